@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: setup demo test bench
+
+setup: .venv/dev
+
+demo: .venv/grading
+	$(BIN)/python -m autograder.suite.samples build/demo/class
+	$(BIN)/autograder grade build/demo/class --out build/demo/results \
+		$(if $(filter Linux,$(shell uname -s)),,--no-sandbox)
+
+test: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/autograder release --check
+	$(BIN)/pytest
+
+bench: .venv/dev
+	$(BIN)/python -m benchmarks.speed
+
+.venv/grading: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/dev: .venv/grading
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@

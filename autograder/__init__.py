@@ -1,0 +1,1 @@
+"""Releases an assignment and grades it. docs/architecture.md is the map."""

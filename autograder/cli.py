@@ -1,0 +1,88 @@
+"""The command line. It imports a subcommand only to run it, so that --help is instant."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from autograder.course.errors import GraderError, UsageError
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise argparse.ArgumentTypeError("must be K/N with K from 1 to N, such as 2/4")
+    return int(index), int(count)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="autograder", description="Release and grade the assignment."
+    )
+    commands = top.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    grade = command("grade", "Grade one submission or a whole class.")
+    option = grade.add_argument
+    option("path", type=Path, metavar="PATH", help="a submission, a folder of them, or a download")
+    option("--out", type=Path, metavar="DIR", help="where results go (for a class: results)")
+    option("--roster", type=Path, metavar="FILE", help="a plain, Canvas or Moodle CSV")
+    option("--jobs", type=positive, metavar="N", help="students at a time (default: one a core)")
+    option("--shard", type=shard, metavar="K/N", help="grade the Kth of N shares of the class")
+    option(
+        "--no-sandbox", action="store_true", help="do not confine the code: only if you trust it"
+    )
+
+    option = command("merge", "Join the results of a sharded run.").add_argument
+    option("shards", type=Path, nargs="+", metavar="DIR", help="each shard's --out")
+    option("--out", type=Path, required=True, metavar="DIR", help="where the results go")
+
+    option = command("collect", "Fetch every repository in the roster.").add_argument
+    option("--roster", type=Path, required=True, metavar="FILE", help="a CSV with id and repo")
+    option("--out", type=Path, required=True, metavar="DIR", help="where the work goes")
+
+    release = command("release", "Build what students receive from solutions/.")
+    option = release.add_argument
+    option("--check", action="store_true", help="change nothing; fail if the release is stale")
+    option("--to", type=Path, metavar="DIR", help="where to publish it")
+    option("--format", choices=["repo", "nbgrader", "gradescope"], default="repo")
+
+    for each in (grade, release):
+        each.add_argument("--course", type=Path, metavar="FILE", help="another course.toml")
+    return top
+
+
+def main(argv: list[str] | None = None) -> int:
+    options = parser().parse_args(argv)
+    try:
+        status: int = import_module(f"autograder.commands.{options.command}").run(options)
+    except (UsageError, GraderError, OSError) as error:
+        print(f"autograder: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        print("autograder: interrupted", file=sys.stderr)
+        return 130
+    return status
+
+
+def run() -> NoReturn:
+    """The console script: `main`, in a process that starts and ends quickly."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""What every stage shares: settings, questions, submissions and results."""

@@ -1,0 +1,52 @@
+"""The known mistakes, as the suite's mistakes/<part>.toml states them."""
+
+import inspect
+import textwrap
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from sys import path as import_path
+from types import ModuleType
+
+import msgspec
+
+from autograder.course.paths import SOLUTIONS, SUITE
+from autograder.course.questions import Question, read_toml
+
+
+class Mistake(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    hint: str
+    code: list[str]  # bodies for the question's function; to behave like any one is to match
+    telltale: bool = False  # one of its wrong answers identifies it, whatever the others are
+
+
+def mistakes(question: Question) -> list[Mistake]:
+    return _read(SUITE / "mistakes" / f"{question.part}.toml").get(question.id, [])
+
+
+@cache
+def _read(path: Path) -> dict[str, list[Mistake]]:
+    return read_toml(path, dict[str, list[Mistake]]) if path.exists() else {}
+
+
+def reference(part: str) -> ModuleType:
+    if str(SOLUTIONS) not in import_path:
+        import_path.insert(0, str(SOLUTIONS))
+    return import_module(part)
+
+
+def reference_with(question: Question, body: str) -> ModuleType:
+    """A copy of the reference module in which the question's function has this body."""
+    module = ModuleType(question.part)
+    vars(module).update(vars(reference(question.part)))
+    class_name, _, name = question.function.rpartition(".")
+    owner = module
+    if class_name:
+        owner = type(class_name, (getattr(module, class_name),), {})  # type: ignore[assignment]
+        setattr(module, class_name, owner)
+    parameters = inspect.signature(getattr(owner, name)).parameters.values()
+    header = ", ".join(str(each.replace(annotation=each.empty)) for each in parameters)
+    exec(f"def {name}({header}):\n{textwrap.indent(body, '    ')}", vars(module))
+    setattr(owner, name, getattr(module, name))
+    return module

@@ -1,0 +1,13 @@
+"""The three ways that things go wrong, by whose problem it is."""
+
+
+class UsageError(Exception):
+    """Input or options that the command cannot use. Exit status 2."""
+
+
+class GraderError(Exception):
+    """The grader's own failure, which must never become a student's mark. Exit status 1."""
+
+
+class Refused(Exception):
+    """One submission cannot be read. The message is the reason, and the run goes on."""

@@ -1,0 +1,52 @@
+"""The parts and questions, as solutions/questions.toml states them."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import msgspec
+
+from autograder.course.errors import UsageError
+from autograder.course.paths import SOLUTIONS
+
+T = TypeVar("T")
+
+
+class Question(msgspec.Struct, forbid_unknown_fields=True):
+    id: str
+    points: Annotated[float, msgspec.Meta(gt=0)]
+    function: str = ""  # the stub's dotted name in its module; empty if it has no stub
+    uses: str = ""
+    part: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.uses:
+            self.function = self.function or self.id
+
+
+class Part(msgspec.Struct, forbid_unknown_fields=True):
+    title: str
+    questions: list[Question]
+    needs: list[str] = []
+
+
+def read_toml(path: Path, shape: type[T]) -> T:
+    try:
+        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=shape)
+    except (OSError, UnicodeError, msgspec.MsgspecError) as error:
+        raise UsageError(f"{path}: {error}") from error
+
+
+@cache
+def all_parts() -> dict[str, Part]:
+    """Every part, by module name, whether or not this course has released it."""
+    path = SOLUTIONS / "questions.toml"
+    parts = read_toml(path, dict[str, Part])
+    seen = set()
+    for name, part in parts.items():
+        for question in part.questions:
+            if question.id in seen:
+                raise UsageError(f"{path}: two questions have the id {question.id}")
+            seen.add(question.id)
+            question.part = name
+    return parts

@@ -1,0 +1,1 @@
+"""Holds a submission against the hidden suite, and explains each lost mark."""

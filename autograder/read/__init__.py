@@ -1,0 +1,1 @@
+"""Turns downloads, repositories and rosters into submissions and students."""

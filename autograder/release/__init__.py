@@ -1,0 +1,1 @@
+"""Builds what students and platforms receive from the solutions."""

@@ -1,0 +1,1 @@
+"""The hidden suite: the only part of the package that knows this assignment."""

@@ -1,0 +1,1 @@
+"""Turns results into feedback, the class report and gradebooks."""
