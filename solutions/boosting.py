@@ -125,16 +125,16 @@ class AdaBoost:
             stump = Stump().fit(columns, labels, weights)
             predictions = stump.predict(columns)
             error = weighted_error(predictions.copy(), labels.copy(), weights.copy())
-            if error <= 0 or error >= 0.5 - TIE:
-                # A perfect stump decides alone. So does a useless one, if there is no other.
-                if error <= 0 or not self.stumps:
+            correct = predictions == labels
+            if correct.all() or error >= 0.5 - TIE:
+                if not self.stumps:  # there is nothing to boost, so this stump decides alone
                     self.stumps, self.errors, self.z = [stump], [error], [1.0]
-                    self.weights = [weights, weights]
+                    self.weights.append(weights)
                 break
             self.stumps.append(stump)
             self.errors.append(error)
             self.z.append(hypothesis_weight(error))
-            weights = np.array(reweight(weights.copy(), predictions == labels, error), dtype=float)
+            weights = np.array(reweight(weights.copy(), correct, error), dtype=float)
             self.weights.append(weights)
         return self
 
