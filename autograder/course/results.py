@@ -1,5 +1,9 @@
-"""The record of a run. results.json is this, and every writer needs only this."""
+"""The record of a run. results.json is this, and every writer needs only this.
 
+It holds no clock time and no path, so the same input gives the same bytes on any machine.
+"""
+
+from datetime import datetime
 from typing import Literal
 
 import msgspec
@@ -21,9 +25,52 @@ class StudentResult(msgspec.Struct):
     reason: str = ""  # why the status is not "graded"
     notes: list[str] = []  # for the student and the staff: which files were read, what was skipped
     questions: dict[str, QuestionResult] = {}
+    name: str = ""
+    commit: str = ""
+    submitted: datetime | None = None
+    due: datetime | None = None
+    days_late: int = 0
+    late_penalty: float = 0.0  # the points that lateness took off
+    override: float | None = None
+    comment: str = ""
+    flags: list[str] = []  # for the staff alone: why a person should look
+    upload_row: list[str] = []  # this student's row of the platform's file; empty to leave it out
+
+
+class Upload(msgspec.Struct):
+    """The shape of the file that takes the marks back to the course platform."""
+
+    platform: Literal["canvas", "moodle"]
+    head: list[list[str]]  # the rows above the students
+    mark_column: int
+    max_score: float | None
+
+
+class Shard(msgspec.Struct):
+    index: int
+    count: int
+    fingerprints: dict[str, str]  # of everything that all the shards of a run must share
+
+
+class PartOutline(msgspec.Struct):
+    title: str
+    questions: list[str]
 
 
 class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
     max_score: float
     students: list[StudentResult]
+    parts: list[PartOutline] = []
+    hints: dict[str, dict[str, str]] = {}  # by question and name, for the mistakes that occur
+    warnings: list[str] = []  # about the whole class
+    upload: Upload | None = None
+    shard: Shard | None = None
+
+    @property
+    def exit_status(self) -> int:
+        return int(any(student.status == "error" for student in self.students))
+
+    def platform_mark(self, score: float) -> float:
+        maximum = self.upload and self.upload.max_score
+        return round(score * maximum / self.max_score, 2) if maximum else score

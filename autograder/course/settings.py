@@ -1,6 +1,5 @@
 """What an instructor may change, read from course.toml."""
 
-from datetime import date, datetime, time
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
@@ -9,6 +8,7 @@ import msgspec
 
 from autograder.course.paths import ROOT
 from autograder.course.questions import Question, all_parts, read_toml
+from autograder.course.times import parse_time
 
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 
@@ -30,6 +30,7 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
     due: Any = None  # any spelling of a time in the file; once read, an aware datetime or None
     timezone: str = "UTC"
     late_percent_per_day: Annotated[float, msgspec.Meta(ge=0, le=100)] = 10
+    canvas_assignment: str | int = ""  # the gradebook column to fill, by its title or its id
     limits: Limits = Limits()
 
     def __post_init__(self) -> None:
@@ -44,10 +45,11 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
             zone = ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
             raise ValueError("`timezone` must be an IANA name, such as Europe/Paris") from None
-        if type(self.due) is date:
-            self.due = datetime.combine(self.due, time(23, 59, 59))
-        if isinstance(self.due, datetime) and self.due.tzinfo is None:
-            self.due = self.due.replace(tzinfo=zone)
+        if self.due is not None:
+            try:
+                self.due = parse_time(str(self.due), zone, deadline=True)
+            except ValueError as error:
+                raise ValueError(f"`due`: {str(self.due)!r} {error}") from None
 
     @property
     def questions(self) -> list[Question]:

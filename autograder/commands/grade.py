@@ -1,0 +1,157 @@
+"""autograder grade: read the class, grade it, apply the roster, and write the results."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from autograder.course.catalogue import mistakes
+from autograder.course.errors import UsageError
+from autograder.course.questions import all_parts
+from autograder.course.results import PartOutline, Results, StudentResult
+from autograder.course.settings import Course, read_course
+from autograder.course.shards import describe_shard
+from autograder.course.times import days_late, local
+from autograder.grade.run import grade_all
+from autograder.read.roster import read_roster
+from autograder.read.roster_match import Entry, match
+from autograder.read.roster_table import number
+from autograder.read.sources import find_submissions
+from autograder.write import terminal
+from autograder.write.output import check_output, write_results
+
+
+def run(options: Namespace) -> int:
+    course = read_course(options.course)
+    roster = read_roster(options.roster, course) if options.roster else None
+    found = find_submissions(options.path, course)
+    out = options.out or (None if found.single and not options.shard else Path("results"))
+
+    entries = match(found.submissions, roster)
+    parts = [all_parts()[name] for name in course.parts]
+    results = Results(
+        max_score=course.max_score,
+        students=[],
+        parts=[PartOutline(part.title, [q.id for q in part.questions]) for part in parts],
+        warnings=_flag_lateness(entries, course),
+        upload=roster.upload if roster else None,
+    )
+    if options.shard:
+        index, count = options.shard
+        listed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
+        results.shard = describe_shard(
+            index, count, settings=course, roster=roster, submissions=listed
+        )
+        entries = entries[index - 1 :: count]
+    if out:
+        if out.resolve().is_relative_to(options.path.resolve()):
+            raise UsageError(f"{out} is inside the submissions; choose another folder with --out")
+        inputs = [path for path in (options.roster, options.course, options.path) if path]
+        check_output(out, [entry.student.id for entry in entries], results.upload, inputs)
+
+    submissions = [entry.submission for entry in entries if entry.submission]
+    with _progress(len(submissions)) as on_graded:
+        graded = grade_all(
+            submissions,
+            course,
+            jobs=options.jobs,
+            sandbox=not options.no_sandbox,
+            private=[path for path in (options.path, out, options.roster) if path],
+            on_graded=on_graded,
+        )
+    in_order = iter(graded)
+    for entry in entries:
+        student = next(in_order) if entry.submission else _missing()
+        results.students.append(_finish(student, entry, course, results))
+    results.students.sort(key=lambda student: student.id)
+    results.hints = _hints(results.students, course)
+
+    if out:
+        write_results(results, out)
+    lines = terminal.marks_table(graded[0], results) if found.single and graded else []
+    if out:
+        lines += terminal.closing_lines(results, out)
+    if options.no_sandbox:
+        lines.append("The code ran unconfined (--no-sandbox).")
+    terminal.show(lines)
+    return results.exit_status
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[], object]]:
+    if total < 2 or not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, desc="Grading", unit=" students", leave=False) as bar:
+        yield bar.update
+
+
+def _missing() -> StudentResult:
+    return StudentResult("", "missing", reason="No submission was found.")
+
+
+def _submitted(entry: Entry) -> datetime | None:
+    return entry.student.submitted or (entry.submission.submitted if entry.submission else None)
+
+
+def _flag_lateness(entries: list[Entry], course: Course) -> list[str]:
+    """Flags the work whose lateness cannot be told. Returns warnings about the whole class."""
+    any_time = any(map(_submitted, entries))
+    for entry in entries:
+        if not entry.submission:
+            continue
+        due, submitted = entry.student.due or course.due, _submitted(entry)
+        if entry.submission.marked_late and not (due and submitted):
+            entry.flags.append("Canvas marked it LATE. Any penalty is left to Canvas's policy.")
+        elif due and any_time and not submitted:
+            entry.flags.append("The time of submission is not known, so there is no late penalty.")
+    if course.due and not any_time:
+        return ["There is a deadline, but no time of submission is known, so nobody is penalised."]
+    return []
+
+
+def _finish(student: StudentResult, entry: Entry, course: Course, run: Results) -> StudentResult:
+    """Adds what the roster knows to the grader's mark, and settles the final score."""
+    listed, submission, zone = entry.student, entry.submission, ZoneInfo(course.timezone)
+    student.id, student.flags = listed.id, entry.flags
+    student.name = listed.name or (submission.name if submission else "")
+    student.commit = submission.commit if submission else ""
+    student.override, student.comment = listed.override, listed.comment
+    student.due = listed.due or course.due
+    if submitted := _submitted(entry):
+        student.submitted = local(submitted, zone)
+        student.days_late = days_late(submitted, student.due) if student.due else 0
+
+    if student.override is not None:
+        student.score = student.override
+        if student.override > course.max_score:
+            student.flags.append("The override is above the maximum, which Moodle would skip.")
+    elif student.raw_score is not None:
+        penalty = student.days_late * course.late_percent_per_day * course.max_score / 100
+        student.late_penalty = round(min(penalty, student.raw_score), 4)
+        student.score = max(0.0, round(student.raw_score - student.late_penalty, 4))
+
+    if listed.held:
+        student.flags.append(f"{listed.held}, so the upload leaves this student alone.")
+        return student
+    student.upload_row = listed.upload_row
+    if listed.platform_mark and student.score is not None:
+        earlier = number(listed.platform_mark)
+        if earlier is None or abs(earlier - run.platform_mark(student.score)) > 0.006:
+            student.flags.append(f"The upload replaces the earlier mark {listed.platform_mark}.")
+    return student
+
+
+def _hints(students: list[StudentResult], course: Course) -> dict[str, dict[str, str]]:
+    seen = {(id_, name) for s in students for id_, q in s.questions.items() for name in q.mistakes}
+    questions = {question.id: question for question in course.questions}
+    hints: dict[str, dict[str, str]] = {}
+    for id_, name in sorted(seen):
+        hint = next((each.hint for each in mistakes(questions[id_]) if each.name == name), "")
+        hints.setdefault(id_, {})[name] = hint
+    return hints

@@ -1,0 +1,95 @@
+"""Times as people, platforms and spreadsheets spell them, and how late one is after another."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import partial
+
+ADVICE = "write it like 2027-03-01 23:59"
+YEAR_LAST = re.compile(r"(?<![\d:/.+-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])\.?")
+SPREADSHEET_DAYS = re.compile(r"[4-6]\d{4}([.,]\d+)?")  # a date cell that lost its format
+SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+
+
+def day_comes_first(column: Iterable[str]) -> bool | None:
+    """Whether a column's dates are like 31/01 or like 01/31. None if they do not settle it."""
+    dates = [match for cell in column if (match := YEAR_LAST.search(cell))]
+    orders = {int(each[1]) > 12 for each in dates if max(int(each[1]), int(each[3])) > 12}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def parse_time(
+    text: str, zone: tzinfo, *, deadline: bool, day_first: bool | None = None
+) -> datetime:
+    """The moment that the text names, or a ValueError that says what is wrong with it.
+
+    A date alone is the end of that day. The hour that repeats when the clocks go back is read
+    in the student's favour: the later one for a deadline, otherwise the earlier.
+    """
+    text = YEAR_LAST.sub(partial(_year_first, day_first), " ".join(text.split()), count=1)
+    try:
+        moment = _parse(text, zone)
+        if not isinstance(moment, datetime):
+            moment = datetime.combine(moment, time(23, 59, 59))
+        moment = moment.replace(tzinfo=moment.tzinfo or zone, microsecond=0)
+        readings = [moment.replace(fold=fold).astimezone(UTC) for fold in (0, 1)]
+        return local(max(readings) if deadline else min(readings), zone)
+    except (ValueError, ArithmeticError):
+        raise ValueError(f"is not a full date with a known time zone; {ADVICE}") from None
+
+
+def local(moment: datetime, zone: tzinfo) -> datetime:
+    """On the zone's clock, with a fixed offset: Python subtracts within a zone by wall clock."""
+    return moment.astimezone(timezone(moment.astimezone(zone).utcoffset() or timedelta()))
+
+
+def days_late(submitted: datetime, due: datetime) -> int:
+    """How many periods of 24 hours had begun."""
+    seconds = int(submitted.timestamp()) - int(due.timestamp())
+    return max(0, -(-seconds // 86_400))
+
+
+def _year_first(day_first: bool | None, match: re.Match[str]) -> str:
+    first, second, year = int(match[1]), int(match[3]), match[4].rjust(3, "0").rjust(4, "2")
+    if max(first, second) > 12 or first == second:
+        day_first = first > 12
+    elif day_first is None and match[2] != ".":  # with dots, the day always comes first
+        raise ValueError(f"could have the day or the month first; {ADVICE}")
+    month, day = (first, second) if day_first is False else (second, first)
+    return f"{year}-{month:02}-{day:02}"
+
+
+def _parse(text: str, zone: tzinfo) -> date:
+    if SPREADSHEET_DAYS.fullmatch(text):
+        moment = SPREADSHEET_EPOCH + timedelta(0, round(float(text.replace(",", ".")) * 86_400))
+        return moment.date() if text.isdecimal() else moment
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        return date.fromisoformat(text)
+    if re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?", text):
+        return datetime.fromisoformat(text)
+    if len(text) > 80:
+        raise ValueError(text)
+    from dateutil.parser import parse
+
+    text = re.sub(r"(UTC|GMT) ?(?=[+-]\d)", "", text)  # dateutil takes UTC+2 for two hours behind
+    # dateutil fills gaps from a default, so two defaults show what the text left out.
+    one, other = (
+        parse(text, default=default, tzinfos=partial(_named_zone, zone))
+        for default in (datetime(2001, 1, 1, 0), datetime(2004, 3, 3, 1))
+    )
+    has_hour = one.hour == other.hour
+    if one.date() != other.date() or (not has_hour and len(re.findall(r"\d+", text)) > 3):
+        raise ValueError(text)
+    return one if has_hour else one.date()
+
+
+def _named_zone(zone: tzinfo, name: str | None, offset: int | None) -> tzinfo | None:
+    """Abbreviations are ambiguous (CST, IST), so only the course's own are understood."""
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if name is None:
+        return None
+    for month in (1, 7):
+        if (season := datetime(2027, month, 1, tzinfo=zone)).tzname() == name:
+            return local(season, zone).tzinfo
+    raise ValueError(name)

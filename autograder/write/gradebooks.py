@@ -1,0 +1,61 @@
+"""The spreadsheets: the staff's own, and the ones that Canvas and Moodle import."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+from autograder.course.results import Results, Upload
+from autograder.write.overview import points, remarks
+
+# What a spreadsheet would run. Where the separator is ";", it would split a cell there too.
+FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+@-])")
+
+
+def grades_csv(results: Results, pages: dict[str, str]) -> bytes:
+    questions = [id_ for part in results.parts for id_ in part.questions]
+    head = ["id", "name", "status", "score", "max_score", "raw_score", "days_late", "late_penalty"]
+    rows = [[*head, *questions, "remarks", "feedback"]]
+    for s in results.students:
+        totals = [s.score, results.max_score, s.raw_score, s.days_late, s.late_penalty]
+        marks = [s.questions[id_].score if id_ in s.questions else None for id_ in questions]
+        numbers = map(points, totals + marks)
+        rows.append([s.id, s.name, s.status, *numbers, remarks(s), pages[s.id]])
+    return _csv(rows)
+
+
+def platform_csv(results: Results, upload: Upload) -> bytes:
+    """Canvas erases a mark for a blank cell, so it gets no row without one. Moodle skips blanks."""
+    rows = []
+    for student in results.students:
+        if student.upload_row and (student.score is not None or upload.platform == "moodle"):
+            rows.append(row := student.upload_row.copy())
+            mark = None if student.score is None else results.platform_mark(student.score)
+            row[upload.mark_column] = points(mark)
+    return _csv([*upload.head, *rows])
+
+
+def moodle_zip(results: Results, feedback: dict[str, bytes]) -> bytes:
+    from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        for student in results.students:
+            if student.upload_row and (student.score is not None or student.status == "refused"):
+                # Moodle splits the folder's name at underscores, and goes by the id alone.
+                name = re.sub(r'[_/\\<>:"|?*\x00-\x1f]', " ", student.name)[:60].strip(" .~")
+                path = f"{name or 'Participant'}_{student.id}_assignsubmission_file_/feedback.html"
+                member = ZipInfo(path)  # dated 1980, so that a rerun gives the same bytes
+                member.create_system, member.external_attr = 3, 0o100644 << 16
+                archive.writestr(member, feedback[student.id], ZIP_DEFLATED, 1)
+    return buffer.getvalue()
+
+
+def _csv(rows: Iterable[list[str]]) -> bytes:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([_as_text(cell) for cell in row] for row in rows)
+    return buffer.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
+
+
+def _as_text(cell: str) -> str:
+    return cell if cell == "-" or cell.isalnum() else FORMULA.sub(r"\1'", cell)
