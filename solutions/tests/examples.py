@@ -35,6 +35,9 @@ EXAMPLES = {
         ((array([1.0, -2]), array([2.0, 1]), +1), {"returns": T, "w": [3, -1]}),
         ((array([1.0, -2]), array([2.25, 1]), +1), {"returns": F, "w": [1, -2]}),
         ((array([1.0, -2]), array([1.5, 1]), +1), {"returns": T, "w": [2.5, -1]}),
+        ((array([-1.0, 2]), array([2.25, 1]), -1), {"returns": F, "w": [-1, 2]}),
+        ((array([0.5, 0]), array([0.5, 1]), +1), {"returns": F, "w": [0.5, 0]}),
+        ((array([4.0, 0]), array([2.0, 1]), -1), {"returns": T, "w": [2, -1]}),
     ],
     "mistake_bound": [
         ((array([[2.0, 2, 1], [0, -1, 1]]), array([0.0, 2, 0])), 36.0),
@@ -91,17 +94,20 @@ EXAMPLES = {
         ((array([T, F]), array([T, F]), array([0.25, 0.75])), 0.0),
         ((array([F, T, T, F]), array([T, F, T, F]), array([0.1, 0.2, 0.3, 0.4])), 0.3),
         ((array([F, T]), array([T, F]), array([0.25, 0.75])), 1.0),
+        ((array([T, T, T]), array([T, F, T]), np.full(3, 1 / 3)), 0.333333333),
     ],
     "hypothesis_weight": [
         ((0.2,), 1.386294361),
         ((0.5,), 0.0),
         ((0.75,), -1.098612289),
         ((4 / 12,), 0.693147181),
+        ((0.0005,), 7.600402335),
     ],
     "reweight": [
         ((array([0.2, 0.2, 0.6]), array([F, T, T]), 0.2), [0.5, 0.125, 0.375]),
         ((array([0.1, 0.3, 0.6]), array([F, F, T]), 0.4), [0.125, 0.375, 0.5]),
         ((array([0.05, 0.75, 0.2]), array([T, F, T]), 0.75), [0.1, 0.5, 0.4]),
+        ((array([0.25, 0.25, 0.5]), array([F, T, T]), 0.25), [0.5, 0.166666667, 0.333333333]),
         (
             (np.full(12, 1 / 12), array([T, T, T, T, T, T, T, F, F, F, F, T]), 4 / 12),
             [0.0625] * 7 + [0.125] * 4 + [0.0625],
@@ -239,6 +245,6 @@ def same(a, b, absolute=1e-6):
         return a.keys() == b.keys() and all(same(a[key], b[key], absolute) for key in a)
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(same(x, y, absolute) for x, y in zip(a, b, strict=True))
-    if {type(a), type(b)} in ({float}, {float, int}) and max(abs(a), abs(b)) < 1e300:
+    if {type(a), type(b)} in ({float}, {float, int}) and max(abs(a), abs(b)) < 2**53:
         return math.isclose(a, b, rel_tol=1e-6, abs_tol=absolute)
-    return a == b
+    return a == b  # a huge number is a count, and counts are exact
