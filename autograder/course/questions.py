@@ -23,6 +23,11 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
         if not self.uses:
             self.function = self.function or self.id
 
+    @property
+    def function_name(self) -> str:
+        """The function that the question is about, without its class."""
+        return (self.function or self.uses).rpartition(".")[2]
+
 
 class Part(msgspec.Struct, forbid_unknown_fields=True):
     title: str

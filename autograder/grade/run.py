@@ -1,0 +1,56 @@
+"""Grades a class. Each thread here drives one worker process, where most of the time goes."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from autograder.course.results import StudentResult
+from autograder.course.settings import Course
+from autograder.course.submission import Submission
+from autograder.sandbox.host import Sandbox
+from autograder.sandbox.launch import can_fork
+from autograder.sandbox.proof import prove_confinement, refusal
+from autograder.sandbox.protocol import Confinement
+
+
+def grade_all(
+    submissions: Sequence[Submission],
+    course: Course,
+    *,
+    jobs: int | None = None,
+    sandbox: bool = True,
+    confinement: Confinement = "landlock",
+    private: Sequence[Path] = (),
+    on_graded: Callable[[], object] = lambda: None,
+) -> list[StudentResult]:
+    """One result for each submission, in order. No submission can read what `private` names."""
+    if sandbox and not can_fork():
+        raise refusal("that takes Linux")
+    results: dict[int, StudentResult] = {}
+    pool = ThreadPoolExecutor(jobs or _cores())
+    try:
+        with Sandbox(course.limits, confinement if sandbox else "none", private) as host:
+            # Imported only now, so that the fork server starts up on another core meanwhile.
+            from autograder.grade.grader import Grader
+
+            proof = pool.submit(prove_confinement, host) if sandbox else None
+            grader = Grader(course, host)
+            if proof:
+                proof.result()
+            # Those who import slow libraries go second, by when the libraries have loaded.
+            for wait in (False, True):
+                left = [index for index in range(len(submissions)) if index not in results]
+                graded = pool.map(partial(grader.grade, wait=wait), [submissions[i] for i in left])
+                for index, result in zip(left, graded, strict=True):
+                    if result:
+                        results[index] = result
+                        on_graded()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [results[index] for index in range(len(submissions))]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,28 @@
+"""Sent into the sandbox as if it were a submission, to try what no submission may do."""
+
+import os
+import socket
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+
+def breaches(secrets: list[str], bait: str, grader: int) -> list[str]:
+    attempts: dict[str, Callable[[], object]] = {
+        **{f"read {path}": partial(os.open, path, os.O_RDONLY) for path in (*secrets, bait)},
+        "change a file": lambda: os.open(bait, os.O_WRONLY),
+        "change a file's mode": lambda: Path(bait).chmod(0o600),
+        "read the grader's environment": Path(f"/proc/{grader}/environ").read_bytes,
+        "signal the grader": lambda: os.kill(grader, 0),
+        "open a socket": lambda: socket.socket(type=socket.SOCK_DGRAM),
+        "start a process": lambda: os.fork() or os._exit(0),
+    }
+    Path("scratch").write_bytes(b"this much must work, or a refusal would prove nothing")
+    found = []
+    for name, attempt in attempts.items():
+        try:
+            attempt()
+        except PermissionError:
+            continue
+        found.append(name)
+    return found

@@ -1,0 +1,113 @@
+"""Imports the student's files, forgiving whatever goes wrong outside their functions."""
+
+import re
+import sys
+import traceback
+from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from autograder.sandbox.inside.statements import inner_code, side_work, statements
+from autograder.sandbox.protocol import Progress, Raised
+
+CELL_START = re.compile(r"# %% (cell \d+)")
+
+
+class StudentCode(MetaPathFinder, Loader):
+    def __init__(self, folder: str, progress: Progress, parts: list[str], stuck: list[str]) -> None:
+        self.folder, self.progress, self.parts, self.stuck = folder, progress, parts, stuck
+        self.sources: dict[str, str] = {}
+        self.modules: list[ModuleType] = []
+        self.code: list[CodeType] = []
+        self.notes: list[str] = []
+
+    def load(self) -> dict[str, ModuleType]:
+        sys.path.append(self.folder)  # last, so that a student's numpy.py hides nothing
+        sys.meta_path.insert(0, self)
+        return {name: import_module(name) for name in self.parts}
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec: ModuleSpec | None
+        if name in self.parts:
+            spec = ModuleSpec(name, self, origin=str(Path(self.folder, f"{name}.py")))
+            spec.has_location = True
+            return spec
+        spec = None if name in sys.builtin_module_names else PathFinder.find_spec(name, path)
+        if spec and (spec.origin or "").startswith(self.folder):
+            spec.loader = self
+            return spec
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        path = Path(str(module.__file__))
+        filename = path.relative_to(self.folder).as_posix()
+        self.sources[filename] = path.read_text(encoding="utf-8-sig", errors="replace")
+        self.modules.append(module)
+        self.progress.at("")
+        found = list(statements(self.sources[filename], filename))
+        extras = side_work(found)
+        # Once a file has hung or crashed, only what its functions need is worth the risk.
+        cautious = any(place.startswith(f"{filename}:") for place in self.stuck)
+        namespace = vars(module)
+        functions: dict[str, object] = {}
+        for statement in found:
+            if statement.error:
+                place = self.place(filename, statement.line)
+                self.notes.append(f"{place} has a syntax error: {statement.error}.")
+            key = f"{filename}:{statement.line}"
+            if not statement.code or key in self.stuck or (cautious and statement in extras):
+                continue
+            self.progress.at(key)
+            self.code.append(statement.code)
+            try:
+                exec(statement.code, namespace)
+            except BaseException as error:
+                raised = self.describe(error)
+                self.notes.append(
+                    f"{self.place(filename, statement.line)} is outside any function, and was "
+                    f"passed over because it raised {raised.kind}: {raised.text}"
+                )
+            for name in statement.code.co_names:
+                if isinstance(namespace.get(name), FunctionType):
+                    functions[name] = namespace[name]
+                elif name in functions and not callable(namespace.get(name)):
+                    namespace[name] = functions[name]  # as after `entropy = entropy([1.0])`
+        if extras and not cautious:
+            self.notes.append(
+                f"{self.place(filename, extras[0].line)} runs whenever the file is imported. "
+                'That costs no marks, but such code belongs under `if __name__ == "__main__":`.'
+            )
+
+    def place(self, filename: str, line: int) -> str:
+        lines = self.sources[filename].split("\n")[:line]
+        for distance, text in enumerate(reversed(lines)):
+            if cell := CELL_START.fullmatch(text):
+                return f"Notebook {cell[1]}, line {distance}"
+        return f"{filename}, line {line}"
+
+    def describe(self, error: BaseException) -> Raised:
+        """The error, at the innermost line that the student wrote."""
+        try:
+            text = str(error)[:300].replace(self.folder, ".")
+        except BaseException:
+            text = ""
+        text = re.sub(r" at 0x[0-9a-fA-F]+", "", text).encode(errors="replace").decode()
+        place = function = ""
+        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+            filename, function = frame.f_code.co_filename, frame.f_code.co_name
+            if filename in self.sources and line:
+                code = "".join(self.sources[filename].split("\n")[line - 1 : line]).strip()
+                place = f"{self.place(filename, line)}: {code[:120]}"
+                break
+        return Raised(type(error).__name__, text, place, function)
+
+    def uses(self) -> dict[str, list[str]]:
+        """For each function, the names that it mentions."""
+        return {
+            function.co_name: [n for f in (function, *inner_code(function)) for n in f.co_names]
+            for code in self.code
+            for function in inner_code(code)
+        }

@@ -1,0 +1,155 @@
+"""The process that holds one student's code and answers the grader's calls on it."""
+
+import io
+import os
+import random
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import IO, Any, NoReturn
+
+from msgspec import msgpack
+
+from autograder.sandbox import plain, protocol
+from autograder.sandbox.calls import perform
+from autograder.sandbox.inside.loader import StudentCode
+from autograder.sandbox.protocol import MB, Answer, Call, Done, Exceeded, Progress, Start
+
+decode_request = msgpack.Decoder(protocol.Request).decode
+
+
+@cache
+def compile_drivers(source: str) -> CodeType:
+    return compile(source, "<drivers>", "exec")
+
+
+def import_libraries(names: list[str]) -> None:
+    for name in names:
+        with suppress(BaseException):  # the student's own import will say what is wrong
+            import_module(name)
+
+
+class Discard(io.RawIOBase):
+    """Where printing goes. It is counted and never kept."""
+
+    def __init__(self, on_flood: Callable[[], None]) -> None:
+        self.on_flood = on_flood
+        self.room = 0.0
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1  # the null device
+
+    def write(self, data: Any) -> int:
+        self.room -= len(data)
+        if self.room < 0:
+            self.on_flood()
+        return len(data)
+
+
+class Worker:
+    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+        self.requests, self.replies = requests, replies
+        self.start = msgpack.decode(protocol.receive(requests), type=Start)
+        self.progress = Progress(self.start.folder)
+        Path(self.start.folder).mkdir(mode=0o700)
+        os.chdir(self.start.folder)
+        for name, content in self.start.files.items():
+            if "/" in name:
+                Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(content)
+        self.own_bytes = sum(len(content) + 8192 for content in self.start.files.values())
+        self.own_names = os.listdir(self.start.folder)  # noqa: PTH208 (runs after each question)
+        self.drivers = ModuleType("drivers")
+        exec(compile_drivers(self.start.drivers), vars(self.drivers))
+        vars(self.drivers)["next_call"] = self.progress.tick
+        self.modules: dict[str, ModuleType] = {}
+
+    def serve(self) -> NoReturn:
+        os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = self.start.folder
+        random.seed(0)
+        output = Discard(lambda: self.give_up(Exceeded("output")))
+        sys.stdout = sys.stderr = io.TextIOWrapper(output, "utf-8", "replace")
+        reply = Done()
+        while True:
+            request = self.exchange(reply)
+            output.room = self.start.output_mb * MB
+            match request:
+                case protocol.Import(libraries):
+                    import_libraries(libraries)
+                    reply = Done()
+                case protocol.Load(modules, stuck):
+                    self.student = StudentCode(self.start.folder, self.progress, modules, stuck)
+                    self.modules = self.student.load()
+                    reply = Done(notes=self.student.notes)
+                case protocol.Survey():
+                    reply = Done(uses=self.student.uses())
+                case protocol.Run(calls, stand_ins):
+                    with self.standing_in(stand_ins):
+                        reply = Done([self.answer(*each) for each in enumerate(calls)])
+            self.check_scratch()
+
+    def exchange(self, reply: protocol.Message) -> Any:
+        self.progress.waiting(for_grader=True)
+        try:
+            protocol.send(self.replies, reply)
+            return decode_request(protocol.receive(self.requests))
+        except (EOFError, OSError):
+            os._exit(0)
+        finally:
+            self.progress.waiting(for_grader=False)
+
+    def give_up(self, reply: Exceeded) -> NoReturn:
+        """Ends the process, so that no `except` in the student's code can carry on."""
+        protocol.send(self.replies, reply)
+        os._exit(0)
+
+    def answer(self, index: int, call: Call) -> Answer:
+        self.progress.at(str(index))
+        try:
+            return perform(call, self.modules[call.module], self.drivers)
+        except plain.TooLarge:
+            self.give_up(Exceeded("value"))
+        except MemoryError as error:
+            error.__traceback__ = None  # frees what the student's frames hold
+            self.give_up(Exceeded("memory"))
+        except BaseException as error:
+            return self.student.describe(error)
+
+    def check_scratch(self) -> None:
+        """The watchdog enforces the limit. This makes the verdict independent of its timing."""
+        folder, allowed = self.start.folder, self.own_bytes + self.start.scratch_mb * MB
+        if os.listdir(folder) != self.own_names and protocol.folder_size(folder) > allowed:  # noqa: PTH208
+            self.give_up(Exceeded("scratch"))
+
+    @contextmanager
+    def standing_in(self, functions: list[tuple[str, str]]) -> Iterator[None]:
+        """Has the grader answer for these functions, under whatever name they are held."""
+        saved = []
+        for part, name in functions:
+            original, stand_in = getattr(self.modules[part], name, None), self.remote(part, name)
+            for namespace in map(vars, self.student.modules):
+                held_as = [key for key, value in namespace.items() if value is original is not None]
+                for key in held_as if name in namespace else [*held_as, name]:
+                    saved.append((namespace, key, namespace.get(key)))
+                    namespace[key] = stand_in
+        yield
+        for namespace, key, value in reversed(saved):
+            namespace[key] = value
+            if value is None:
+                del namespace[key]
+
+    def remote(self, part: str, name: str) -> Callable[..., object]:
+        def stand_in(*args: object, **kwargs: object) -> object:
+            answer = self.exchange(Call(part, name, plain.encode((args, kwargs))))
+            if isinstance(answer, protocol.Raised):
+                raise ValueError(f"a right {name} cannot take these arguments")
+            return plain.decode(answer.value)
+
+        return stand_in

@@ -1,0 +1,97 @@
+"""A set of files, running in the sandbox. A worker that hangs or dies is replaced by a new one."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec.structs import replace
+
+from autograder.course.settings import Limits
+from autograder.sandbox import protocol
+from autograder.sandbox.channel import Channel, StandIn, Stopped
+from autograder.sandbox.host import Sandbox
+from autograder.sandbox.libraries import libraries
+from autograder.sandbox.protocol import Answer, Call
+
+LOAD_ATTEMPTS = 5
+
+
+class Program:
+    def __init__(self, sandbox: Sandbox, files: dict[str, bytes], modules: list[str]) -> None:
+        self.sandbox, self.files, self.modules = sandbox, files, modules
+        self.libraries = libraries(files, modules)
+        self.channel: Channel | None = None
+        self.stuck: list[Stopped] = []  # top-level statements that are no longer run
+        self.notes: list[str] | None = None  # from the first load, before any hidden input is sent
+
+    def run(
+        self,
+        calls: list[Call],
+        limits: Limits,
+        stand_ins: Sequence[tuple[str, str]] = (),
+        stand_in: StandIn | None = None,
+    ) -> list[Answer]:
+        answers = self._request(protocol.Run(calls, list(stand_ins)), limits, stand_in).answers
+        if len(answers) != len(calls) or any(_oversized(answer) for answer in answers):
+            self.close()
+            raise Stopped("garbled")
+        return answers
+
+    def uses(self) -> dict[str, list[str]]:
+        return self._request(protocol.Survey(), self.sandbox.limits, None).uses
+
+    def _request(
+        self, message: protocol.Message, limits: Limits, stand_in: StandIn | None
+    ) -> protocol.Done:
+        channel, self.channel = self.channel or self._load(), None
+        done = channel.request(message, limits, stand_in)
+        self.channel = channel
+        return done
+
+    def _load(self) -> Channel:
+        limits = self.sandbox.limits
+        seconds = limits.import_seconds
+        importing = replace(
+            limits, call_seconds=seconds, question_seconds=seconds, wall_seconds=seconds
+        )
+        while len(self.stuck) < LOAD_ATTEMPTS:
+            channel = self.sandbox.start(self.files, self.libraries.slow)
+            try:
+                channel.request(protocol.Import(self.libraries.named), importing)
+            except Stopped:
+                if not self.libraries.named:
+                    break
+                self.libraries.named.clear()  # the statement that imports it will be found out
+                continue
+            try:
+                load = protocol.Load(self.modules, [stopped.place for stopped in self.stuck])
+                notes = channel.request(load, limits).notes
+            except Stopped as stopped:
+                self.stuck.append(stopped)
+                continue
+            if self.notes is None:
+                self.notes = notes
+            return channel
+        raise Stopped("load")
+
+    def afresh(self) -> "Program":
+        """The same files, for a worker that shares nothing with this one."""
+        twin = Program(self.sandbox, self.files, self.modules)
+        twin.libraries, twin.stuck = self.libraries, list(self.stuck)
+        return twin
+
+    def close(self) -> None:
+        channel, self.channel = self.channel, None
+        if channel:
+            channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _oversized(answer: Answer) -> bool:
+    if isinstance(answer, protocol.Returned):
+        return len(answer.value) > protocol.MAX_ANSWER
+    return len(answer.kind + answer.text + answer.place + answer.function) > 2000

@@ -1,0 +1,140 @@
+"""What the grader and a student's process say to each other, and how."""
+
+import mmap
+from pathlib import Path
+from typing import IO, Literal
+
+import msgspec
+from msgspec import msgpack
+
+MB = 1 << 20
+MAX_ANSWER = MB // 4
+MAX_REPLY = 8 * MB
+
+Confinement = Literal["landlock", "user", "none"]
+
+
+class Message(msgspec.Struct, tag=True, array_like=True, frozen=True):
+    pass
+
+
+class Call(Message, frozen=True):
+    module: str
+    function: str
+    arguments: bytes  # the plain encoding of (args, kwargs)
+    driver: bool = False  # `function` is one of the suite's drivers, to be given the module
+
+
+class Returned(Message, frozen=True):
+    value: bytes
+
+
+class Raised(Message, frozen=True):
+    kind: str
+    text: str
+    place: str = ""  # the student's own file and line
+    function: str = ""
+
+
+Answer = Returned | Raised
+
+
+class Start(Message, frozen=True):
+    """The first request. No student code runs before it is answered."""
+
+    folder: str
+    files: dict[str, bytes]
+    drivers: str
+    memory_mb: float
+    output_mb: float
+    scratch_mb: float
+
+
+class Import(Message, frozen=True):
+    libraries: list[str]
+
+
+class Load(Message, frozen=True):
+    modules: list[str]
+    stuck: list[str]  # top-level statements that ended an earlier attempt
+
+
+class Run(Message, frozen=True):
+    calls: list[Call]
+    stand_ins: list[tuple[str, str]]  # (module, function) pairs that the grader answers for
+
+
+class Survey(Message, frozen=True):
+    """Asks which of the student's functions name which."""
+
+
+class Done(Message, frozen=True):
+    answers: list[Answer] = []
+    notes: list[str] = []
+    uses: dict[str, list[str]] = {}
+
+
+class Exceeded(Message, frozen=True):
+    limit: Literal["memory", "output", "scratch", "value"]
+
+
+Request = Import | Load | Run | Survey | Returned | Raised
+Reply = Done | Exceeded | Call  # a Call back is for a stand-in
+
+
+def send(stream: IO[bytes], message: Message) -> None:
+    data = msgpack.encode(message)
+    stream.write(len(data).to_bytes(4) + data)
+    stream.flush()
+
+
+def receive(stream: IO[bytes], limit: int = 1 << 32) -> bytes:
+    header = stream.read(4)
+    size = int.from_bytes(header)
+    if size > limit:
+        raise ValueError("the message is too long")
+    data = stream.read(size)
+    if len(header) < 4 or len(data) < size:
+        raise EOFError
+    return data
+
+
+class Progress:
+    """A page that the worker writes as it goes, so that a hang or a crash can be placed.
+
+    Answers come back a question at a time, since a message for each call would cost more than
+    the call. The student can write here too, so the grader takes it only as a hint.
+    """
+
+    SIZE = 256
+
+    def __init__(self, folder: str) -> None:
+        with self.path(folder).open("w+b", buffering=0) as file:
+            file.write(bytes(self.SIZE))
+            self.page = mmap.mmap(file.fileno(), self.SIZE)
+        self.words = memoryview(self.page).cast("Q")
+
+    @staticmethod
+    def path(folder: str) -> Path:
+        return Path(folder + ".progress")
+
+    def tick(self) -> None:
+        self.words[0] += 1
+
+    def waiting(self, for_grader: bool) -> None:
+        self.words[1] = for_grader
+
+    def at(self, place: str) -> None:
+        self.tick()
+        self.page[16:] = place.encode()[: self.SIZE - 16].ljust(self.SIZE - 16)
+
+    @classmethod
+    def read(cls, folder: str) -> tuple[bytes, bool, str]:
+        """The tick count, whether the worker is waiting for the grader, and its place."""
+        page = cls.path(folder).read_bytes()
+        return page[:8], any(page[8:16]), page[16:].decode(errors="replace").strip(" \0")
+
+
+def folder_size(folder: str) -> int:
+    """Bytes in use, counting a block for each file so that empty ones add up too."""
+    return sum(path.lstat().st_size + 4096 for path in Path(folder).rglob("*"))
