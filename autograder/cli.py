@@ -49,9 +49,11 @@ def parser() -> argparse.ArgumentParser:
     option("shards", type=Path, nargs="+", metavar="DIR", help="each shard's --out")
     option("--out", type=Path, required=True, metavar="DIR", help="where the results go")
 
-    option = command("collect", "Fetch every repository in the roster.").add_argument
+    collect = command("collect", "Fetch every repository in the roster.")
+    option = collect.add_argument
     option("--roster", type=Path, required=True, metavar="FILE", help="a CSV with id and repo")
     option("--out", type=Path, required=True, metavar="DIR", help="where the work goes")
+    option("--refresh", nargs="*", metavar="ID", help="collect these students, or all, afresh")
 
     release = command("release", "Build what students receive from solutions/.")
     option = release.add_argument
@@ -59,7 +61,7 @@ def parser() -> argparse.ArgumentParser:
     option("--to", type=Path, metavar="DIR", help="where to publish it")
     option("--format", choices=["repo", "nbgrader", "gradescope"], default="repo")
 
-    for each in (grade, release):
+    for each in (grade, collect, release):
         each.add_argument("--course", type=Path, metavar="FILE", help="another course.toml")
     return top
 

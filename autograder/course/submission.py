@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from autograder.course.errors import Refused
+
 
 @dataclass(frozen=True)
 class Work:
@@ -21,3 +23,12 @@ class Submission:
     submitted: datetime | None = None  # by the platform's clock, never the student's
     marked_late: bool = False  # the platform says late, but not by how much
     commit: str = ""
+
+
+def refused(id_: str, reason: str) -> Submission:
+    """A submission that is already known to be unreadable."""
+
+    def refuse() -> Work:
+        raise Refused(reason)
+
+    return Submission(id_, refuse)

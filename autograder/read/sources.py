@@ -1,36 +1,196 @@
-"""Lists the submissions in a path."""
+"""Recognises what a path holds, one submission or a class, and lists it without reading it."""
 
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from autograder.course.errors import Refused, UsageError
 from autograder.course.settings import Course
-from autograder.course.submission import Submission, Work
+from autograder.course.submission import Submission, refused
+from autograder.read import collected, platforms
+from autograder.read.choose import module_named, parts_in, read_work
+from autograder.read.entries import Entry, on_disk, opened
+from autograder.read.names import read_name
+from autograder.read.walk import CODE
+
+MAX_WRAPPERS = 4
+STAFF_FILE = re.compile(
+    r"(readme|licen[cs]e|makefile|notes|requirements|roster|index|desktop)(\.(?!py$|zip$)\w+)?"
+    r"|.*\.(csv|tsv|xlsx?|ods|json|toml|ya?ml|md|log|db)",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
 class Found:
     submissions: list[Submission]  # sorted by id
     single: bool  # the path was one submission
+    passed_over: list[str] = field(default_factory=list)  # entries of a class that are nobody's
 
 
 def find_submissions(path: Path, course: Course) -> Found:
-    if path.is_file():
-        return Found([Submission(path.stem, partial(_read, [path], course))], single=True)
-    if not path.is_dir():
-        raise UsageError(f"{path} does not exist")
-    single = any((path / f"{part}.py").exists() for part in course.parts)
-    folders = [path.resolve()] if single else sorted(p for p in path.iterdir() if p.is_dir())
-    if not folders:
-        raise UsageError(f"{path} holds no submission")
-    return Found(
-        [Submission(f.name, partial(_read, list(f.glob("*.py")), course)) for f in folders], single
+    root = _root(path)
+    try:
+        if root.is_container:
+            # What a student zips is a folder, so that folder's name is seldom a student's.
+            one_student = bool(root.copy) and not re.search("(?i)submissions|class", root.stem)
+            root = opened(root)
+            if found := _find_class(root, course, one_student, MAX_WRAPPERS):
+                return found
+    except Refused as error:
+        raise UsageError(f"{path}: {error}") from error
+    if not parts_in(root, course):
+        modules = ", ".join(f"{part}.py" for part in course.parts)
+        raise UsageError(f"{path} holds no submission: none of {modules}, and no notebook of them")
+    return Found([_submission(root, course)], single=True)
+
+
+def one_submission(path: Path, course: Course) -> Submission:
+    """For a path that is known to be one student's, whatever it looks like."""
+    root = _root(path)
+    return Submission(root.stem, partial(read_work, root, course))
+
+
+def _root(path: Path) -> Entry:
+    try:
+        return on_disk(path.resolve().name or "submission", str(path.absolute()), path.stat())
+    except (OSError, RuntimeError) as error:
+        raise UsageError(f"{path}: {getattr(error, 'strerror', error)}") from error
+
+
+def _submission(entry: Entry, course: Course) -> Submission:
+    return Submission(entry.stem, partial(read_work, entry, course, one_author=False))
+
+
+def _find_class(folder: Entry, course: Course, one_student: bool, wrappers: int) -> Found | None:
+    """None if the folder is one person's work, or nobody's."""
+    everything = {entry.name: entry for entry in folder.children()}
+    if collected.is_collection(everything):
+        return _as_class(collected.submissions(everything, course), [], [], course)
+    if "submitted" in everything and everything.keys() & {"source", "gradebook.db"}:
+        return _find_class(everything["submitted"], course, False, 0)
+    platforms.refuse_unsupported(folder, [*everything.values()])
+    uploads, others = platforms.read_download(folder.children(), course, _is_stray)
+    strays = [entry.name for entry in others if _is_stray(entry)]
+    entries = [entry for entry in others if not _is_stray(entry)]
+    if uploads:
+        return _as_class(uploads, entries, strays, course)
+    if folder.name == "submitted" and sum(bool(entry.scan) for entry in entries) * 2 > len(entries):
+        stamped = _as_class([], entries, strays, course, nbgrader=True)
+        if any(submission.submitted for submission in stamped.submissions):
+            return stamped
+    if len(entries) == 1 and entries[0].is_container and wrappers:
+        named = one_student or bool(read_name(entries[0].stem).label)
+        try:
+            if found := _find_class(opened(entries[0]), course, named, wrappers - 1):
+                return found
+        except Refused:
+            pass  # It is refused again, as a submission, when it is read.
+    if _is_class(folder, entries, course, one_student):
+        return _as_class([], entries, strays, course, nbgrader=_all_stamped(entries))
+    return None
+
+
+def _is_stray(entry: Entry) -> bool:
+    if not entry.scan:
+        return bool(STAFF_FILE.fullmatch(entry.name))
+    return bool(entry.path) and _is_results(Path(entry.path))
+
+
+def _is_results(folder: Path) -> bool:
+    """The grader's own output. A student's folder with such files in it has code too."""
+    written = ("results.json", "grades.csv", "feedback")
+    return all((folder / name).exists() for name in written) and not any(
+        path.suffix.lower() in {*CODE, ".zip"} for path in folder.rglob("*")
     )
 
 
-def _read(paths: list[Path], course: Course) -> Work:
-    files = {path.name: path.read_bytes() for path in paths if not path.is_symlink()}
-    if not any(f"{part}.py" in files for part in course.parts):
-        raise Refused("It holds none of the assignment's modules.")
-    return Work(files)
+def _is_class(folder: Entry, entries: list[Entry], course: Course, one_student: bool) -> bool:
+    """In doubt a folder is a class: taking one student for two shows, and the reverse may not."""
+    _refuse_loose_modules(folder, entries)
+    module = next((entry for entry in entries if module_named(entry)), None)
+    people: list[Entry] = []  # what holds work under a name that could be a person's
+    holder: dict[str, Entry] = {}
+    for entry in entries:
+        name = read_name(entry.stem)
+        is_copy = not name.label and (module or name.old or name.version)
+        if is_copy or (module and name.old) or not (parts := parts_in(entry, course)):
+            continue
+        for part in parts:
+            if (rival := holder.setdefault(part, entry)).stem != entry.stem:
+                if not module:
+                    return True
+                raise _ambiguous(folder, f"has {module.name!r} beside {_both(rival, entry)}")
+        if name.label:
+            people.append(entry)
+    if module or not people:
+        return False
+    if any(entry.is_container for entry in people):
+        return len(people) > 1 or not one_student
+    first = read_name(people[0].stem)
+    if other := next((e for e in people if read_name(e.stem).label != first.label), None):
+        raise _ambiguous(folder, f"has different parts in {_both(people[0], other)}")
+    # alice.py beside bob.ipynb, which holds no work. A helper module would be a .py file.
+    labels = {read_name(e.stem).label for e in entries if e.suffix != ".py"} - {first.label}
+    return any(labels) and len({*holder.values()}) == 1 and not (one_student or first.part)
+
+
+def _refuse_loose_modules(folder: Entry, entries: list[Entry]) -> None:
+    """`alice-a.py, alice-b.py, bob-a.py` is not one entry for each student."""
+    owners = defaultdict(list)
+    for entry in entries:
+        name = read_name(entry.stem)
+        if name.part and name.label and entry.suffix in CODE and not entry.stem.startswith("test"):
+            owners[name.label].append(entry)
+    several = next((files for files in owners.values() if len(files) > 1), None)
+    if several and len(owners) > 1 and not any(map(module_named, entries)):
+        raise _ambiguous(folder, f"is in a layout that is not recognised ({_both(*several[:2])})")
+
+
+def _both(one: Entry, other: Entry) -> str:
+    return f"{one.name!r} and {other.name!r}"
+
+
+def _ambiguous(folder: Entry, why: str) -> UsageError:
+    return UsageError(
+        f"{folder.name!r} {why}, so it may be one student's work or several. For a class, put each "
+        "student's files in a folder named by their id; for one student, keep one file for each "
+        "module, under its own name."
+    )
+
+
+def _all_stamped(entries: list[Entry]) -> bool:
+    """nbgrader's `submitted` under another name. One student's timestamp.txt proves nothing."""
+    return len(entries) > 1 and all(
+        entry.path and any(Path(entry.path).glob("*/timestamp.txt")) for entry in entries
+    )
+
+
+def _as_class(
+    known: list[Submission],
+    entries: list[Entry],
+    strays: list[str],
+    course: Course,
+    *,
+    nbgrader: bool = False,
+) -> Found:
+    by_id = defaultdict(list)
+    for entry in entries:
+        by_id[entry.stem].append(entry)
+    submissions = {submission.id: submission for submission in known}
+    for id_, rivals in by_id.items():
+        code = [entry for entry in rivals if entry.is_container or entry.suffix in CODE] or rivals
+        strays += [entry.name for entry in rivals if entry not in code]
+        if len(code) > 1 or id_ in submissions:
+            names = [entry.name for entry in code] + ["the platform's upload"] * (
+                id_ in submissions
+            )
+            submissions[id_] = refused(id_, f"{' and '.join(names)} have the same id. Keep one.")
+        elif nbgrader:
+            submission = _submission(code[0], course)
+            submissions[id_] = platforms.with_timestamp(submission, code[0], course)
+        else:
+            submissions[id_] = _submission(code[0], course)
+    return Found([submissions[id_] for id_ in sorted(submissions)], False, strays)

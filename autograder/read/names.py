@@ -1,0 +1,54 @@
+"""What a file's or folder's name says: which part, which copy, and whose."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from autograder.course.questions import all_parts
+
+OLD = "older|old|backups?|bak|copy|drafts?|previous|prev|original|orig|starter|template"
+NEW = "final|fixed|latest|new|resubmission|resubmit|revised|updated"
+VERSION = "version|attempt|try|v"
+GENERIC = (
+    "answers?|archive|assignment|code|data|docs|downloads?|files|homework|hw|lab|main|master|ml"
+    "|my|notebooks?|of|part|project|ps|q|question|report|scratch|solutions?|src|tests?|untitled"
+    "|upload|work"
+)
+# What a browser or a platform adds to a name that is taken.
+RENAMED = re.compile(r"(?:-(\d{1,2})| ?\((\d{1,3})\))$")
+
+
+class Name(NamedTuple):
+    part: str  # the part that it mentions, if any
+    old: bool
+    version: int
+    label: frozenset[str]  # its other words, which may be a person's name or id
+
+
+@lru_cache(maxsize=4096)
+def read_name(stem: str) -> Name:
+    part, old, version = "", False, 0
+    for match in _known_words().finditer(text := stem.lower()):
+        old = old or bool(match["old"])
+        if match["part"]:
+            part = _parts()[re.sub(r"[-_ ]", "", match["part"])]
+        if match["part"] or match["version"] or match["copy"]:
+            version += int(match["number"] or match["copy"] or 0)
+        version += 1000 * bool(match["new"])
+    label = frozenset(re.findall(r"[^\W_]+", _known_words().sub(" ", text)))
+    return Name(part, old, version, label)
+
+
+@cache
+def _parts() -> dict[str, str]:
+    return {part.lower().replace("_", ""): part for part in all_parts()}
+
+
+@cache
+def _known_words() -> re.Pattern[str]:
+    parts = "|".join(part.lower().replace("_", "[-_ ]?") for part in all_parts())
+    word = f"(?P<part>{parts})|(?P<old>{OLD})|(?P<new>{NEW})|(?P<version>{VERSION})|{GENERIC}"
+    return re.compile(
+        rf"(?<![^\W_])(?:(?:{word})(?:[-_ ]?(?P<number>\d\d?))?|submissions?|students|class)(?![^\W_])"
+        r"|(?:\(|(?<=[a-z]\d-))(?P<copy>\d\d?)(?:\)|$)"
+    )
