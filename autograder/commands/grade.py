@@ -122,7 +122,8 @@ def _finish(student: StudentResult, entry: Entry, course: Course, run: Results) 
     student.name = listed.name or (submission.name if submission else "")
     student.commit = submission.commit if submission else ""
     student.override, student.comment = listed.override, listed.comment
-    student.due = listed.due or course.due
+    # A deadline that moves past an extension counts for that student too.
+    student.due = max(filter(None, [listed.due, course.due]), default=None)
     if submitted := _submitted(entry):
         student.submitted = local(submitted, zone)
         student.days_late = days_late(submitted, student.due) if student.due else 0

@@ -1,7 +1,7 @@
 """The staff's list of students: a plain CSV, a Canvas gradebook or a Moodle worksheet."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from difflib import get_close_matches
 from pathlib import Path
@@ -135,18 +135,18 @@ def _canvas(table: Table, course: Course) -> tuple[dict[int, Student], Upload]:
         )
     marks, ids = table.column(chosen[0]), table.cells("id")
     head, maximum = [[*CANVAS_COLUMNS, table.header[chosen[0]]]], None
-    for line, row in list(table.rows.items()):
-        labels = {key(cell) for cell in row if cell}
-        if not ids[line] and "points possible" in labels:
+    names, _, sis_ids, logins, sections = (table.cells(key(name)) for name in CANVAS_COLUMNS)
+    last, first = table.cells("lastname"), table.cells("firstname")
+    for line in [line for line, id_ in ids.items() if not id_]:
+        if "points possible" in map(key, table.rows[line]):
             if maximum := _maximum(table, line, chosen[0]):
                 head.append(["    Points Possible", "", "", "", "", f"{maximum:.2f}"])
             del table.rows[line]
-        elif all(label.startswith(("muted", "manual posting")) for label in labels):
+        elif not (names[line] or last[line]):  # such as the row that says Manual Posting
             del table.rows[line]
     students = _students(table, table.find("id"), course)
-    names, _, sis_ids, logins, sections = (table.cells(key(name)) for name in CANVAS_COLUMNS)
-    last, first = table.cells("lastname"), table.cells("firstname")
     for line, student in students.items():
+        student.id = re.sub(r"[.,]0+$", "", student.id)  # Canvas's ids are whole numbers
         name = names[line] or f"{last[line]}, {first[line]}".strip(", ")
         student.name = student.name or name
         student.aliases = [sis_ids[line], logins[line]]
@@ -168,15 +168,18 @@ def _moodle_columns(table: Table) -> list[int | None]:
     """Where MOODLE_COLUMNS and then the time of submission are. Empty if this is no worksheet."""
     if table.find("identifier") is not None and table.find("grade") is not None:
         return [table.find(key(name)) for name in [*MOODLE_COLUMNS, "Last modified (submission)"]]
-    # In another language, go by the shape: participants first, two headings that differ only in
-    # their brackets, and before those a constant number, the maximum, next to the grade.
-    stems = [heading.partition("(")[0] if "(" in heading else "" for heading in table.header]
-    times = [index for index, stem in enumerate(stems) if stem and stem in stems[index + 1 :]]
-    if times and all(PARTICIPANT.fullmatch(cell) for cell in table.column(0).values()):
+    # In another language, go by the shape: participants first, two columns of times with brackets
+    # in their headings, and before those a constant number, the maximum, next to the grade.
+    times = [
+        index
+        for index, heading in enumerate(table.header)
+        if "(" in heading
+        and all(cell == "-" or ":" in cell for cell in table.column(index).values())
+    ]
+    if len(times) == 2 and all(PARTICIPANT.fullmatch(cell) for cell in table.column(0).values()):
         for index in range(times[0] - 1, 1, -1):
             if len(cells := set(table.column(index).values())) == 1 and number(cells.pop()):
-                graded = stems.index(stems[times[0]], times[0] + 1)
-                return [0, 1 if index > 3 else None, index - 1, index, graded, times[0]]
+                return [0, 1 if index > 3 else None, index - 1, index, times[1], times[0]]
     return []
 
 
@@ -191,8 +194,11 @@ def _moodle(
         )
     students = _students(table, identifier, course)
     # Without a deadline the times decide nothing, so one in another language need not stop a run.
-    has_deadline = course.due or any(student.due for student in students.values())
-    times = _times(table, submitted, course, deadline=False) if has_deadline else {}
+    needed = {n: table.rows[n] for n, s in students.items() if course.due or s.due}
+    untimed = replace(
+        table, rows={n: row for n, row in needed.items() if not students[n].submitted}
+    )
+    times = _times(untimed, submitted, course, deadline=False)
     cells = [table.column(index) for index in columns[:5]]
     aliases = [table.cells(name) for name in ("email address", "username", "id number")]
     statuses, can_change = table.cells("status"), table.cells("grade can be changed")

@@ -51,24 +51,25 @@ def number(cell: str) -> float | None:
     """A number of points, with a decimal point or comma. None if the cell holds anything else."""
     if grouped := re.fullmatch(r"(\d{1,3})[., \xa0\u202f](\d{3}[.,]\d+)", cell):
         cell = grouped[1] + grouped[2]
-    is_number = re.fullmatch(r"\+?(\d{1,9}([.,]\d*)?|[.,]\d+)", cell)
+    is_number = re.fullmatch(r"\+?(\d{1,9}([.,]\d*)?|[.,]\d+)(E[+-]0\d)?", cell)
     return float(cell.replace(",", ".")) if is_number else None
 
 
 def read_table(path: Path, headings: Collection[str]) -> Table:
-    """The header is the row near the top that has the most of these headings."""
+    """The header is the row near the top with the most of these headings, or else the fullest."""
     text = _text(path)
     csv.field_size_limit(MAX_BYTES)  # a Moodle worksheet holds whole online-text submissions
-    candidates = [(0, 0, 0, ",")]
+    candidates = []
     for separator in ",;\t|":
         with suppress(UsageError):  # the wrong separator makes nonsense of the quotes
             for line, row in islice(_rows(path, text, separator), MAX_TITLE_ROWS):
                 known = len({key(cell) for cell in row}.intersection(headings))
-                candidates.append((known, -line, len(row), separator))
-    known, minus_line, _, separator = max(candidates, key=lambda each: each[:3])
-    if not known:
+                rank = (known, 0 if known else sum(map(bool, row)), -line, len(row))
+                candidates.append((rank, line, separator))
+    if not candidates:
         raise UsageError(f"{path}: found no header row; a roster needs a column called id")
-    (_, header), *body = _rows(path, text, separator, start=-minus_line)
+    _, start, separator = max(candidates, key=lambda candidate: candidate[0])
+    (_, header), *body = _rows(path, text, separator, start)
     rows = {}
     for line, row in body:
         if any(row[len(header) :]):
@@ -76,8 +77,12 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
                 f"{path}, line {line}: more cells than the header has; "
                 f"put quotes around a cell that holds {separator!r}"
             )
+        if (len(rows) + 1) * len(header) > MAX_BYTES:  # short rows are padded
+            raise UsageError(f"{path}: a roster may have at most {MAX_BYTES:,} cells")
         if row != header:
             rows[line] = (row + [""] * len(header))[: len(header)]
+    if rows and key(rows[max(rows)][0]) in ("total", "totals", "average"):
+        rows.popitem()
     return Table(path, header, rows)
 
 
@@ -91,7 +96,9 @@ def _text(path: Path) -> str:
         raise UsageError(f"{path}: {error.strerror}") from error
     if len(data) > MAX_BYTES:
         raise UsageError(f"{path}: a roster may be at most {MAX_BYTES // 10**6} MB")
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+    # Nearly any bytes are valid Windows-1252, and rare letters can make it look the likelier.
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if text is None or "\0" in str(text):
         raise UsageError(f"{path}: this is not CSV text; in a spreadsheet, save as CSV UTF-8")
     return str(text).lstrip("\ufeff")
@@ -99,7 +106,7 @@ def _text(path: Path) -> str:
 
 def _rows(path: Path, text: str, separator: str, start: int = 1) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, each with the line on which it starts."""
-    text = re.sub(rf'" +(?=[{separator}\r\n]|\Z)', '"', text)  # strict, but not about spaces
+    text = re.sub(rf'" ++(?=[{separator}\r\n]|\Z)', '"', text)  # strict, but not about spaces
     lines = islice(io.StringIO(text, newline=None), start - 1, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = start

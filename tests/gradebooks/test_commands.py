@@ -1,0 +1,203 @@
+"""From submissions and a roster to the files that go back, through the real command."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from autograder.suite.samples import modules
+
+PLAIN = """\
+id,name,submitted,due,override,comment
+1,Sample On Time,2027-03-01 23:59,,,
+2,Sample Late,2027-03-03 00:00,,,
+3,Sample Extended,2027-03-03 00:00,2027-03-04,,Agreed by email
+4,Sample Overridden,2027-03-09 00:00,,0,
+6,Sample Missing,,,,
+7,Sample On Paper,,,7.5,
+"""
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),Homework 1 (5512),Current Score
+    Points Possible,,,,,5.00,25.00,(read only)
+"Sample, Zoë",1,0071,one,A,4.00,,80
+=Sample,2,0072,two,A,3.00,11.00,60
+"Sample, Excused",3,0073,three,A,3.00,EX,60
+"Sample, Missing",6,0076,six,A,3.00,19.00,60
+"""
+MOODLE = """\
+Identifier,Full name,Grade,Maximum grade,Last modified (submission),Last modified (grade),\
+Feedback comments
+Participant 1,Sample_One,,20.00,"Monday, 1 March 2027, 11:59 PM",-,Keep this
+Participant 2,Sample Zoë,,20.00,"Tuesday, 2 March 2027, 12:00 AM",-,
+Participant 6,Sample Missing,9.00,20.00,-,"Friday, 5 March 2027, 9:00 AM",Keep this too
+"""
+COURSE = 'parts = ["pac"]\ndue = 2027-03-01T23:59:00\ncanvas_assignment = "Homework 1"\n'
+SHOUT = "raise ValueError('\\x1b[2J\\n::error::x ##[error]')"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("course")
+    for id_ in "12345":
+        (home / "class" / id_).mkdir(parents=True)
+        text = modules({"epsilon": SHOUT} if id_ == "5" else {})["pac.py"]
+        (home / "class" / id_ / "pac.py").write_text(text, encoding="utf-8")
+    texts = {"plain.csv": PLAIN, "canvas.csv": CANVAS, "moodle.csv": MOODLE, "course.toml": COURSE}
+    for name, text in {**texts, "moved.toml": COURSE.replace("03-01", "03-05")}.items():
+        (home / name).write_text(text, encoding="utf-8")
+    return home
+
+
+@pytest.fixture(scope="module")
+def grade(autograder, home):
+    def run(*arguments, status=0):
+        done = autograder("grade", "--course", "course.toml", *arguments, cwd=home)
+        assert done.returncode == status, done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+def students(out):
+    return {s["id"]: s for s in json.loads((out / "results.json").read_bytes())["students"]}
+
+
+def test_lateness_overrides_and_a_regrade(grade, home, csv_rows):
+    output = grade("class", "--roster", "plain.csv")
+    marks = {
+        id_: (s["status"], s["raw_score"], s["score"])
+        for id_, s in students(home / "results").items()
+    }
+    assert marks == {
+        "1": ("graded", 10, 10),
+        "2": ("graded", 10, 8),
+        "3": ("graded", 10, 10),
+        "4": ("graded", 10, 0),
+        "5": ("graded", 8, 8),
+        "6": ("missing", None, None),
+        "7": ("missing", None, 7.5),
+    }
+    assert "5 (graded): Matches nobody" in output and "6 (missing)" in output
+    scores = [row[3] for row in csv_rows(home / "results/grades.csv")]
+    assert scores == ["score", "10", "8", "10", "0", "8", "", "7.5"]
+    assert "2 days late" in (home / "results/feedback/2.html").read_text("utf-8")
+    assert "Agreed by email" in (home / "results/feedback/3.html").read_text("utf-8")
+
+    grade("class", "--roster", "plain.csv", "--course", "moved.toml")
+    regraded = students(home / "results")
+    assert (regraded["2"]["score"], regraded["4"]["score"]) == (10, 0)
+    assert regraded["3"]["due"].startswith("2027-03-05")
+    assert (home / "plain.csv").read_text("utf-8") == PLAIN
+
+
+def test_one_submission_prints_a_table_and_writes_nothing(grade, home, contents):
+    before = contents(home)
+    output = grade("class/5", "--no-sandbox")
+    assert "Score: 8 / 10" in output and "ValueError" in output and "unconfined" in output
+    assert "\x1b" not in output and "##[" not in output
+    assert not any(line.lstrip().startswith("::") for line in output.splitlines())
+    assert contents(home) == before
+
+
+def test_back_to_canvas(grade, home, tmp_path, csv_rows):
+    with zipfile.ZipFile(tmp_path / "submissions.zip", "w") as archive:
+        for id_, late in [("1", ""), ("2", "_LATE"), ("3", "")]:
+            archive.write(home / "class/1/pac.py", f"sample{late}_{id_}_90{id_}_pac.py")
+    grade(tmp_path / "submissions.zip", "--roster", "canvas.csv", "--out", tmp_path / "out")
+    assert csv_rows(tmp_path / "out/canvas.csv") == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Homework 1 (5512)"],
+        ["    Points Possible", "", "", "", "", "25.00"],
+        ["Sample, Zoë", "1", "0071", "one", "A", "25"],
+        ["'=Sample", "2", "0072", "two", "A", "25"],
+    ]
+    late, replaced = students(tmp_path / "out")["2"]["flags"]
+    assert "LATE" in late and "11.00" in replaced
+
+
+@pytest.fixture(scope="module")
+def shards(grade, home):
+    for name, shard in [("whole", []), *((k, ["--shard", f"{k}/2"]) for k in "12")]:
+        grade("class", "--roster", "moodle.csv", "--out", f"shards/{name}", *shard)
+    return home / "shards"
+
+
+def test_back_to_moodle(shards, csv_rows):
+    assert csv_rows(shards / "whole/moodle.csv") == [
+        ["Identifier", "Full name", "Grade", "Maximum Grade", "Last modified (grade)"],
+        ["Participant 1", "Sample_One", "20", "20.00", "-"],
+        ["Participant 2", "Sample Zoë", "18", "20.00", "-"],
+        ["Participant 6", "Sample Missing", "", "20.00", "Friday, 5 March 2027, 9:00 AM"],
+    ]
+    with zipfile.ZipFile(shards / "whole/moodle-feedback.zip") as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == {
+            f"{name}_{id_}_assignsubmission_file_/feedback.html": page.read_bytes()
+            for id_, name in [(1, "Sample One"), (2, "Sample Zoë")]
+            for page in [shards / f"whole/feedback/{id_}.html"]
+        }
+
+
+def test_merge_gives_exactly_the_unsharded_output(autograder, shards, contents, tmp_path):
+    assert len(students(shards / "1")) == len(students(shards / "2")) == 3
+    assert autograder("merge", "2", "1", "--out", tmp_path, cwd=shards).returncode == 0
+    assert contents(tmp_path) == contents(shards / "whole")
+
+
+@pytest.mark.parametrize(
+    ("folders", "message"),
+    [
+        (["1"], "shard 2/2 is missing"),
+        (["1", "2", "1"], "shard 1/2 is repeated"),
+        (["1", "whole"], "not graded with --shard"),
+        (["1", "nowhere"], "not a shard's results"),
+    ],
+)
+def test_merge_refuses_the_wrong_shards(autograder, shards, tmp_path, folders, message):
+    done = autograder("merge", *folders, "--out", tmp_path / "out", cwd=shards)
+    assert done.returncode == 2 and message in done.stderr and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "what"),
+    [
+        (["class", "--roster", "moodle.csv", "--course", "moved.toml"], "settings"),
+        (["class", "--roster", "plain.csv"], "roster"),
+        (["class/1", "--roster", "moodle.csv"], "submissions"),
+    ],
+)
+def test_merge_refuses_another_runs_shard(autograder, grade, shards, tmp_path, arguments, what):
+    grade(*arguments, "--shard", "2/2", "--out", tmp_path)
+    done = autograder("merge", shards / "1", tmp_path, "--out", tmp_path / "out")
+    assert done.returncode == 2 and f"different versions of the {what}" in done.stderr
+
+
+def test_the_fingerprint_follows_the_source_but_not_its_line_ends(tmp_path, monkeypatch):
+    from autograder.course import shards
+
+    monkeypatch.setattr(shards, "SOLUTIONS", tmp_path)
+    seen = []
+    for source in (b"x = 1\n", b"x = 1\r\n", b"x = 2\n"):
+        (tmp_path / "part.py").write_bytes(source)
+        (tmp_path / f"part.{len(seen)}.pyc").write_bytes(source)
+        seen.append(shards.describe_shard(1, 2))
+    assert seen[0] == seen[1] != seen[2]
+
+
+@pytest.mark.parametrize(
+    ("out", "message"), [("class/results", "inside the submissions"), ("plain.csv", "cannot write")]
+)
+def test_an_unusable_out_is_refused(grade, out, message):
+    assert message in grade("class", "--out", out, status=2)
+
+
+def test_a_terminal_gets_a_progress_bar(home, tmp_path):
+    termios = pytest.importorskip("termios")
+    screen, device = os.openpty()
+    termios.tcsetwinsize(device, (24, 80))
+    command = [sys.executable, "-m", "autograder", "grade", "class", "--out", tmp_path]
+    subprocess.run(command, cwd=home, stdout=device, stderr=device, check=True)
+    assert b"Grading" in os.read(screen, 4096)
+    os.close(screen)
+    os.close(device)
