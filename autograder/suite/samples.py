@@ -37,8 +37,9 @@ def right_forms(part: str) -> dict[str, list[str]]:
     return read_toml(path, dict[str, list[str]]) if path.exists() else {}
 
 
-def modules(bodies: Bodies = {}, *, imports_at_top: bool = False) -> dict[str, str]:
+def modules(bodies: Bodies | None = None, *, imports_at_top: bool = False) -> dict[str, str]:
     """Each module's text by file name, with these function bodies and otherwise the reference's."""
+    bodies = bodies or {}
     if unknown := set(bodies) - {question.id for question in stubs()}:
         raise ValueError(f"no question has a stub called {', '.join(sorted(unknown))}")
     return {f"{part}.py": _module(part, bodies, imports_at_top) for part in all_parts()}

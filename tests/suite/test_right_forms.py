@@ -1,0 +1,42 @@
+"""Rule 2: right is right in any form."""
+
+from itertools import zip_longest
+
+import pytest
+
+from autograder.course.catalogue import reference_with
+from autograder.course.questions import all_parts
+from autograder.sandbox import plain
+from autograder.suite.samples import LIBRARY, right_forms, stubs
+
+FORMS = {q.id: right_forms(q.part).get(q.id, []) for q in stubs()}
+
+
+def test_every_form_belongs_to_a_question():
+    for name, part in all_parts().items():
+        assert set(right_forms(name)) <= {question.id for question in part.questions}
+
+
+def test_every_form_earns_full_marks_by_itself(grade_bodies):
+    """Full marks must not come from the reference standing in for an earlier function."""
+    by_part = [
+        [(question.id, body) for question in part.questions for body in FORMS.get(question.id, [])]
+        for part in all_parts().values()
+    ]
+    students = [dict(filter(None, row)) for row in zip_longest(*by_part)]
+    results = grade_bodies([{}, *students])
+    for bodies, result in zip(students, results[1:], strict=True):
+        assert result["score"] == 100, bodies
+        assert result["questions"] == results[0]["questions"], bodies
+
+
+@pytest.mark.parametrize("question", stubs(), ids=lambda question: question.id)
+def test_no_form_depends_on_a_lucky_seed(suite, question):
+    for body in FORMS[question.id]:
+        right = suite.answers_of(reference_with(question, body))
+
+        def as_plain_data(name, arguments, right=right):
+            return plain.decode_untrusted(plain.encode(right(name, arguments)))
+
+        for seed in range(1 if LIBRARY.search(body) else 10):
+            assert all(suite.marks(question, as_plain_data, seed)), (body, seed)
