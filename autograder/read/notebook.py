@@ -16,8 +16,8 @@ from autograder.course.submission import Work
 MODULE = "notebook_cells"
 # What release/notebook_edition.py writes to check, plot and mark: none of it is the student's.
 EDITION = re.compile(
-    r"(?m)^(?:import (?:plots|__main__)\b|plots\.\w+\(.*\)$|from (?:tests|autograder)\.\w"
-    r"""|(?:check|mark)\(["'].*\)$).*"""
+    r"""(?mx)^(?: from[ ](?:notebook_tools|autograder\.)
+    | (?:check|plots\.\w++)\((?=.*\bmy_code\b) | mark\("\w++"\)$ ).*"""
 )
 CELL_MAGIC = re.compile(r"\s*+%%(\w+)(.*)")
 MAYBE_MAGIC = re.compile(r"(?m)(?:^|=)[ \t]*+[%!?]|\?[ \t]*+$")
@@ -62,11 +62,11 @@ def notebook_files(name: str, data: bytes, course: Course) -> Work:
         text = text.replace("\r\n", "\n")
         if magic := CELL_MAGIC.match(text):
             text = "\n" * magic[0].count("\n") + text[magic.end() :]
-            if magic[1] == "writefile" and re.fullmatch(r"\w+\.py", magic[2].strip()):
-                files[magic[2].strip()] = text.encode()
-            if magic[1] not in ("time", "capture", "prun") and magic[2].strip() not in (
-                f"{part}.py" for part in course.parts
-            ):
+            written = magic[1] == "writefile" and re.fullmatch(r"(\w+)\.py", magic[2].strip())
+            if written and written[1] not in course.parts:
+                files[written[0]] = text.encode()
+                continue
+            if not written and magic[1] not in ("time", "capture", "prun"):
                 continue
         if text.lstrip("\n").startswith((" ", "\t")):
             text = dedent(text)

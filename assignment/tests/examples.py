@@ -1,0 +1,250 @@
+"""The public examples. Each line is the arguments of one call, then its right answer.
+
+They go from small to large, and you can add your own. The hidden tests use other inputs.
+"""
+
+import copy
+import math
+import numbers
+import warnings
+
+import numpy as np
+from numpy import array
+
+T, F = True, False
+UNDEFINED = "undefined"  # NaN, infinity, a division by zero or a logarithm of zero
+
+# The slides' lunch table, x1 to x12.
+PRICE = array(["High", "Low", "Medium"])[[0, 1, 2, 2, 0, 0, 1, 1, 0, 0, 2, 1]]
+FOOD = array(["Sushi", "Pizza", "Hamburger", "Gruel"])[[0, 1, 2, 1, 3, 2, 3, 0, 1, 2, 2, 3]]
+RUSH = array(["Hurry", "Relax"])[[0, 0, 0, 1, 1, 1, 0, 1, 0, 0, 0, 1]]
+GOOD = array([T, T, T, T, F, T, F, F, F, F, F, F])
+
+# Two attributes that each tell something about the labels, and one that tells nothing.
+SIZE, SHAPE, SAME = array(["S", "S", "L", "L"]), array(["o", "x", "x", "x"]), array([7, 7, 7, 7])
+
+EXAMPLES = {
+    # The arguments are w before the call, x and y.
+    "update": [
+        ((array([1.0, 0, 0]), array([2.0, 3, 1]), -1), {"returns": T, "w": [-1, -3, -1]}),
+        ((array([1.0, -2, 0]), array([2.0, 3, 1]), +1), {"returns": T, "w": [3, 1, 1]}),
+        ((array([1.0, 0, 0]), array([2.0, 3, 1]), +1), {"returns": F, "w": [1, 0, 0]}),
+        ((array([1.0, -2, 0]), array([2.0, 3, 1]), -1), {"returns": F, "w": [1, -2, 0]}),
+        ((array([0.0, 0, 0]), array([2.0, 3, 1]), +1), {"returns": T, "w": [2, 3, 1]}),
+        ((array([0.0, 0, 0]), array([2.0, 3, 1]), -1), {"returns": T, "w": [-2, -3, -1]}),
+        ((array([1.0, -2]), array([2.0, 1]), +1), {"returns": T, "w": [3, -1]}),
+        ((array([1.0, -2]), array([2.25, 1]), +1), {"returns": F, "w": [1, -2]}),
+        ((array([1.0, -2]), array([1.5, 1]), +1), {"returns": T, "w": [2.5, -1]}),
+        ((array([-1.0, 2]), array([2.25, 1]), -1), {"returns": F, "w": [-1, 2]}),
+        ((array([0.5, 0]), array([0.5, 1]), +1), {"returns": F, "w": [0.5, 0]}),
+        ((array([4.0, 0]), array([2.0, 1]), -1), {"returns": T, "w": [2, -1]}),
+    ],
+    "mistake_bound": [
+        ((array([[2.0, 2, 1], [0, -1, 1]]), array([0.0, 2, 0])), 36.0),
+        ((array([[1.0, 1], [-3, 1], [2, 1]]), array([2.0, -1])), 50.0),
+        ((array([[0.5, 0, 1], [-1, 2.5, 1]]), array([3.0, -1, 0.5])), 84.5625),
+    ],
+    "entropy": [
+        ((array([0.5, 0.5]),), 1.0),
+        ((array([0.5, 0.25, 0.25]),), 1.5),
+        ((array([1.0]),), 0.0),
+        ((array([0.0, 1.0]),), 0.0),
+        ((array([0.5, 0.0, 0.5]),), 1.0),
+        ((array([0.25, 0.75, 0.0]),), 0.811278124),
+        ((array([5 / 12, 7 / 12]),), 0.979868757),
+    ],
+    "boolean_entropy": [
+        ((0.5,), 1.0),
+        ((0.25,), 0.811278124),
+        ((0.0,), 0.0),
+        ((1.0,), 0.0),
+        ((0.9,), 0.468995594),
+        ((5 / 12,), 0.979868757),
+    ],
+    "remainder": [
+        ((SIZE, array([T, F, T, T])), 0.5),
+        ((SHAPE, array([T, F, T, T])), 0.688721876),
+        ((SIZE, array([T, F, T, T]), array([3.0, 3, 1, 1])), 0.75),
+        ((SIZE, array([T, F, F, F]), array([1.0, 3, 2, 2])), 0.405639062),
+        ((array([1, 2, 2, 3, 3]), array([F, T, F, T, F])), 0.8),
+        ((PRICE, GOOD), 0.904563),
+        ((FOOD, GOOD), 0.729574),
+    ],
+    "information_gain": [
+        ((SIZE, array([T, T, F, F])), 1.0),
+        ((SIZE, array([T, F, T, T])), 0.311278124),
+        ((SHAPE, array([T, F, T, T])), 0.122556249),
+        ((SAME, array([T, F, T, T])), 0.0),
+        ((SIZE, array([T, F, T, T]), array([3.0, 3, 1, 1])), 0.204434003),
+        ((PRICE, GOOD), 0.075306),
+        ((RUSH, GOOD), 0.000590),
+        ((FOOD, GOOD), 0.250295),
+    ],
+    # A set means that any one of its names is right.
+    "best_attribute": [
+        (({"Size": SIZE, "Shape": SHAPE}, array([T, T, F, F])), "Size"),
+        (({"Size": SIZE, "Shape": SHAPE}, array([T, F, F, F])), "Shape"),
+        (({"Size": SIZE, "Same": SAME}, array([T, F, T, F])), {"Size", "Same"}),
+        (({"Size": SIZE, "Shape": SHAPE}, array([T, F, T, T])), "Size"),
+        (({"Size": SIZE, "Shape": SHAPE}, array([T, F, T, T]), array([9.0, 9, 1, 1])), "Shape"),
+        (({"Price": PRICE, "Food Type": FOOD, "Rush?": RUSH}, GOOD), "Food Type"),
+    ],
+    "weighted_error": [
+        ((array([T, T, F]), array([T, F, F]), array([0.5, 0.125, 0.375])), 0.125),
+        ((array([T, F]), array([T, F]), array([0.25, 0.75])), 0.0),
+        ((array([F, T, T, F]), array([T, F, T, F]), array([0.1, 0.2, 0.3, 0.4])), 0.3),
+        ((array([F, T]), array([T, F]), array([0.25, 0.75])), 1.0),
+        ((array([T, T, T]), array([T, F, T]), np.full(3, 1 / 3)), 0.333333333),
+    ],
+    "hypothesis_weight": [
+        ((0.2,), 1.386294361),
+        ((0.5,), 0.0),
+        ((0.75,), -1.098612289),
+        ((4 / 12,), 0.693147181),
+        ((0.0005,), 7.600402335),
+    ],
+    "reweight": [
+        ((array([0.2, 0.2, 0.6]), array([F, T, T]), 0.2), [0.5, 0.125, 0.375]),
+        ((array([0.1, 0.3, 0.6]), array([F, F, T]), 0.4), [0.125, 0.375, 0.5]),
+        ((array([0.05, 0.75, 0.2]), array([T, F, T]), 0.75), [0.1, 0.5, 0.4]),
+        ((array([0.25, 0.25, 0.5]), array([F, T, T]), 0.25), [0.5, 0.166666667, 0.333333333]),
+        (
+            (np.full(12, 1 / 12), array([T, T, T, T, T, T, T, F, F, F, F, T]), 4 / 12),
+            [0.0625] * 7 + [0.125] * 4 + [0.0625],
+        ),
+    ],
+    "weighted_vote": [
+        ((array([T]), array([0.25])), T),
+        ((array([F]), array([0.25])), F),
+        ((array([T, T, F]), array([0.5, 0.25, 1.0])), F),
+        ((array([F, F, T]), array([0.5, 0.25, 1.0])), T),
+        ((array([F, T]), array([0.5, 0.5])), T),
+        ((array([T, F, F]), array([3.0, 2.0, 2.0])), F),
+        ((array([F, T, T]), array([3.0, 2.0, 2.0])), T),
+        ((array([T, F, F]), array([2.0, 1.5, 0.5])), T),
+    ],
+    "hypothesis_space_size": [
+        (([3],), 8),
+        (([2, 3],), 64),
+        (([3, 4, 2],), 16777216),
+        (([7, 10],), 1180591620717411303424),
+    ],
+    "epsilon": [
+        ((1, [2, 5]), 0.1),
+        ((0, [3]), 0.0),
+        ((3, [3, 4, 2]), 0.125),
+        ((2, [3, 3]), 0.222222222),
+    ],
+    "consistent_hypotheses": [
+        (([2, 3], 1), 32),
+        (([2, 3], 0), 64),
+        (([2, 3], 6), 1),
+        (([3, 4, 2], 12), 4096),
+        (([7, 10], 3), 147573952589676412928),
+    ],
+    "approximately_correct": [
+        ((3, 1), 4),
+        ((3, 0), 1),
+        ((4, 4), 16),
+        ((12, 2), 79),
+        ((12, 3), 299),
+        ((70, 69), 1180591620717411303423),
+    ],
+    "probability_approximately_correct": [
+        ((3, 1), 0.5),
+        ((3, 0), 0.125),
+        ((4, 4), 1.0),
+        ((12, 2), 0.019287109375),
+        ((12, 3), 0.072998046875),
+        ((70, 1), 6.013933925505532e-20),
+    ],
+    # The right answer is any accuracy above the course's threshold. The argument is the epochs.
+    "accuracy": [((10,), None)],
+}
+
+
+def run_update(module, w, x, y):
+    model = module.Perceptron()
+    model.w = w
+    return {"returns": model.update(x, y), "w": model.w}
+
+
+def run_accuracy(module, epochs):
+    """Trains with its own loop, as the grader does, so that only `update` counts."""
+    from course_data import load_breast_cancer
+
+    X_train, X_test, y_train, y_test = load_breast_cancer()
+    model = module.Perceptron()
+    model.w = np.zeros(X_train.shape[1] + 1)
+    for _ in range(epochs):
+        for x, y in zip(X_train, y_train.tolist(), strict=True):
+            model.update(np.append(x, 1), y)
+    return np.mean(np.sign([np.append(x, 1) @ model.w for x in X_test]) == y_test)
+
+
+RUNNERS = {"update": run_update, "accuracy": run_accuracy}
+
+
+def attempt(question_id, module, arguments):
+    """What one call gives, as plain data, or else the exception that it raised."""
+    arguments = copy.deepcopy(arguments)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if question_id in RUNNERS:
+                return plain(RUNNERS[question_id](module, *arguments))
+            return plain(getattr(module, question_id)(*arguments))
+    except (Exception, SystemExit) as error:
+        return error
+
+
+def plain(value):
+    """The same value in Python's own types, whichever NumPy or pandas type it came in."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, numbers.Number) and not isinstance(value, complex):
+        return int(value) if getattr(value, "denominator", None) == 1 else float(value)
+    return f"<a {type(value).__name__}>"
+
+
+def observation(outcome, expected=None):
+    """An outcome without the details in which two forms of the same mistake differ."""
+    if isinstance(outcome, BaseException):
+        outside_domain = str(outcome).startswith(("math domain error", "expected a positive input"))
+        if isinstance(outcome, ArithmeticError) or outside_domain:
+            return UNDEFINED
+        return f"<{type(outcome).__name__}>"
+    if isinstance(outcome, float) and not math.isfinite(outcome):
+        return UNDEFINED
+    if isinstance(outcome, dict):
+        return {key: observation(each) for key, each in outcome.items()}
+    if isinstance(outcome, list):
+        entries = [observation(each) for each in outcome]
+        return UNDEFINED if UNDEFINED in entries else entries
+    if isinstance(expected, set) and isinstance(outcome, str) and outcome in expected:
+        return min(expected)
+    return outcome
+
+
+def observe(question_id, module):
+    """What the module gives on each public example of the question, as JSON data."""
+    return [
+        observation(attempt(question_id, module, arguments), expected)
+        for arguments, expected in EXAMPLES[question_id]
+    ]
+
+
+def same(a, b, absolute=1e-6):
+    """Whether two observations, or two lists of them, agree."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(same(a[key], b[key], absolute) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(same(x, y, absolute) for x, y in zip(a, b, strict=True))
+    if {type(a), type(b)} in ({float}, {float, int}) and max(abs(a), abs(b)) < 2**53:
+        return math.isclose(a, b, rel_tol=1e-6, abs_tol=absolute)
+    return a == b  # a huge number is a count, and counts are exact

@@ -1,0 +1,40 @@
+"""What must be true of an assignment before anyone receives it."""
+
+import re
+
+from autograder.course.errors import GraderError, UsageError
+from autograder.course.paths import SOLUTIONS
+from autograder.course.settings import Course
+from autograder.course.submission import Submission, Work
+from autograder.grade.run import grade_all
+from autograder.release.build import HANDOUT
+from autograder.release.folders import Files
+from autograder.release.stubs import Solution
+
+
+def check_handout(files: Files, course: Course) -> None:
+    handout = files.get(HANDOUT, b"").decode()
+    for question in course.questions:
+        if not re.search(rf"(?m)^#+ .*`{re.escape(question.id)}`", handout):
+            raise UsageError(f"solutions/{HANDOUT}.j2 has no heading with `{question.id}` in it")
+
+
+def check_marks(files: Files, solutions: dict[str, Solution], course: Course) -> None:
+    """The answers, among the files that students get, earn everything, and the stubs nothing."""
+    stubs = {name: data for name, data in files.items() if re.fullmatch(r"\w+\.py|data/.*", name)}
+    answers = stubs | {f"{part}.py": solutions[part].text.encode() for part in course.parts}
+    work = [Submission("answers", lambda: Work(answers)), Submission("stubs", lambda: Work(stubs))]
+    right, blank = grade_all(work, course, sandbox=False)
+    for result in (right, blank):
+        if result.status != "graded":
+            raise GraderError(f"the {result.id} could not be graded: {result.reason}")
+    for question in course.questions:
+        best, least = right.questions[question.id], blank.questions[question.id]
+        if best.score < best.max_score or least.score > 0:
+            name = (question.function or question.uses).rpartition(".")[2]
+            line = solutions[question.part].text.partition(f"def {name}(")[0].count("\n") + 1
+            raise UsageError(
+                f"{SOLUTIONS.name}/{question.part}.py, line {line}: of {best.max_score:g} points "
+                f"for {question.id}, the answer gets {best.score:g} and the stub {least.score:g}"
+                + "".join(f"\n{message}" for message in best.messages)
+            )

@@ -1,0 +1,45 @@
+"""What the notebook edition's hidden cells call. It hands the submission to `autograder grade`."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from autograder.course.errors import GraderError
+from autograder.course.results import Results, StudentResult
+
+SETTINGS = "course.toml"
+SUBMISSION = "AUTOGRADER_SUBMISSION"  # names the folder to grade, if it is not the current one
+
+
+def mark(question: str) -> float:
+    """Prints the feedback and returns the score, which as a cell's last value is its credit."""
+    result = _result().questions[question]
+    print(f"{question}: {result.score:g} of {result.max_score:g}", *result.messages, sep="\n\n")
+    return float(result.score)
+
+
+@cache
+def _result() -> StudentResult:
+    # From the parents only: the current folder may be the student's, with a course.toml of theirs.
+    settings = next((p / SETTINGS for p in Path.cwd().parents if (p / SETTINGS).exists()), None)
+    if settings is None:
+        raise GraderError(f"the course folder has no {SETTINGS}")
+    with TemporaryDirectory() as out:
+        command = [sys.executable, "-P", "-m", "autograder", "grade"]
+        command += [os.environ.get(SUBMISSION, "."), "--out", out, "--course", str(settings)]
+        command += [] if sys.platform == "linux" else ["--no-sandbox"]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            raise GraderError(f"there is no mark, because the grader failed: {done.stderr}")
+        results = msgspec.json.decode(Path(out, "results.json").read_bytes(), type=Results)
+    (student,) = results.students
+    if student.status != "graded":
+        raise GraderError(f"there is no mark: {student.reason}")
+    for note in student.notes:
+        print(f"Note: {note}\n")
+    return student
