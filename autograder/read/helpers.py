@@ -33,9 +33,14 @@ def add_helpers(
         if _claim(path, taken):
             files[path] = data
     waiting = defaultdict(list)  # by the word that code would have to use to reach them
-    for path, rivals in _places(modules, listing).items():
+    code = b"\n".join(files.values())
+    for path, rivals in _places(modules, listing, code).items():
         top = path.partition("/")[0].partition(".")[0]
-        if path not in files and f"{top}.py" not in files and (words := _words(top.encode())):
+        if (
+            path not in files
+            and f"{top.lower()}.py" not in files
+            and (words := _words(top.encode()))
+        ):
             waiting[words[0]].append((path, rivals))
     notes, unread = [], list(files.values())
     while waiting and unread:
@@ -54,10 +59,16 @@ def add_helpers(
     return notes
 
 
-def _places(modules: list[File], listing: Listing) -> dict[str, list[File]]:
+def _places(modules: list[File], listing: Listing, code: bytes) -> dict[str, list[File]]:
     """Each file by its path from a chosen module's folder or one above it, the best first."""
     homes = {module.folders for module in modules}
     bases = {home[:depth] for home in homes for depth in range(len(home) + 1)}
+    # A module's own folder is needed a second time only for `from src.helpers import ...`.
+    spare = {
+        base
+        for base in bases
+        if base and not any(f"{how} {base[-1]}".encode() in code for how in ("from", "import"))
+    }
     ranked = defaultdict(list)
     for file in listing.files:
         stem, suffix = file.entry.stem, file.entry.suffix
@@ -70,7 +81,9 @@ def _places(modules: list[File], listing: Listing) -> dict[str, list[File]]:
         version = int(renamed[1] or renamed[2]) if renamed else 0
         for depth in range(len(file.folders) + 1):
             base, below = file.folders[:depth], file.folders[depth:]
-            if base not in bases or any(step.endswith(".zip") for step in below):
+            if base not in bases or (below and (*base, below[0]) in spare):
+                continue
+            if any(step.endswith(".zip") for step in below):
                 continue
             for name in sorted(names):
                 path = "/".join((*below, name))

@@ -14,6 +14,7 @@ GENERIC = (
     "|my|notebooks?|of|part|project|ps|q|question|report|scratch|solutions?|src|tests?|untitled"
     "|upload|work"
 )
+UNNUMBERED = "submissions?|students|class"  # with a number after it, one of these may be an id
 # What a browser or a platform adds to a name that is taken.
 RENAMED = re.compile(r"(?:-(\d{1,2})| ?\((\d{1,3})\))$")
 
@@ -49,6 +50,6 @@ def _known_words() -> re.Pattern[str]:
     parts = "|".join(part.lower().replace("_", "[-_ ]?") for part in all_parts())
     word = f"(?P<part>{parts})|(?P<old>{OLD})|(?P<new>{NEW})|(?P<version>{VERSION})|{GENERIC}"
     return re.compile(
-        rf"(?<![^\W_])(?:(?:{word})(?:[-_ ]?(?P<number>\d\d?))?|submissions?|students|class)(?![^\W_])"
+        rf"(?<![^\W_])(?:(?:{word})(?:[-_ ]?(?P<number>\d\d?))?|{UNNUMBERED})(?![^\W_])"
         r"|(?:\(|(?<=[a-z]\d-))(?P<copy>\d\d?)(?:\)|$)"
     )

@@ -91,10 +91,10 @@ def _write_zip(tree: str, inside: str, target: Path) -> None:
             wanted = entry.suffix in {*CODE, ".zip"} or (
                 entry.suffix in DATA and entry.size <= MAX_FILE
             )
-            if wanted or not entry.copy:
-                if (total := total + entry.size) > MAX_READ:
-                    raise Refused(f"Its code and data are over the limit of {MAX_READ // MB} MB.")
-                data = entry.read(MAX_READ) if entry.copy else b""
+            if wanted and (total := total + entry.size) > MAX_READ:
+                raise Refused(f"Its code and data are over the limit of {MAX_READ // MB} MB.")
+            if wanted or entry.suffix not in DATA:  # a document is kept by name alone
+                data = entry.read(MAX_READ) if wanted and entry.copy else b""
                 archive.writestr(info, data, zipfile.ZIP_DEFLATED)
 
 

@@ -77,7 +77,7 @@ MESSES = [
     lambda files: {"hw.zip": zipped(files)},
     lambda files: renamed(files, "{} (1).py"),
     lambda files: {"hw.zip": zipped(with_clutter(files))},
-    lambda files: {name.title(): data for name, data in files.items()},
+    lambda files: {name.replace("p", "P"): data for name, data in files.items()},
     lambda files: superseded(files) | renamed(files, "{}-2.py"),
     lambda files: {"outer.zip": zipped({"a/inner.zip": zipped(under("b/c", files))})},
     lambda files: {"hw.zip": zipped(as_stubs(files) | under("mine", files))},

@@ -121,6 +121,12 @@ def test_helpers_and_data_come_along_only_if_the_code_mentions_them(read):
     assert "helpers.py was read from hw/helpers-1.py." in work.notes
 
 
+def test_helpers_in_the_folder_above_and_imports_through_the_modules_folder(read):
+    code = b"import above\nfrom src.beside import f\n" + RIGHT
+    work = read({"hw/above.py": b"", "hw/src/beside.py": b"", "hw/src/pac.py": code})
+    assert work.files.keys() >= {"pac.py", "above.py", "src/beside.py"}
+
+
 def test_clutter_counts_against_no_limit(tmp_path):
     clutter = [".git", "__MACOSX", ".ipynb_checkpoints", "env/lib", "venv", "x/site-packages"]
     files = {f"{folder}/{'a/' * 25}pac.py": FULLER for folder in clutter}

@@ -1,0 +1,126 @@
+"""Runs the grade workflow's own `run:` steps on this machine, against local git repositories.
+
+GitHub's side is stood in for: the actions, `gh`, and `pip`, since the grader is installed already.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.read.downloads import write
+from tests.read.repositories import commit, git
+
+WORKFLOW = Path(__file__).parents[2] / ".github/workflows/grade.yml"
+SECRETS = {"github.token": "workflow-token-5151", "secrets.COLLECT_TOKEN": "collect-token-7272"}
+PROGRAMS = {
+    "pip": '[ "$*" = "install ." ]',
+    "gh": '[ -n "$GH_TOKEN" ] && if [ "$1" = api ]; then echo "$REHEARSAL_PRIVATE"; fi',
+    "autograder": f'exec "{sys.executable}" -m autograder "$@"',
+}
+needs_linux = pytest.mark.skipif(
+    sys.platform != "linux" or not shutil.which("bash"), reason="the runner is Linux, with bash"
+)
+
+
+def marks_through_workflow(submissions, folder, shards=2):
+    """Each student's record in results.json, for `submissions` of {id: {path: text}}."""
+    rehearsal = Rehearsal(folder, submissions)
+    assert rehearsal.run(shards=shards), rehearsal.log
+    return rehearsal.students
+
+
+class Rehearsal:
+    def __init__(self, folder, submissions):
+        self.folder, self.staff = folder, folder / "github/course/staff"
+        self.roster = "id,repo,due\n"
+        for id_, files in submissions.items():
+            commit(self.repository(id_), files)
+            self.roster += f"{id_},{self.repository(id_).as_uri()},\n"
+        commit(self.staff, {"roster.csv": self.roster})
+        for name, script in PROGRAMS.items():
+            (write(folder / "bin", {name: f"#!/bin/sh\n{script}\n"}) / name).chmod(0o755)
+
+    def repository(self, id_):
+        return self.folder / "github/students" / id_
+
+    @property
+    def students(self):
+        results = json.loads((self.artifacts / "results/results.json").read_bytes())
+        return {student["id"]: student for student in results["students"]}
+
+    def run(self, shards="", refresh="", private="true"):
+        """One run of the workflow, each job on a fresh runner. Returns whether it passed."""
+        jobs = yaml.safe_load(WORKFLOW.read_bytes())["jobs"]
+        self.artifacts = Path(tempfile.mkdtemp(dir=self.folder))
+        self.summary, self.log, self.private = self.artifacts / "summary", "", private
+        context = SECRETS | {"vars.GRADE_SHARDS || 1": shards or 1, "inputs.refresh": refresh}
+        if not self._job(jobs["collect"], context):
+            return False
+        for name, value in jobs["collect"]["outputs"].items():
+            context[f"needs.collect.outputs.{name}"] = _expand(value, context)
+        expression = re.search(r"fromJSON\((.+)\)", jobs["grade"]["strategy"]["matrix"]["shard"])
+        matrix = json.loads(context[expression[1]])
+        context["strategy.job-total"] = len(matrix)
+        passed = [self._job(jobs["grade"], context | {"matrix.shard": k}) for k in matrix]
+        return self._job(jobs["merge"], context) and all(passed)
+
+    def _job(self, job, context):
+        workspace, passed = Path(tempfile.mkdtemp(dir=self.folder)), True
+        for step in job["steps"]:
+            if not passed and "!cancelled()" not in step.get("if", ""):
+                continue
+            given = step.get("with", {}) | step.get("env", {})
+            given = {key: _expand(value, context) for key, value in given.items()}
+            if "uses" in step:
+                self._action(step["uses"].partition("@")[0], given, workspace)
+            else:
+                passed &= self._script(step, given, workspace, context)
+        return passed
+
+    def _script(self, step, variables, workspace, context):
+        output = write(self.folder, {"output": ""}) / "output"
+        variables |= {
+            "PATH": f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
+            "HOME": str(self.folder),
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_SERVER_URL": (self.folder / "github").as_uri(),
+            "GITHUB_REPOSITORY": "course/staff",
+            "GITHUB_OUTPUT": str(output),
+            "GITHUB_STEP_SUMMARY": str(self.summary),
+            "REHEARSAL_PRIVATE": self.private,
+        }
+        command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
+        done = subprocess.run(command, cwd=workspace, env=variables, capture_output=True, text=True)
+        self.log += done.stdout + done.stderr
+        for line in output.read_text(encoding="utf-8").splitlines():
+            name, _, value = line.partition("=")
+            context[f"steps.{step['id']}.outputs.{name}"] = value
+        return done.returncode == 0
+
+    def _action(self, name, given, workspace):
+        path = workspace / given.get("path", "")
+        if name == "actions/checkout":
+            git(workspace, "clone", "--quiet", self.staff, path)
+            git(path, "checkout", "--quiet", given.get("ref", "HEAD"))
+        elif name == "actions/upload-artifact":
+            if path.exists():
+                ignore = shutil.ignore_patterns(".*")
+                shutil.copytree(path, self.artifacts / given["name"], ignore=ignore)
+        elif name == "actions/download-artifact":
+            assert given["merge-multiple"] == "True"
+            for artifact in self.artifacts.glob(given["pattern"]):
+                shutil.copytree(artifact, path, dirs_exist_ok=True)
+        else:
+            assert name == "actions/setup-python"
+
+
+def _expand(value, context):
+    return re.sub(r"\$\{\{ (.+?) \}\}", lambda match: str(context[match[1]]), str(value))
