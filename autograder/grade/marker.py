@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from autograder.course.results import QuestionResult
+from autograder.course.settings import Limits
 from autograder.grade import messages
 from autograder.grade.checks import Check, Verdict
 from autograder.grade.pace import Pace
@@ -20,6 +21,8 @@ MAX_NOTES = 10
 class Attempt:
     """One pass over a question's checks."""
 
+    rubric: Rubric
+    limits: Limits
     stand_ins: list[str]
     used: list[str] = field(default_factory=list)
     answers: dict[Call, Answer] = field(default_factory=dict)
@@ -29,6 +32,14 @@ class Attempt:
     @property
     def passed(self) -> int:
         return sum(verdict.passed for verdict in self.verdicts)
+
+    @property
+    def untouched(self) -> bool:
+        stub = ("NotImplementedError", self.rubric.question.function_name)
+        return not self.stopped and all(
+            isinstance(answer, Raised) and (answer.kind, answer.function) == stub
+            for answer in self.answers.values()
+        )
 
 
 class Marker:
@@ -44,7 +55,7 @@ class Marker:
             text = f"{question.part}.py was not among the files handed in."
             return QuestionResult(0, question.points, "missing", [text])
         attempt = self._attempt(rubric, [])
-        if _untouched(rubric, attempt):
+        if attempt.untouched:
             name = question.function_name
             text = f"Not started: {name} still raises NotImplementedError."
             result = QuestionResult(0, question.points, "not started", [text])
@@ -54,102 +65,78 @@ class Marker:
                 second = self._attempt(rubric, earlier)
                 if second.used and second.passed >= attempt.passed:
                     attempt = second
-            result = self._explain(rubric, attempt)
+            result = self._explain(attempt)
         if result.state != "right" and question.function.isidentifier():
             self.broken.setdefault(question.part, []).append(question.function)
         return result
 
     def _attempt(self, rubric: Rubric, stand_ins: list[str]) -> Attempt:
-        attempt, calls = Attempt(stand_ins), list(rubric.expected)
         limits = self.pace.limits_for(rubric.question, stand_ins)
+        attempt = Attempt(rubric, limits, stand_ins)
         try:
-            attempt.answers.update(
-                zip(calls, self._run(self.program, rubric, attempt, calls), strict=True)
-            )
-            attempt.verdicts = [self._judge(check, rubric, attempt) for check in rubric.checks]
+            self._ask(attempt, list(rubric.expected))
+            attempt.verdicts = [self._judge(attempt, check) for check in rubric.checks]
         except Stopped as stopped:
             attempt.stopped = stopped
             self.pace.stopped(rubric.question, stand_ins, stopped.cause, limits)
         return attempt
 
-    def _run(
-        self, program: Program, rubric: Rubric, attempt: Attempt, calls: list[Call]
-    ) -> list[Answer]:
-        allowed = [(rubric.question.part, name) for name in attempt.stand_ins]
-        limits = self.pace.limits_for(rubric.question, attempt.stand_ins)
-        return program.run(calls, limits, allowed, self.reference.relay(allowed, attempt.used))
+    def _ask(self, attempt: Attempt, calls: list[Call]) -> list[Answer]:
+        allowed = [(attempt.rubric.question.part, name) for name in attempt.stand_ins]
+        relay = self.reference.relay(allowed, attempt.used)
+        answers = self.program.run(calls, attempt.limits, allowed, relay)
+        attempt.answers.update(zip(calls, answers, strict=True))
+        return answers
 
-    def _judge(self, check: Check, rubric: Rubric, attempt: Attempt) -> Verdict:
-        return check.judge(
-            attempt.answers, lambda call: self._run(self.program, rubric, attempt, [call])[0]
-        )
+    def _judge(self, attempt: Attempt, check: Check) -> Verdict:
+        return check.judge(attempt.answers, lambda call: self._ask(attempt, [call])[0])
 
-    def _explain(self, rubric: Rubric, attempt: Attempt) -> QuestionResult:
+    def _explain(self, attempt: Attempt) -> QuestionResult:
+        rubric = attempt.rubric
         points, checks = rubric.question.points, len(rubric.checks)
         right, score = attempt.passed == checks, round(points * attempt.passed / checks, 2)
         result = QuestionResult(score, points, "right" if right else "wrong")
-        if attempt.stopped:
-            result.messages.append(self._stoppage(rubric, attempt.stopped))
+        if stopped := attempt.stopped:
+            call = {str(i): call for i, call in enumerate(rubric.expected)}.get(stopped.place)
+            result.messages.append(messages.stopped_call(call, stopped.cause, self.limits))
         elif not right:
             judged = zip(rubric.checks, attempt.verdicts, strict=True)
             failed = [(check, verdict) for check, verdict in judged if not verdict.passed]
             mistake = rubric.recogniser.recognise(attempt.answers)
-            check, verdict = min(
-                failed, key=lambda each: len(messages.show_call(each[1].calls[-1]))
+            smallest = min(failed, key=lambda each: len(messages.show_call(each[1].calls[-1])))
+            result.messages.append(
+                self._failure(attempt, *smallest, known=bool(mistake and not mistake.telltale))
             )
-            result.messages.append(self._failure(rubric, attempt, check, verdict, bool(mistake)))
             if mistake:
                 result.mistakes.append(mistake.name)
                 result.messages.append(f"Hint: {mistake.hint}")
             if checks > 1:
-                names = "; ".join(check.name for check, _ in failed)
-                result.messages.append(f"Failed {len(failed)} of {checks} checks: {names}.")
+                result.messages.append(messages.failed([each.name for each, _ in failed], checks))
         result.messages += [each.text for each in attempt.verdicts if each.passed and each.text]
-        if attempt.used:
-            names = " and ".join(name for name in attempt.stand_ins if name in attempt.used)
-            result.messages.append(
-                f"Follow-through: this was marked with a right {names} in place of yours, "
-                "so that one mistake costs marks only once."
-            )
+        if used := [name for name in attempt.stand_ins if name in attempt.used]:
+            result.messages.append(messages.follow_through(used))
         return result
 
-    def _failure(
-        self, rubric: Rubric, attempt: Attempt, check: Check, verdict: Verdict, known: bool
-    ) -> str:
+    def _failure(self, attempt: Attempt, check: Check, verdict: Verdict, known: bool) -> str:
         call = verdict.calls[-1]
-        if not (known or _is_a_number(attempt.answers[call])):
-            # The worker has seen every hidden input, and could spell them out in an error or a
+        if not _says_little(attempt.answers[call], known):
+            # The worker has seen the hidden inputs, and could spell them out in an error or a
             # value. So what is shown comes from a new worker that has seen this call alone.
+            self.program.close()
             try:
-                with self.program.afresh() as fresh:
-                    alone = Attempt(attempt.stand_ins, answers=dict(attempt.answers))
-                    (alone.answers[call],) = self._run(fresh, rubric, alone, [call])
-                    attempt, verdict = alone, self._judge(check, rubric, alone)
+                self._ask(attempt, [call])
+                verdict = self._judge(attempt, check)
             except Stopped as stopped:
-                return (
-                    f"{messages.show_call(call)}\n  {messages.stoppage(stopped.cause, self.limits)}"
-                )
+                return messages.stopped_call(call, stopped.cause, self.limits)
             if verdict.passed or verdict.calls[-1] != call:
-                return (
-                    f"{messages.show_call(call)}\n  is right on its own, but wrong after other "
-                    "calls. Look for a global variable that keeps its value between calls."
-                )
-        return messages.failure(
-            call, attempt.answers[call], rubric.expected.get(call), verdict.text
-        )
-
-    def _stoppage(self, rubric: Rubric, stopped: Stopped) -> str:
-        calls = {str(index): call for index, call in enumerate(rubric.expected)}
-        subject = (
-            messages.show_call(calls[stopped.place]) if stopped.place in calls else "Your code"
-        )
-        return f"{subject}\n  {messages.stoppage(stopped.cause, self.limits)}"
+                return messages.right_alone(call)
+        expected = attempt.rubric.expected.get(call)
+        return messages.failure(call, attempt.answers[call], expected, verdict.text)
 
     def notes(self) -> list[str]:
         """What went wrong outside the functions."""
         notes = [
-            f"{stopped.place.replace(':', ', line ') or 'Code'} is outside any function, and was "
-            f"passed over because it {messages.stoppage(stopped.cause, self.limits)}"
+            messages.stopped_statement(stopped.place, stopped.cause, self.limits)
             for stopped in self.program.stuck
         ]
         notes += [note[:600] for note in self.program.notes or []]
@@ -157,16 +144,11 @@ class Marker:
         return notes if extra <= 0 else [*notes[:MAX_NOTES], f"And {extra} more like these."]
 
 
-def _untouched(rubric: Rubric, attempt: Attempt) -> bool:
-    stub = ("NotImplementedError", rubric.question.function_name)
-    return not attempt.stopped and all(
-        isinstance(answer, Raised) and (answer.kind, answer.function) == stub
-        for answer in attempt.answers.values()
-    )
-
-
-def _is_a_number(answer: Answer) -> bool:
-    """Too small to carry a hidden input."""
-    if isinstance(answer, Raised) or len(answer.value) > 9:
+def _says_little(answer: Answer, known_mistake: bool) -> bool:
+    """Whether this has no room for a hidden input: one number, or a known mistake's own value."""
+    if isinstance(answer, Raised):
         return False
-    return isinstance(plain.decode_untrusted(answer.value), int | float | None)
+    return known_mistake or (
+        len(answer.value) <= 9
+        and isinstance(plain.decode_untrusted(answer.value), int | float | None)
+    )

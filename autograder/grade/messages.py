@@ -77,7 +77,36 @@ def _outcome(call: Call, encoded: bytes) -> str:
     return show(value)
 
 
-def stoppage(cause: str, limits: Limits) -> str:
+def right_alone(call: Call) -> str:
+    return (
+        f"{show_call(call)}\n  is right on its own, but wrong after other calls. "
+        "Look for a global variable or a default argument that keeps its value between calls."
+    )
+
+
+def failed(names: list[str], checks: int) -> str:
+    if len(names) == checks:
+        return f"Failed all {checks} checks."
+    return f"Failed {len(names)} of {checks} checks: {'; '.join(names)}."
+
+
+def follow_through(functions: list[str]) -> str:
+    return (
+        f"Follow-through: this was marked with a right {' and '.join(functions)} in place of "
+        "yours, so that one mistake costs marks only once."
+    )
+
+
+def stopped_call(call: Call | None, cause: str, limits: Limits) -> str:
+    return f"{show_call(call) if call else 'Your code'}\n  {_stoppage(cause, limits)}"
+
+
+def stopped_statement(place: str, cause: str, limits: Limits) -> str:
+    subject = f"{place} is outside any function, and" if place else "Some code"
+    return f"{subject} was passed over because it {_stoppage(cause, limits)}"
+
+
+def _stoppage(cause: str, limits: Limits) -> str:
     return {
         "call": f"ran out of time ({limits.call_seconds:g} s of processor time). "
         "Look for a loop that never ends, or a list of cases that a formula could count.",

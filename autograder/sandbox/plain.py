@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import islice
-from numbers import Rational
 from typing import Any
 
 import numpy as np
@@ -51,9 +51,10 @@ def _reduce(value: Any, depth: int) -> object:
         raise TooLarge
     if hasattr(kind, "__array__"):
         return _reduce_array(np.asarray(value), depth - 1)
-    if isinstance(value, Rational) and value.denominator == 1:
-        return _reduce(int(value.numerator), depth - 1)
-    if hasattr(kind, "__float__"):
+    if hasattr(kind, "__float__"):  # a Fraction or a Decimal, which may hold a count exactly
+        with suppress(ArithmeticError, TypeError, ValueError):
+            if value == int(value):
+                return _reduce(int(value), depth - 1)
         return float(value)
     if isinstance(value, Mapping):
         return {str(key): _reduce(value[key], depth - 1) for key in _bounded(value)}

@@ -73,12 +73,6 @@ class Program:
             return channel
         raise Stopped("load")
 
-    def afresh(self) -> "Program":
-        """The same files, for a worker that shares nothing with this one."""
-        twin = Program(self.sandbox, self.files, self.modules)
-        twin.libraries, twin.stuck = self.libraries, list(self.stuck)
-        return twin
-
     def close(self) -> None:
         channel, self.channel = self.channel, None
         if channel:

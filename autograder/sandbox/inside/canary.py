@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy
+
 
 def breaches(secrets: list[str], bait: str, grader: int) -> list[str]:
     attempts: dict[str, Callable[[], object]] = {
@@ -17,7 +19,9 @@ def breaches(secrets: list[str], bait: str, grader: int) -> list[str]:
         "open a socket": lambda: socket.socket(type=socket.SOCK_DGRAM),
         "start a process": lambda: os.fork() or os._exit(0),
     }
-    Path("scratch").write_bytes(b"this much must work, or a refusal would prove nothing")
+    # This much must work, or right answers would fail, and a refusal would prove nothing.
+    for library in (os, numpy):
+        Path("scratch").write_bytes(Path(str(library.__file__)).read_bytes())
     found = []
     for name, attempt in attempts.items():
         try:

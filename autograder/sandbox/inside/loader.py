@@ -3,9 +3,11 @@
 import re
 import sys
 import traceback
+from bisect import bisect
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
+from operator import itemgetter
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -13,13 +15,14 @@ from typing import Any
 from autograder.sandbox.inside.statements import inner_code, side_work, statements
 from autograder.sandbox.protocol import Progress, Raised
 
-CELL_START = re.compile(r"# %% (cell \d+)")
+CELL = re.compile(r"# %% (cell \d+)\n")  # how the notebook reader marks each cell
 
 
 class StudentCode(MetaPathFinder, Loader):
     def __init__(self, folder: str, progress: Progress, parts: list[str], stuck: list[str]) -> None:
         self.folder, self.progress, self.parts, self.stuck = folder, progress, parts, stuck
         self.sources: dict[str, str] = {}
+        self.cells: dict[str, list[tuple[int, str]]] = {}
         self.modules: list[ModuleType] = []
         self.code: list[CodeType] = []
         self.notes: list[str] = []
@@ -44,30 +47,34 @@ class StudentCode(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         path = Path(str(module.__file__))
         filename = path.relative_to(self.folder).as_posix()
-        self.sources[filename] = path.read_text(encoding="utf-8-sig", errors="replace")
+        source = self.sources[filename] = path.read_text(encoding="utf-8-sig", errors="replace")
+        self.cells[filename] = [
+            (source.count("\n", 0, cell.start()) + 1, cell[1]) for cell in CELL.finditer(source)
+        ]
         self.modules.append(module)
         self.progress.at("")
-        found = list(statements(self.sources[filename], filename))
+        found = list(statements(source, filename))
         extras = side_work(found)
         # Once a file has hung or crashed, only what its functions need is worth the risk.
-        cautious = any(place.startswith(f"{filename}:") for place in self.stuck)
+        cautious = any(
+            self.place(filename, each.line) in self.stuck for each in found if self.stuck
+        )
         namespace = vars(module)
         functions: dict[str, object] = {}
         for statement in found:
+            place = self.place(filename, statement.line)
             if statement.error:
-                place = self.place(filename, statement.line)
                 self.notes.append(f"{place} has a syntax error: {statement.error}.")
-            key = f"{filename}:{statement.line}"
-            if not statement.code or key in self.stuck or (cautious and statement in extras):
+            if not statement.code or place in self.stuck or (cautious and statement in extras):
                 continue
-            self.progress.at(key)
+            self.progress.at(place)
             self.code.append(statement.code)
             try:
                 exec(statement.code, namespace)
             except BaseException as error:
                 raised = self.describe(error)
                 self.notes.append(
-                    f"{self.place(filename, statement.line)} is outside any function, and was "
+                    f"{place} is outside any function, and was "
                     f"passed over because it raised {raised.kind}: {raised.text}"
                 )
             for name in statement.code.co_names:
@@ -82,10 +89,10 @@ class StudentCode(MetaPathFinder, Loader):
             )
 
     def place(self, filename: str, line: int) -> str:
-        lines = self.sources[filename].split("\n")[:line]
-        for distance, text in enumerate(reversed(lines)):
-            if cell := CELL_START.fullmatch(text):
-                return f"Notebook {cell[1]}, line {distance}"
+        cells = self.cells[filename]
+        if index := bisect(cells, line, key=itemgetter(0)):
+            start, cell = cells[index - 1]
+            return f"Notebook {cell}, line {line - start}"
         return f"{filename}, line {line}"
 
     def describe(self, error: BaseException) -> Raised:

@@ -112,6 +112,7 @@ def side_work(found: list[Statement]) -> list[Statement]:
     }
     functions = [inner for s in found if s.code for inner in inner_code(s.code)]
     needed = stored & {name for f in functions if f.co_name[0] != "<" for name in f.co_names}
+    needed -= {function.co_name for function in functions}
     for _, code in reversed(loose):
         if needed.intersection(code.co_names):
             needed |= stored.intersection(code.co_names)

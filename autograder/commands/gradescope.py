@@ -1,0 +1,31 @@
+"""What the Gradescope bundle's run_autograder runs, as root, in /autograder."""
+
+import sys
+from pathlib import Path
+
+import msgspec
+
+from autograder.course.results import StudentResult
+from autograder.course.settings import Course
+from autograder.grade.run import grade_all
+from autograder.read.sources import one_submission
+from autograder.write.gradescope import gradescope_results
+
+RESULTS = Path("results/results.json")
+
+
+def main() -> int:
+    # Written first, so that it is what remains if anything at all goes wrong.
+    RESULTS.write_bytes(msgspec.json.encode(gradescope_results(StudentResult("", "error"))))
+    course = msgspec.json.decode(Path("source/course.json").read_bytes(), type=Course)
+    submission = one_submission(Path("submission"), course)
+    private = [RESULTS, Path("submission_metadata.json")]
+    (student,) = grade_all([submission], course, jobs=1, confinement="user", private=private)
+    RESULTS.write_bytes(msgspec.json.encode(gradescope_results(student)))
+    if student.status == "error":
+        print(student.reason, file=sys.stderr)
+    return int(student.status == "error")
+
+
+if __name__ == "__main__":
+    sys.exit(main())
