@@ -19,7 +19,7 @@ from autograder.grade.run import grade_all
 from autograder.read.roster import read_roster
 from autograder.read.roster_match import Entry, match
 from autograder.read.roster_table import number
-from autograder.read.sources import find_submissions
+from autograder.read.sources import Found, find_submissions
 from autograder.write import terminal
 from autograder.write.output import check_output, write_results
 
@@ -39,6 +39,10 @@ def run(options: Namespace) -> int:
         warnings=_flag_lateness(entries, course),
         upload=roster.upload if roster else None,
     )
+    own = {path.resolve().name for path in (out, options.roster, options.course) if path}
+    if strays := sorted(set(found.passed_over) - own):
+        more = f" and {len(strays) - 20} more" if len(strays) > 20 else ""
+        results.warnings.append(f"Passed over as nobody's work: {', '.join(strays[:20])}{more}.")
     if options.shard:
         index, count = options.shard
         listed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
@@ -47,8 +51,7 @@ def run(options: Namespace) -> int:
         )
         entries = entries[index - 1 :: count]
     if out:
-        if out.resolve().is_relative_to(options.path.resolve()):
-            raise UsageError(f"{out} is inside the submissions; choose another folder with --out")
+        _check_place(out, options.path, found)
         inputs = [path for path in (options.roster, options.course, options.path) if path]
         check_output(out, [entry.student.id for entry in entries], results.upload, inputs)
 
@@ -78,6 +81,16 @@ def run(options: Namespace) -> int:
         lines.append("The code ran unconfined (--no-sandbox).")
     terminal.show(lines)
     return results.exit_status
+
+
+def _check_place(out: Path, source: Path, found: Found) -> None:
+    """Results may lie beside the students' entries, where a rerun knows them, but not in one."""
+    out, source = out.resolve(), source.resolve()
+    beside = not found.single and out.parent == source
+    if out.is_relative_to(source) and not (
+        beside and (out.name in found.passed_over or not out.exists())
+    ):
+        raise UsageError(f"{out} is inside the submissions; choose another folder with --out")
 
 
 @contextmanager
@@ -119,8 +132,9 @@ def _finish(student: StudentResult, entry: Entry, course: Course, run: Results) 
     """Adds what the roster knows to the grader's mark, and settles the final score."""
     listed, submission, zone = entry.student, entry.submission, ZoneInfo(course.timezone)
     student.id, student.flags = listed.id, entry.flags
-    student.name = listed.name or (submission.name if submission else "")
-    student.commit = submission.commit if submission else ""
+    if submission:
+        student.download_name, student.commit = submission.name, submission.commit
+    student.name = listed.name or student.download_name
     student.override, student.comment = listed.override, listed.comment
     # A deadline that moves past an extension counts for that student too.
     student.due = max(filter(None, [listed.due, course.due]), default=None)

@@ -26,6 +26,7 @@ class StudentResult(msgspec.Struct):
     notes: list[str] = []  # for the student and the staff: which files were read, what was skipped
     questions: dict[str, QuestionResult] = {}
     name: str = ""
+    download_name: str = ""  # as the platform's download spelt it
     commit: str = ""
     submitted: datetime | None = None
     due: datetime | None = None

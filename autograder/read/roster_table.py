@@ -70,7 +70,7 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
         raise UsageError(f"{path}: found no header row; a roster needs a column called id")
     _, start, separator = max(candidates, key=lambda candidate: candidate[0])
     (_, header), *body = _rows(path, text, separator, start)
-    rows = {}
+    rows: dict[int, list[str]] = {}
     for line, row in body:
         if any(row[len(header) :]):
             raise UsageError(

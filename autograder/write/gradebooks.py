@@ -43,7 +43,8 @@ def moodle_zip(results: Results, feedback: dict[str, bytes]) -> bytes:
         for student in results.students:
             if student.upload_row and (student.score is not None or student.status == "refused"):
                 # Moodle splits the folder's name at underscores, and goes by the id alone.
-                name = re.sub(r'[_/\\<>:"|?*\x00-\x1f]', " ", student.name)[:60].strip(" .~")
+                name = student.download_name or student.name
+                name = re.sub(r'[_/\\<>:"|?*\x00-\x1f]', " ", name)[:70].lstrip(" .~")
                 path = f"{name or 'Participant'}_{student.id}_assignsubmission_file_/feedback.html"
                 member = ZipInfo(path)  # dated 1980, so that a rerun gives the same bytes
                 member.create_system, member.external_attr = 3, 0o100644 << 16

@@ -27,7 +27,7 @@ templates = Environment(
 def _markdown(text: str) -> str:
     """As a code span, in which GitHub makes no link, mention or markup. Clipped, on one line."""
     text = "".join(c if c.isprintable() else " " for c in text[:300]).strip()
-    return f"`{re.sub('[`|]', ' ', text).replace('##[', '## [')} `" if text else ""
+    return f"`{re.sub('[`|]', ' ', text).replace('##[', '## [')}`" if text else ""
 
 
 templates.filters.update(points=cache(overview.points), code=_markdown)

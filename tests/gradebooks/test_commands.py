@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -186,10 +187,22 @@ def test_the_fingerprint_follows_the_source_but_not_its_line_ends(tmp_path, monk
 
 
 @pytest.mark.parametrize(
-    ("out", "message"), [("class/results", "inside the submissions"), ("plain.csv", "cannot write")]
+    ("out", "message"),
+    [("class/1/results", "inside the submissions"), ("plain.csv", "cannot write")],
 )
 def test_an_unusable_out_is_refused(grade, out, message):
     assert message in grade("class", "--out", out, status=2)
+
+
+def test_results_beside_the_submissions_change_no_rerun(grade, home, tmp_path, contents):
+    shutil.copytree(home / "class", tmp_path / "class")
+    (tmp_path / "class/notes.md").write_text("for the staff")
+    runs = []
+    for _ in range(2):
+        output = grade(tmp_path / "class", "--out", tmp_path / "class/results")
+        runs.append(contents(tmp_path))
+    assert runs[0] == runs[1] and "Passed over as nobody's work: notes.md." in output
+    assert "inside the submissions" in grade("class", "--out", "class/1", status=2)
 
 
 def test_a_terminal_gets_a_progress_bar(home, tmp_path):
