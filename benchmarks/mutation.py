@@ -18,7 +18,14 @@ from cosmic_ray.plugins import get_operator, operator_names
 from autograder.suite import samples
 
 # The changed line of each mutant that gives the reference's answer on every allowed input.
-EQUIVALENT: dict[str, str] = {}
+EQUIVALENT = {
+    "return float(sum(-p * math.log2(p) for p in probabilities if p != 0))": (
+        "equivalent: no probability is negative"
+    ),
+    "total += weight * boolean_entropy(weights[branch * labels].sum() / weight)": (
+        "equivalent: on Boolean arrays, * is &"
+    ),
+}
 
 
 def mutants(body: str) -> Iterator[str]:

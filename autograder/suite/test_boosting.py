@@ -74,7 +74,7 @@ def test_the_error_on_the_slides(student):
 @pytest.mark.hypothesis_weight
 @checks(
     {
-        "a good stump": [(0.125,), (0.3,), between(0.05, 0.45)],
+        "a good stump": [(0.1,), (0.3,), between(0.05, 0.45)],
         "a stump about as good as a coin": [(0.5,), (0.49,), (0.499,)],
         "a stump that is worse than a coin": [(0.8,), (0.6,), between(0.55, 0.95)],
         "an error near 0 or 1": [(0.01,), (0.0001,), (0.9999,)],

@@ -221,24 +221,27 @@ def apart(by_name):
             table("TTF", P="xxy", Q="xyy"),
             table("TTFF", Z="xyxy", M="xxyy", C="xxxy"),
             table("TF", Only="xy"),
+            table("TTF", A="xyy", B="xxx", C="xxx", D="xxy", E="xxx", F="xyy"),
         ],
         "gains that are small or close": [
             table("TTTF", C="xxxx", D="xyyy"),
-            table("TTFFF", E="xxxyy", F="xyxyz"),
-            # The gains are 0.0032 and 0.0072, which rounding or a threshold would not tell apart.
-            table("TTTFFFFFF", G="xxxxxxxxx", H="xyyxxyyyy", J="xyyxxxyyy"),
-            table("TTTFFFFFFF", K="xyyxxyyyyy", L="xyyxxxyyyy", N="xxxxxxxxxx"),
+            table("TTFF", E="xyxz", F="xxxy"),  # the gain ratio would choose F
+            table("TTFFFFF", G="xyxxxxy", H="xxxxxxy"),  # the Gini impurity would choose G
+            table("TTTFFFF", J="xxxxxxx", K="xxyxxxy"),  # the best gain is only 0.006
             random_table(5, 14),
         ],
         "weighted examples": [
             table("TTF", 1, 4, 1, R="xyy", S="yxy"),
             table("TFFF", 0.125, 0.125, 0.125, 0.625, U="xxxy", V="xyyx"),
+            table("TTF", 1, 1.0005, 1, R="xyy", S="yxy"),  # the gains agree to three places
+            table("TTF", 1.0005, 1, 1, R="xyy", S="yxy"),
             random_table(3, 9, weighted=True),
         ],
+        # Tied columns differ only in their values' names, so even their rounding errors tie.
         "ties, and no gain at all": [
             table("TF", A="xx", B="xy", C="xy", D="xx"),
             table("TF", Left="xx", Right="yy"),
-            table("TT", Up="xy", Down="xx"),
+            table("TT", Down="xy", Up="yx"),
         ],
         "the best attribute of the lunch table": [(LUNCH, RESULTS)],
     }
@@ -249,4 +252,5 @@ def test_best_attribute(student, course, cases):
         if len(best) == 1:
             assert name == best[0]
         else:
-            assert name in best, f"did not return one of the tied names: {', '.join(best)}"
+            shown = repr(name[:40]) if isinstance(name, str) else "something that is not a name"
+            assert name in best, f"returned {shown}, expected {' or '.join(map(repr, best))}"

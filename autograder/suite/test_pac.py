@@ -32,7 +32,7 @@ def unseen(low, high, fewest_wrong, most_wrong):
     {
         "one attribute": [([3],), ([5],), ([1],)],
         "several attributes": [([2, 3],), ([3, 3],), ([2, 2, 2],)],
-        "an attribute with a single value": [([1, 3],), ([2, 1, 5],), ([1, 1, 1, 1],)],
+        "an attribute with a single value": [([1, 3],), ([2, 1, 5],), ([1, 1, 1, 2],)],
         "the hypotheses on the slides": [(LUNCH,)],
         "counts past 64 bits": [([8, 8],), ([7, 9],), ([10, 10],), lambda rng: (sizes(rng),)],
     }
@@ -48,7 +48,7 @@ def test_hypothesis_space_size(student, reference, course, cases):
         "one attribute": [(1, [5]), (3, [4]), (2, [7])],
         "several attributes": [(3, [2, 5]), (1, [3, 3]), (5, [2, 1, 3, 2])],
         "from no input wrong to all of them": [(0, [2, 3]), (6, [2, 3]), (5, [2, 3]), (1, [1])],
-        "many inputs": [(7, [10, 10]), (1, [20, 30, 50]), wrong_inputs],
+        "many inputs": [(7, [10, 10]), (1, [9, 10, 11]), wrong_inputs],
     }
 )
 def test_epsilon(student, reference, course, cases):

@@ -179,6 +179,7 @@ def separable(rows, size):
         ],
         "many examples and features": [
             (floats([1, 1, 1, 1], [0, 2, 2, 1], [2, 0, 0, 1]), floats(1, 1, 0, 0)),
+            (floats([2, 2, 1], [3, 0, 1], [2, 2, 1]), floats(1, 0, 0)),
             separable(5, 8),
             separable(20, 3),
         ],

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from autograder.course import catalogue
-from autograder.course.settings import Course
 
 
 def are_shares(weights):
@@ -94,8 +93,8 @@ def test_inputs_are_allowed_for_any_seed(suite, questions, question_id):
             assert ALLOWED[question_id](*call.arguments), (seed, call)
 
 
-def test_the_seed_changes_the_inputs(suite):
-    for question in Course().questions:
+def test_the_seed_changes_the_inputs(suite, questions):
+    for question in map(questions.get, ALLOWED):
         assert repr(suite.calls(question, 1)) != repr(suite.calls(question, 2)), question.id
 
 

@@ -7,7 +7,7 @@ import pytest
 from autograder.course.catalogue import reference_with
 from autograder.course.questions import all_parts
 from autograder.sandbox import plain
-from autograder.suite.samples import LIBRARY, right_forms, stubs
+from autograder.suite.samples import LIBRARY, modules, right_forms, stubs, write_submissions
 
 FORMS = {q.id: right_forms(q.part).get(q.id, []) for q in stubs()}
 
@@ -28,6 +28,13 @@ def test_every_form_earns_full_marks_by_itself(grade_bodies):
     for bodies, result in zip(students, results[1:], strict=True):
         assert result["score"] == 100, bodies
         assert result["questions"] == results[0]["questions"], bodies
+
+
+def test_a_helper_module_is_fine(tmp_path, grade_folder):
+    files = modules({"entropy": "from bits import term\nreturn sum(map(term, probabilities))"})
+    files["bits.py"] = "from math import log2\n\ndef term(p):\n    return p and -p * log2(p)\n"
+    write_submissions(tmp_path / "class", [("sample-helper", files), ("sample-plain", modules())])
+    assert grade_folder(tmp_path / "class")["sample-helper"]["score"] == 100
 
 
 @pytest.mark.parametrize("question", stubs(), ids=lambda question: question.id)

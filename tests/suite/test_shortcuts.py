@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from autograder.course import catalogue
 from autograder.course.paths import SOLUTIONS
 from autograder.course.settings import Course
-from autograder.suite import checks
+from autograder.suite import checks, samples
 
 QUESTIONS = Course().questions
 EXAMPLES = runpy.run_path(str(SOLUTIONS / "tests" / "examples.py"))["EXAMPLES"]
@@ -69,6 +69,22 @@ def test_weights_trained_beforehand_earn_nothing(suite, questions):
         assert np.mean(np.sign(perceptron.with_bias(X_test) @ w) == y_test) > 0.93
         for seed in range(60):
             assert suite.marks(questions["accuracy"], lambda *_, w=w: w, seed) == [False]
+
+
+def test_edits_to_given_code_earn_nothing_and_cost_nothing(tmp_path, grade_folder):
+    edits = (
+        "\nPerceptron.score = lambda *_: 1.0\nPerceptron.fit = Perceptron.predict = None\n"
+        "Perceptron.__init__ = lambda self, required: None\nwith_bias = None\n"
+    )
+    untouched = samples.modules(dict.fromkeys(question.id for question in samples.stubs()))
+    work = {"sample-stubs": untouched, "sample-solved": samples.modules()}
+    for files in work.values():
+        files["perceptron.py"] += edits
+        files["course_data.py"] = files["tests/examples.py"] = files["data/lunch.csv"] = ""
+    samples.write_submissions(tmp_path / "class", work.items())
+    results = grade_folder(tmp_path / "class")
+    assert results["sample-stubs"]["score"] == 0
+    assert results["sample-solved"]["score"] == 100
 
 
 @each_question
