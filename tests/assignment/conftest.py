@@ -1,0 +1,63 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from autograder.course.paths import DATA, SOLUTIONS
+from autograder.course.questions import all_parts, read_toml
+from autograder.course.settings import Course
+from autograder.release.build import build
+from autograder.release.stubs import read_solution
+
+sys.path += [str(SOLUTIONS), str(SOLUTIONS / "tests")]
+
+
+@pytest.fixture(scope="session")
+def slides():
+    return read_toml(DATA / "slides.toml", dict)
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """Writes the students' folder for a course with these settings."""
+
+    def write(**settings):
+        folder = tmp_path_factory.mktemp("released")
+        solutions = {part: read_solution(part) for part in all_parts()}
+        for name, data in build(Course(**settings), solutions).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def released(release):
+    return release()
+
+
+@pytest.fixture
+def stubs(released, tmp_path):
+    """A student's fresh clone."""
+    return shutil.copytree(released, tmp_path / "a clone")
+
+
+@pytest.fixture
+def solved(stubs):
+    """That clone with every answer in it."""
+    for part in all_parts():
+        shutil.copy(SOLUTIONS / f"{part}.py", stubs)
+    return stubs
+
+
+@pytest.fixture(scope="session")
+def python():
+    def run(folder, *arguments):
+        command = [sys.executable, "-B", "-X", "utf8", *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=folder, capture_output=True, encoding="utf-8", input="", timeout=120
+        )
+
+    return run

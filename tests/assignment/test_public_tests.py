@@ -1,0 +1,174 @@
+"""What a student sees on running pytest in the released folder."""
+
+import re
+import sys
+import warnings
+
+import pytest
+
+import checks
+from autograder.course.catalogue import mistakes, reference, reference_with
+from autograder.course.paths import SOLUTIONS
+from autograder.course.settings import Course
+from autograder.suite.samples import modules, right_forms
+from examples import observe
+
+QUESTIONS = {question.id: question for question in Course().questions}
+NATURAL_LOG = "return -sum(p * np.log(p) for p in probabilities if p > 0)"
+
+
+@pytest.fixture
+def run_pytest(stubs, python):
+    """Runs pytest in a clone with these function bodies, or else with what the clone holds."""
+
+    def run(bodies=None, *arguments):
+        for name, text in modules(bodies).items() if bodies is not None else ():
+            (stubs / name).write_text(text, encoding="utf-8")
+        return python(stubs, "-m", "pytest", *arguments)
+
+    return run
+
+
+def checklist(done):
+    return dict(re.findall(r"(?m)^(\w+)  +(.+)$", done.stdout.partition("= checklist =")[2]))
+
+
+def judge(question_id, body):
+    return checks.judge(question_id, reference_with(QUESTIONS[question_id], body))
+
+
+def test_a_fresh_clone_gets_a_short_checklist(run_pytest):
+    done = run_pytest()
+    expected = dict.fromkeys(QUESTIONS, "not started") | {"accuracy": "waiting for `update`"}
+    assert list(checklist(done).items()) == list(expected.items())
+    assert done.returncode == 1
+    assert len(done.stdout.splitlines()) < len(QUESTIONS) + 10
+    assert "Hidden tests remain" in done.stdout
+
+
+def test_the_reference_passes_and_is_told_of_the_hidden_tests(solved, run_pytest, python):
+    for done in (run_pytest(), python(SOLUTIONS, "-m", "pytest", "-p", "no:cacheprovider")):
+        assert checklist(done) == dict.fromkeys(QUESTIONS, "done")
+        assert done.returncode == 0
+        assert "Hidden tests remain" in done.stdout
+
+
+def test_a_marker_runs_exactly_one_question(run_pytest):
+    done = run_pytest({}, "-m", "entropy")
+    assert checklist(done) == {"entropy": "done"}
+    assert "1 passed" in done.stdout
+    assert "takes one of: update, accuracy" in run_pytest({}, "-m", "entrpy").stdout
+
+
+def test_one_mistake_gets_one_report_with_its_hint_and_prints(run_pytest):
+    done = run_pytest(
+        {"entropy": f"print('my own note')\n{NATURAL_LOG}", "hypothesis_space_size": None}
+    )
+    assert {name: status for name, status in checklist(done).items() if status != "done"} == {
+        "entropy": "wrong",
+        "boolean_entropy": "waiting for `entropy`",
+        "remainder": "waiting for `entropy`",
+        "information_gain": "waiting for `entropy`",
+        "hypothesis_space_size": "not started",
+        "consistent_hypotheses": "waiting for `hypothesis_space_size`",
+    }
+    assert "entropy(np.array([0.5, 0.5]))\nExpected:  1.0\nGot:       0.693147181" in done.stdout
+    assert done.stdout.count("Call:") == done.stdout.count("Hint:") == 1
+    assert "my own note" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("def broken(:", "SyntaxError"),
+        ("name = input('Who? ')", "Nobody types during grading"),
+        ("raise SystemExit", "SystemExit"),
+    ],
+)
+def test_a_file_that_cannot_be_imported_is_reported_once(line, message, solved, run_pytest):
+    path = solved / "decision_tree.py"
+    path.write_text(f"{line}\n{path.read_text(encoding='utf-8')}", encoding="utf-8")
+    done = run_pytest()
+    assert len(re.findall(r'decision_tree.py"?, line 1\b', done.stdout)) == 1
+    assert message in done.stdout
+    assert checklist(done)["entropy"] == "waiting for decision_tree.py to import"
+    assert checklist(done)["update"] == "done"
+
+
+def test_an_error_or_an_endless_loop_shows_the_students_own_line(run_pytest):
+    done = run_pytest({"epsilon": "return domain_sizes[9]", "weighted_vote": "while True: pass"})
+    assert re.search(r"IndexError.*\n +in pac.py, line \d+: return domain_sizes\[9\]", done.stdout)
+    assert re.search(r"endless loop.*\n +in boosting.py, line \d+: while True", done.stdout)
+    assert checklist(done)["approximately_correct"] == "done"
+
+
+def test_the_course_sets_the_parts_and_the_threshold(release, python):
+    folder = release(parts=["perceptron"], accuracy_threshold=0.99)
+    (folder / "perceptron.py").write_text(modules()["perceptron.py"], encoding="utf-8")
+    done = python(folder, "-m", "pytest")
+    assert checklist(done) == {"update": "done", "accuracy": "wrong", "mistake_bound": "done"}
+    handout = (folder / "README.md").read_text(encoding="utf-8")
+    assert "0.99" in handout and "**30**" in handout and "entropy" not in handout
+
+
+@pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)
+def test_every_known_mistake_fails_and_gets_its_own_hint(question, monkeypatch):
+    wrong = [(m.hint, reference_with(question, c)) for m in mistakes(question) for c in m.code]
+    hints = [{"hint": hint, "observed": observe(question.id, module)} for hint, module in wrong]
+    monkeypatch.setattr(checks, "HINTS", {question.id: hints})
+    for hint, module in wrong:
+        status, details = checks.judge(question.id, module)
+        assert status == "wrong" and details.endswith(hint), hint
+
+
+def test_code_that_is_only_partly_like_a_known_mistake_gets_no_hint(monkeypatch):
+    observed = observe("entropy", reference_with(QUESTIONS["entropy"], NATURAL_LOG))
+    monkeypatch.setattr(checks, "HINTS", {"entropy": [{"hint": "Base?", "observed": observed}]})
+    assert "Base?" in judge("entropy", NATURAL_LOG).details
+    assert (
+        "Base?"
+        not in judge("entropy", f"if len(probabilities) > 2: return 7\n{NATURAL_LOG}").details
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("pass", "is a `return` missing?"),
+        ("return float(input())", "Nobody types during grading"),
+        ("return np.log2(0) * 0", "logarithm of 0"),
+        ("return 10**5000", "a number of 16610 bits"),
+        ("return (p for p in probabilities)", "<a generator>"),
+        ("return entropy(probabilities)", "RecursionError"),
+        ("from unittest.mock import ANY\nreturn ANY", "<a _ANY>"),
+    ],
+)
+def test_an_odd_result_is_explained(body, message):
+    status, details = judge("entropy", body)
+    assert status == "wrong" and message in details
+
+
+@pytest.mark.parametrize(("slip", "message"), [(0, "MB of memory"), (1, "Got:       9")])
+def test_code_that_lists_every_hypothesis_never_meets_a_large_example(slip, message):
+    body = f"""import itertools
+inputs = math.prod(domain_sizes)
+if inputs > 20:
+    import pytest; pytest.fail("this would fill the memory")
+return len(list(itertools.product([0, 1], repeat=inputs))) + {slip}"""
+    assert message in judge("hypothesis_space_size", body).details
+
+
+def test_check_works_without_pytest_and_writes_nothing_to_stderr(capfd):
+    checks.check("entropy", reference("decision_tree"))
+    noisy = "import sys\nprint('note', file=sys.stderr)\nreturn np.log2(0)"
+    with warnings.catch_warnings(action="error"), pytest.raises(AssertionError, match="wrong"):
+        checks.check("entropy", reference_with(QUESTIONS["entropy"], noisy))
+    out, err = capfd.readouterr()
+    assert "entropy: done" in out and "Got:       -inf" in out
+    assert (err, sys.getprofile()) == ("", None)
+
+
+@pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)
+def test_every_form_that_the_grader_accepts_is_done(question):
+    for body in right_forms(question.part).get(question.id, []):
+        assert judge(question.id, body) == ("done", ""), body
