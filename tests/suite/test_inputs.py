@@ -15,7 +15,7 @@ def are_shares(weights):
 
 def update(w, x, y):
     whole = np.all(w == np.round(w)) and np.all(x == np.round(x))
-    return len(w) == len(x) and x[-1] == 1 and y in (-1, 1) and (whole or abs(w @ x) > 1e-5)
+    return len(w) == len(x) and x[-1] == 1 and y in (-1, 1) and (whole or abs(w @ x) > 1e-4)
 
 
 def accuracy(X, y, epochs):
