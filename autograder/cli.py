@@ -71,7 +71,9 @@ def main(argv: list[str] | None = None) -> int:
     try:
         status: int = import_module(f"autograder.commands.{options.command}").run(options)
     except (UsageError, GraderError, OSError) as error:
-        print(f"autograder: {error}", file=sys.stderr)
+        from autograder.write.terminal import inert  # the error may quote a student's file name
+
+        print(*map(inert, f"autograder: {error}".split("\n")), sep="\n", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         print("autograder: interrupted", file=sys.stderr)

@@ -1,9 +1,8 @@
 """Names a known mistake from behaviour alone: the same answers as its wrong implementation."""
 
 import math
+import warnings
 from typing import Any
-
-import numpy as np
 
 from autograder.course import catalogue
 from autograder.course.catalogue import Mistake
@@ -20,6 +19,7 @@ TELLTALE_TOLERANCE = 1e-3
 
 class Recogniser:
     def __init__(self, question: Question, expected: dict[Call, Answer]) -> None:
+        warnings.simplefilter("ignore", RuntimeWarning)  # wrong code makes NumPy complain
         self.right = {call: _behaviour(answer) for call, answer in expected.items()}
         self.known = [
             (mistake, _Wrong(question, body))
@@ -31,8 +31,6 @@ class Recogniser:
         seen = {call: _behaviour(answers[call]) for call in self.right}
         # The wrong answers come first, since they rule most mistakes out at once.
         wrong = [call for call in seen if not _same(seen[call], self.right[call])]
-        if not wrong:
-            return None
         for mistake, implementation in self.known:
             if mistake.telltale:
                 matches = any(
@@ -56,8 +54,7 @@ class _Wrong(dict[Call, Any]):
     def __missing__(self, call: Call) -> Any:
         answer: Answer
         try:
-            with np.errstate(all="ignore"):
-                answer = perform(call, self.module, drivers)
+            answer = perform(call, self.module, drivers)
         except Exception as error:
             answer = Raised(type(error).__name__, "")
         return self.setdefault(call, _behaviour(answer))

@@ -1,0 +1,122 @@
+"""The bundle's own scripts, run as root in a copy of Gradescope's layout, without Landlock."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from zipfile import ZipFile
+
+import psutil
+import pytest
+
+from autograder.suite.samples import modules
+from tests.helpers import write_submissions
+from tests.without_landlock import WITHOUT_LANDLOCK
+
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux" or os.geteuid() != 0, reason="Gradescope runs as root on Linux"
+)
+
+
+def python_for_any_user():
+    for name in (sys.executable, "/usr/bin/python3"):
+        path = Path(name).resolve()
+        if path.exists() and all(parent.stat().st_mode & 1 for parent in path.parents):
+            recent = subprocess.run([path, "-c", "import tomllib"], capture_output=True)
+            if recent.returncode == 0:
+                return str(path)
+    pytest.skip("needs a Python 3.11 or later that other users can read")
+
+
+@pytest.fixture(scope="module")
+def image(autograder):
+    python = python_for_any_user()
+    with tempfile.TemporaryDirectory() as name:  # pytest's own folders are closed to other users
+        root = Path(name)
+        root.chmod(0o755)
+        done = autograder("release", "--format", "gradescope", "--to", root)
+        assert done.returncode == 0, done.stderr
+        with ZipFile(root / "autograder.zip") as bundle:
+            assert bundle.getinfo("run_autograder").external_attr >> 16 & 0o111
+            bundle.extractall(root / "source")  # leaves everything readable by all
+        (root / "autograder.zip").unlink()
+        shutil.copy(root / "source" / "run_autograder", root)
+        (root / "run_autograder").chmod(0o755)
+        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        environment = os.environ | {"UV_PYTHON": python, "PATH": path, "UV_LINK_MODE": "copy"}
+        subprocess.run(["bash", root / "source" / "setup.sh"], env=environment, check=True)
+        yield root
+
+
+def submit(image, files, prefix=WITHOUT_LANDLOCK, status=0):
+    """results.json, and the most memory that all the processes held."""
+    for name in ("submission", "results"):
+        shutil.rmtree(image / name, ignore_errors=True)
+        (image / name).mkdir()
+    write_submissions(image, {"submission": files})
+    (image / "submission_metadata.json").write_text('{"previous_submissions": []}')
+    run, peak = psutil.Popen([*prefix, str(image / "run_autograder")], cwd=image), 0
+    while run.poll() is None:
+        try:
+            family = [run, *run.children(recursive=True)]
+            peak = max(peak, sum(each.memory_full_info().pss for each in family))
+        except psutil.Error:
+            continue
+    assert run.returncode == status
+    return json.loads((image / "results" / "results.json").read_bytes()), peak
+
+
+def scored(results):
+    return {test["name"]: test for test in results["tests"] if "score" in test}
+
+
+@pytest.mark.parametrize("name", ["right", "stubs", "partly", "looping", "thief"])
+def test_the_same_marks_withheld_until_published(image, five, marks, thief, name):
+    files = thief(image / "source/autograder/bundled/solutions") if name == "thief" else five[name]
+    results, _ = submit(image, files)
+    assert {question: test["score"] for question, test in scored(results).items()} == marks[name]
+    assert results["score"] == sum(marks[name].values())
+    assert {test["visibility"] for test in scored(results).values()} == {"after_published"}
+    assert results["output_format"] == results["test_output_format"] == "text"
+
+
+@pytest.mark.parametrize("prefix", [WITHOUT_LANDLOCK, []], ids=["no Landlock", "Landlock"])
+def test_secrets_and_results_are_out_of_reach(image, prefix):
+    attempts = {
+        "entropy": f"open('{image}/source/autograder/suite/test_pac.py')",
+        "mistake_bound": f"open('{image}/results/results.json', 'w')",
+        "weighted_error": f"open('{image}/submission_metadata.json')",
+        "weighted_vote": f"open('{image}/run_autograder', 'a')",
+        "epsilon": "import os\nopen(f'/proc/{os.getppid()}/mem')",
+        "reweight": "import socket\nsocket.socket()",
+    }
+    tests = scored(submit(image, modules(attempts), prefix)[0])
+    assert [name for name in attempts if "PermissionError" not in tests[name]["output"]] == []
+
+
+def test_the_greediest_submission_fits_the_default_memory(image):
+    files = modules({"entropy": "kept = []\nwhile True: kept.append(b'x' * 10**6)"})
+    files["pac.py"] += "\nimport pandas, scipy.stats, sklearn.metrics, matplotlib.pyplot\n"
+    results, peak = submit(image, files)
+    assert results["score"] == 90
+    assert peak < 768 * 10**6
+
+
+@pytest.mark.parametrize("files", [{}, {"answers.pdf": b"%PDF"}, {"work.zip": b"corrupt"}])
+def test_nothing_to_grade_is_said_at_once(image, files):
+    results, _ = submit(image, files)
+    (receipt,) = results["tests"]
+    assert (results["score"], receipt["status"], receipt["visibility"]) == (0, "failed", "visible")
+
+
+def test_a_failure_of_the_grader_is_not_a_score(image):
+    broken = image / "source/autograder/suite/test_broken.py"
+    broken.write_text("1 / 0")
+    try:
+        results, _ = submit(image, modules(), status=1)
+    finally:
+        broken.unlink()
+    assert "score" not in results and "not a mark" in results["output"]
