@@ -42,5 +42,5 @@ def load_toy() -> tuple[np.ndarray, np.ndarray]:
 def read_table(name: str) -> dict[str, np.ndarray]:
     """A CSV file in data/, as a column of text for each heading."""
     lines = (DATA / name).read_text(encoding="utf-8-sig").splitlines()
-    columns = zip(*(line.split(",") for line in lines), strict=True)
+    columns = zip(*(line.split(",") for line in lines if line.strip(", ")), strict=True)
     return {heading: np.array(cells) for heading, *cells in columns}

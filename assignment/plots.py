@@ -170,7 +170,7 @@ def draw_boosting_weights(boosting: ModuleType) -> None:
             weight = weights[row, column]
             colour = "white" if weight > 0.6 * weights.max() else "black"
             text = f"{weight:.4f}\n{'' if right else '×'}"
-            axes.text(column, row, text, ha="center", va="center", color=colour)
+            axes.text(column, row, text, ha="center", va="center", size=9, color=colour)
     lunches = [f"x{i}\n{'Good' if good else 'Bad'}" for i, good in enumerate(labels, 1)]
     stumps = zip(model.stumps, model.z, strict=True)
     rounds = [f"{i}. {stump}\nz = {z:.3f}" for i, (stump, z) in enumerate(stumps, 1)]

@@ -2,13 +2,14 @@
 
 import _thread
 import importlib
-import io
 import json
+import os
 import sys
 import threading
 import time
 import tomllib
 import traceback
+import tracemalloc
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
 from pathlib import Path
@@ -17,10 +18,11 @@ from unittest import mock
 
 import numpy as np
 
-from examples import EXAMPLES, UNDEFINED, attempt, observation, observe, same
+from examples import EXAMPLES, UNDEFINED, attempt, observation, same
 
 TESTS = Path(__file__).resolve().parent
 SECONDS = 3  # of processor time for one call; a right answer needs a small fraction of it
+MEGABYTES = 10  # likewise, of memory
 HIDDEN_TESTS = "Hidden tests remain: they try other inputs, so check every case in each docstring."
 
 
@@ -94,7 +96,7 @@ def first_failure(question_id, module):
         profiler = sys.getprofile()
         sys.setprofile(record)
         try:
-            outcome = guarded(attempt, question_id, module, arguments)
+            outcome = measured_attempt(question_id, module, arguments)
         finally:
             sys.setprofile(profiler)
         if not is_right(question_id, outcome, expected):
@@ -115,7 +117,12 @@ def is_right(question_id, outcome, expected):
 
 def find_hint(question_id, module):
     """A hint only if the code behaves like one known mistake on every single example."""
-    observed = guarded(observe, question_id, module)
+    observed = []
+    for arguments, expected in EXAMPLES[question_id]:
+        outcome = measured_attempt(question_id, module, arguments)
+        if isinstance(outcome, Stopped):
+            return ""
+        observed.append(observation(outcome, expected))
     known = HINTS.get(question_id, [])
     hints = {each["hint"] for each in known if same(observed, each["observed"])}
     return f"\nHint:      {hints.pop()}" if len(hints) == 1 else ""
@@ -190,6 +197,22 @@ def no_keyboard(*_):
     raise Stopped("a call to input(). Nobody types during grading: use the function's arguments")
 
 
+def measured_attempt(question_id, module, arguments):
+    """Stops code that lists what it should count, before a larger example fills the memory."""
+    imported = len(sys.modules)
+    tracemalloc.start()
+    try:
+        outcome = guarded(attempt, question_id, module, arguments)
+        used = tracemalloc.get_traced_memory()[1] // 2**20
+    finally:
+        tracemalloc.stop()
+    if used > MEGABYTES and imported == len(sys.modules):
+        return Stopped(
+            f"{used} MB of memory used on a small input. Can you do without a huge list?"
+        )
+    return outcome
+
+
 def guarded(function, *arguments):
     """Calls the function with no keyboard, no stderr, and a limit on its processor time."""
     finished, expired = threading.Event(), threading.Event()
@@ -219,5 +242,9 @@ def guarded(function, *arguments):
 
 @contextmanager
 def silenced():
-    with redirect_stdout(io.StringIO()), mock.patch("sys.breakpointhook"):
+    with (
+        Path(os.devnull).open("w", encoding="utf-8") as nowhere,
+        redirect_stdout(nowhere),
+        mock.patch("sys.breakpointhook"),
+    ):
         yield

@@ -87,6 +87,7 @@ EXAMPLES = {
         (({"Size": SIZE, "Same": SAME}, array([T, F, T, F])), {"Size", "Same"}),
         (({"Size": SIZE, "Shape": SHAPE}, array([T, F, T, T])), "Size"),
         (({"Size": SIZE, "Shape": SHAPE}, array([T, F, T, T]), array([9.0, 9, 1, 1])), "Shape"),
+        (({"Size": SIZE, "Same": SAME, "Shape": SHAPE}, array([T, T, F, F])), "Size"),
         (({"Price": PRICE, "Food Type": FOOD, "Rush?": RUSH}, GOOD), "Food Type"),
     ],
     "weighted_error": [
@@ -126,6 +127,7 @@ EXAMPLES = {
     "hypothesis_space_size": [
         (([3],), 8),
         (([2, 3],), 64),
+        (([3, 6],), 262144),
         (([3, 4, 2],), 16777216),
         (([7, 10],), 1180591620717411303424),
     ],
@@ -139,6 +141,7 @@ EXAMPLES = {
         (([2, 3], 1), 32),
         (([2, 3], 0), 64),
         (([2, 3], 6), 1),
+        (([3, 6], 1), 131072),
         (([3, 4, 2], 12), 4096),
         (([7, 10], 3), 147573952589676412928),
     ],
@@ -148,6 +151,7 @@ EXAMPLES = {
         ((4, 4), 16),
         ((12, 2), 79),
         ((12, 3), 299),
+        ((20, 10), 616666),
         ((70, 69), 1180591620717411303423),
     ],
     "probability_approximately_correct": [
@@ -156,6 +160,7 @@ EXAMPLES = {
         ((4, 4), 1.0),
         ((12, 2), 0.019287109375),
         ((12, 3), 0.072998046875),
+        ((20, 10), 0.588098526),
         ((70, 1), 6.013933925505532e-20),
     ],
     # The right answer is any accuracy above the course's threshold. The argument is the epochs.

@@ -32,10 +32,7 @@ TOKEN = re.compile(
     """
 )
 DEFINITION = re.compile(r"(?m)^(?:def|class) (\w+).*+(?:\n(?:[ \t#)].*+|$))*+")
-STUB = re.compile(
-    r'(?m)(?:"""|^[ \t]*+(?:def |\)).*:)(?:\s++|#.*+)*+raise NotImplementedError\b.*+'
-    r"(?:\s*+#.*+)*+\s*+(?:\Z|def |@)"
-)
+STUB = re.compile(r'(?:"""|\):|-> [\w.]++:)\s*+raise NotImplementedError[()\s]*+(?:\Z|def |@)')
 
 
 class Cell(msgspec.Struct):
@@ -111,7 +108,7 @@ def _settle_copies(cells: dict[int, str]) -> list[str]:
     notes, losers = [], defaultdict(set)
     for name, places in copies.items():
         if len(places) > 1:
-            stubs = [len(STUB.findall(found[0])) for _, found in places]
+            stubs = [len(STUB.findall(re.sub("#.*", "", found[0]))) for _, found in places]
             fewest = min(stubs)
             for (number, found), count in zip(places, stubs, strict=True):
                 if count > fewest:

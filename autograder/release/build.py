@@ -12,7 +12,7 @@ from autograder.course.paths import DATA, ROOT, SOLUTIONS
 from autograder.course.questions import all_parts, read_toml
 from autograder.course.settings import Course
 from autograder.release.folders import BACKUPS, Files, read_folder
-from autograder.release.leaks import refuse_answers, refuse_copies
+from autograder.release.leaks import refuse_answers, refuse_copies, refuse_private_helpers
 from autograder.release.stubs import Solution, stub
 from autograder.suite.public_hints import generated_files
 
@@ -35,7 +35,9 @@ def build(course: Course, solutions: dict[str, Solution]) -> Files:
 
     for part in course.parts:
         # Blanked first, so that a refusal gives the line in the source and not in the stub.
-        refuse_answers(f"solutions/{part}.py", _blanked(solutions[part].text), solutions)
+        origin, outside = f"solutions/{part}.py", _blanked(solutions[part].text)
+        refuse_answers(origin, outside, solutions)
+        refuse_private_helpers(origin, outside)
         files[f"{part}.py"] = stub(solutions[part].text).encode()
     for name, data in read_folder(SOLUTIONS, BACKUPS).items():
         origin, shipped = f"solutions/{name}", name.removesuffix(".j2")

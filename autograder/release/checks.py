@@ -3,7 +3,8 @@
 import re
 
 from autograder.course.errors import GraderError, UsageError
-from autograder.course.paths import SOLUTIONS
+from autograder.course.paths import SUITE
+from autograder.course.questions import Question
 from autograder.course.settings import Course
 from autograder.course.submission import Submission, Work
 from autograder.grade.run import grade_all
@@ -12,10 +13,14 @@ from autograder.release.folders import Files
 from autograder.release.stubs import Solution
 
 
+def has_heading(text: str, question: Question) -> bool:
+    return bool(re.search(rf"(?m)^#+ .*`{question.id}`", text))
+
+
 def check_handout(files: Files, course: Course) -> None:
     handout = files.get(HANDOUT, b"").decode()
     for question in course.questions:
-        if not re.search(rf"(?m)^#+ .*`{re.escape(question.id)}`", handout):
+        if not has_heading(handout, question):
             raise UsageError(f"solutions/{HANDOUT}.j2 has no heading with `{question.id}` in it")
 
 
@@ -24,17 +29,33 @@ def check_marks(files: Files, solutions: dict[str, Solution], course: Course) ->
     stubs = {name: data for name, data in files.items() if re.fullmatch(r"\w+\.py|data/.*", name)}
     answers = stubs | {f"{part}.py": solutions[part].text.encode() for part in course.parts}
     work = [Submission("answers", lambda: Work(answers)), Submission("stubs", lambda: Work(stubs))]
-    right, blank = grade_all(work, course, sandbox=False)
+    try:
+        right, blank = grade_all(work, course, sandbox=False)
+    except GraderError as error:
+        failed = [q for q in course.questions if _names_a_check_of(q, str(error))]
+        if not failed:
+            raise
+        raise UsageError(f"{_place(failed[0], solutions)}: {error}") from error
     for result in (right, blank):
         if result.status != "graded":
             raise GraderError(f"the {result.id} could not be graded: {result.reason}")
     for question in course.questions:
         best, least = right.questions[question.id], blank.questions[question.id]
         if best.score < best.max_score or least.score > 0:
-            name = (question.function or question.uses).rpartition(".")[2]
-            line = solutions[question.part].text.partition(f"def {name}(")[0].count("\n") + 1
             raise UsageError(
-                f"{SOLUTIONS.name}/{question.part}.py, line {line}: of {best.max_score:g} points "
-                f"for {question.id}, the answer gets {best.score:g} and the stub {least.score:g}"
+                f"{_place(question, solutions)}: of {best.max_score:g} points for {question.id}, "
+                f"the answer gets {best.score:g} and the stub {least.score:g}"
                 + "".join(f"\n{message}" for message in best.messages)
             )
+
+
+def _names_a_check_of(question: Question, message: str) -> bool:
+    suite = "".join(path.read_text(encoding="utf-8") for path in SUITE.glob("test_*.py"))
+    tests = re.findall(rf"(?s)@pytest\.mark\.{question.id}\b.*?\ndef (\w+)", suite)
+    return not set(tests).isdisjoint(re.findall(r"\w+", message))
+
+
+def _place(question: Question, solutions: dict[str, Solution]) -> str:
+    name = (question.function or question.uses).rpartition(".")[2]
+    line = solutions[question.part].text.partition(f"def {name}(")[0].count("\n") + 1
+    return f"solutions/{question.part}.py, line {line}"

@@ -15,6 +15,7 @@ from autograder.course.errors import UsageError
 from autograder.course.questions import all_parts
 from autograder.course.settings import Course
 from autograder.release.build import HANDOUT, KERNEL, as_json, part_of
+from autograder.release.checks import has_heading
 from autograder.release.folders import Files, write_folder
 from autograder.release.nbgrader_marks import SETTINGS
 from autograder.release.nbgrader_steps import NAME, SOURCE
@@ -82,14 +83,14 @@ def _cells(files: Files, solutions: dict[str, Solution], course: Course) -> Iter
     yield _code("from notebook_tools import check, my_code, plots", "tools", locked=True)
     for part in course.parts:
         questions = all_parts()[part].questions
-        section = "".join(s for s in sections if any(_heading(q.id, s) for q in questions))
+        section = "".join(s for s in sections if any(has_heading(s, q) for q in questions))
         opening, *passages = re.split(r"(?m)^(?=#+ .*`\w+`)", section)
         imports, answers, given = _pieces(part, solutions[part], files[f"{part}.py"].decode())
         yield _markdown(opening)
         if imports:
             yield _code(imports)
         for question in questions:
-            yield _markdown("".join(each for each in passages if _heading(question.id, each)))
+            yield _markdown("".join(each for each in passages if has_heading(each, question)))
             if answer := answers.pop(question.function.partition(".")[0], None):
                 yield _code(answer, f"answer-{question.id}", solution=True)
             # Two cells, since a failing public check would take away the partial credit.
@@ -100,10 +101,6 @@ def _cells(files: Files, solutions: dict[str, Solution], course: Course) -> Iter
             yield _code(given)
         yield from _plots([cell for cell in walkthrough if part_of(cell) == part])
     yield from (_markdown(each) for each in sections if each.startswith("## How it is marked"))
-
-
-def _heading(question: str, text: str) -> bool:
-    return bool(re.search(rf"(?m)^#+ .*`{question}`", text))
 
 
 def _pieces(part: str, solution: Solution, stub: str) -> tuple[str, dict[str, str], str]:

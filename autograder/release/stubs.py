@@ -52,7 +52,7 @@ def read_solution(part: str) -> Solution:
 
 def stub(text: str) -> str:
     """The module without its answers, nor the imports that only they need."""
-    notebook = new_notebook(cells=[new_code_cell(text)])  # type: ignore[no-untyped-call]
+    notebook = new_notebook(cells=[new_code_cell(text)])
     notebook, _ = ClearSolutions(enforce_metadata=False).preprocess(notebook, {})
     pruned = _ruff(notebook.cells[0].source, "check", "--select=F401", "--fix-only")
     return _ruff(pruned, "format", "--line-length=100")

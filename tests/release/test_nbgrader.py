@@ -1,0 +1,131 @@
+"""The notebook edition, through the real nbgrader, in one course."""
+
+import copy
+import csv
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import textwrap
+
+import pytest
+
+from autograder.course.errors import UsageError
+from autograder.course.settings import Course
+from autograder.release.notebook_edition import write_course
+
+STUB = "# YOUR CODE HERE\n{0}raise NotImplementedError()"
+LOG_OF_ZERO = "return -sum(p * np.log2(p) for p in probabilities)"
+NOISY = "import warnings\nwarnings.warn('on stderr')\nreturn np.log(1 - error) - np.log(error)"
+
+
+def nbgrader(course, *arguments, check=True):
+    command = [sys.executable, "-m", "nbgrader", *map(str, arguments)]
+    # nbgrader looks for alembic on the PATH, as in an activated environment.
+    env = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+    done = subprocess.run(command, cwd=course, env=env, capture_output=True, text=True)
+    assert not (check and done.returncode), done.stderr
+    return done
+
+
+def cell_of(notebook, name):
+    cells = notebook["cells"]
+    return next(c for c in cells if c["metadata"].get("nbgrader", {}).get("grade_id") == name)
+
+
+def filled_in(blank, solutions, **bodies):
+    notebook = copy.deepcopy(blank)
+    for function, lines in (item for each in solutions.values() for item in each.answers.items()):
+        name, indent = function.rpartition(".")[2], " " * (8 if "." in function else 4)
+        body = bodies.get(name, "import math\n" + textwrap.dedent("\n".join(lines)))
+        cell = cell_of(notebook, f"answer-{name}")
+        answer = textwrap.indent(body, indent).lstrip()
+        cell["source"] = "".join(cell["source"]).replace(STUB.format(indent), answer)
+    return notebook
+
+
+def untidy(notebook, blank):
+    """Copies, deletes and edits cells, and ends with code that would kill a kernel."""
+    cells = notebook["cells"]
+    cells += copy.deepcopy([cell_of(blank, "answer-remainder"), cell_of(blank, "reweight")])
+    cells.remove(cell_of(notebook, "update"))
+    cell_of(notebook, "epsilon")["metadata"] = {}
+    cell_of(notebook, "accuracy")["metadata"]["nbgrader"]["grade"] = False
+    cell_of(notebook, "entropy").update(source="10", cell_type="raw")
+    cells.append(cell_of(blank, "tools") | {"metadata": {}, "source": "import os\nos._exit(0)"})
+    return notebook
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory, autograder, solutions):
+    course = tmp_path_factory.mktemp("nbgrader")
+    done = autograder("release", "--format", "nbgrader", "--to", course)
+    assert done.returncode == 0, done.stderr
+    nbgrader(course, "generate_assignment", "assignment")
+    release = course / "release" / "assignment"
+    blank = json.loads((release / "assignment.ipynb").read_bytes())
+    partly = filled_in(blank, solutions, entropy=LOG_OF_ZERO, hypothesis_weight=NOISY)
+    work = {"right": filled_in(blank, solutions), "stubs": blank, "partly": untidy(partly, blank)}
+    for student, notebook in work.items():
+        folder = shutil.copytree(release, course / "submitted" / student / "assignment")
+        (folder / "assignment.ipynb").write_text(json.dumps(notebook))
+    nbgrader(course, "autograde", "assignment")
+    return course
+
+
+def test_the_export_has_this_graders_marks(course, autograder, tmp_path):
+    nbgrader(course, "export")
+    with (course / "grades.csv").open() as export:
+        exported = {row["student_id"]: float(row["score"]) for row in csv.DictReader(export)}
+    options = [] if sys.platform == "linux" else ["--no-sandbox"]
+    assert autograder("grade", course / "submitted", "--out", tmp_path, *options).returncode == 0
+    students = {
+        s["id"]: s for s in json.loads((tmp_path / "results.json").read_bytes())["students"]
+    }
+    assert exported == pytest.approx({name: each["score"] for name, each in students.items()})
+    entropy = students["partly"]["questions"]["entropy"]["score"]
+    assert 0 < entropy < 10
+    assert exported == pytest.approx({"right": 100, "stubs": 0, "partly": 90 + entropy})
+    assert students["right"]["notes"] == students["stubs"]["notes"]
+    assert not any("cell" in note for note in students["right"]["notes"])
+
+
+def test_validate_passes_the_answers_and_fails_the_stubs(course):
+    every_cell = "--Validator.validate_all=True"
+    source = nbgrader(course, "validate", every_cell, "source/assignment/assignment.ipynb").stdout
+    assert "Success!" in source
+    stubs = nbgrader(course, "validate", "release/assignment/assignment.ipynb").stdout
+    assert f"VALIDATION FAILED ON {len(Course().questions)} CELL(S)" in stubs
+
+
+def test_the_release_and_the_feedback_hold_no_answer_and_no_hidden_test(course, solutions):
+    nbgrader(course, "generate_feedback", "assignment")
+    feedback = (course / "feedback/partly/assignment/assignment.html").read_text("utf-8")
+    assert re.search(r"(?s)entropy: [\d.]+ of 10\n.{0,300}entropy\(", feedback)
+    secrets = ["nbgrader_marks", "HIDDEN TESTS", "SOLUTION", "log2(p)", "import math"]
+    secrets += [lines[-1].strip() for each in solutions.values() for lines in each.answers.values()]
+    handed_out = [course / "release/assignment/assignment.ipynb"]
+    handed_out += [course / "feedback/stubs/assignment/assignment.html"]
+    for path in handed_out:
+        text = re.sub("<[^>]*>", "", path.read_text("utf-8"))
+        assert [secret for secret in secrets if secret in html.unescape(text)] == []
+
+
+def test_a_failure_of_the_grader_stops_autograde(course, tmp_path):
+    broken = shutil.copytree(course, tmp_path / "course")
+    (broken / "course.toml").write_text("accuracy_threshold = 0.99")
+    done = nbgrader(broken, "autograde", "assignment", "--student=right", "--force", check=False)
+    assert done.returncode != 0
+    assert "the grader failed" in done.stderr
+    assert not (broken / "autograded" / "right" / "assignment").exists()
+
+
+def test_somebody_elses_course_is_not_overwritten(files, solutions, tmp_path):
+    (tmp_path / "nbgrader_config.py").write_text("c = get_config()")
+    with pytest.raises(UsageError, match="is not empty"):
+        write_course(files, solutions, Course(), tmp_path / "course.toml", tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["nbgrader_config.py"]
