@@ -87,6 +87,7 @@ EXAMPLES = {
         (({"Size": SIZE, "Same": SAME}, array([T, F, T, F])), {"Size", "Same"}),
         (({"Size": SIZE, "Shape": SHAPE}, array([T, F, T, T])), "Size"),
         (({"Size": SIZE, "Shape": SHAPE}, array([T, F, T, T]), array([9.0, 9, 1, 1])), "Shape"),
+        (({"Size": SIZE, "Same": SAME, "Shape": SHAPE}, array([T, T, F, F])), "Size"),
         (({"Price": PRICE, "Food Type": FOOD, "Rush?": RUSH}, GOOD), "Food Type"),
     ],
     "weighted_error": [

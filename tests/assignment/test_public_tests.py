@@ -118,7 +118,7 @@ def test_every_known_mistake_fails_and_gets_its_own_hint(question, monkeypatch):
     monkeypatch.setattr(checks, "HINTS", {question.id: hints})
     for hint, module in wrong:
         status, details = checks.judge(question.id, module)
-        assert status == "wrong" and details.endswith(hint), hint
+        assert status == "wrong" and details.endswith(hint), f"add a public example for: {hint}"
 
 
 def test_code_that_is_only_partly_like_a_known_mistake_gets_no_hint(monkeypatch):
