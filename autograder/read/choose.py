@@ -213,7 +213,7 @@ def _explain(best: Copy, others: list[Copy], one_author: bool) -> list[str]:
         if other.code == best.code:
             continue
         strangers = best.label - other.label and other.label - best.label
-        if strangers and other.rank.current and not one_author:
+        if strangers and other.rank.worked and other.rank.current and not one_author:
             raise Refused(
                 f"It may hold several people's work: {best.file.path} and {other.file.path}. "
                 "Give each student an entry of their own, or remove the spare copy."

@@ -69,6 +69,13 @@ class Entry(NamedTuple):
             if each.name == ".." or (each.name[0] != "." and each.name.lower() not in skipped)
         ]
 
+    def peek(self) -> "list[Entry]":
+        """A folder's children, or none if this is not a folder that can be read."""
+        try:
+            return self.children() if self.scan else []
+        except Refused:
+            return []
+
 
 def split_name(name: str) -> tuple[str, str]:
     """The stem and the lower-case suffix. Editors and browsers save `a.py` as `a.py.txt`."""
@@ -183,6 +190,7 @@ def _unzip(entry: Entry, max_index: int = MAX_INDEX) -> list[Entry]:
             members.append(Entry(name))
         else:
             members.append(Entry(name, copy=partial(copy, info), size=info.file_size))
+    archive.filelist, archive.NameToInfo = [], {}  # so that what is passed over is freed
     return nest(members)
 
 

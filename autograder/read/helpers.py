@@ -64,11 +64,8 @@ def _places(modules: list[File], listing: Listing, code: bytes) -> dict[str, lis
     homes = {module.folders for module in modules}
     bases = {home[:depth] for home in homes for depth in range(len(home) + 1)}
     # A module's own folder is needed a second time only for `from src.helpers import ...`.
-    spare = {
-        base
-        for base in bases
-        if base and not any(f"{how} {base[-1]}".encode() in code for how in ("from", "import"))
-    }
+    imported = re.findall(rb"(?:from|import) (\w+)", code) if any(bases) else []
+    spare = {base for base in bases if base and base[-1].encode() not in imported}
     ranked = defaultdict(list)
     for file in listing.files:
         stem, suffix = file.entry.stem, file.entry.suffix

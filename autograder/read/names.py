@@ -20,7 +20,7 @@ RENAMED = re.compile(r"(?:-(\d{1,2})| ?\((\d{1,3})\))$")
 
 
 class Name(NamedTuple):
-    part: str  # the part that it mentions, if any
+    part: str  # the one part that it mentions, if any
     old: bool
     version: int
     label: frozenset[str]  # its other words, which may be a person's name or id
@@ -28,16 +28,16 @@ class Name(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read_name(stem: str) -> Name:
-    part, old, version = "", False, 0
+    parts, old, version = set(), False, 0
     for match in _known_words().finditer(text := stem.lower()):
         old = old or bool(match["old"])
         if match["part"]:
-            part = _parts()[re.sub(r"[-_ ]", "", match["part"])]
+            parts.add(_parts()[re.sub(r"[-_ ]", "", match["part"])])
         if match["part"] or match["version"] or match["copy"]:
             version += int(match["number"] or match["copy"] or 0)
         version += 1000 * bool(match["new"])
     label = frozenset(re.findall(r"[^\W_]+", _known_words().sub(" ", text)))
-    return Name(part, old, version, label)
+    return Name(parts.pop() if len(parts) == 1 else "", old, version, label)
 
 
 @cache

@@ -45,7 +45,7 @@ def refuse_unsupported(folder: Entry, entries: list[Entry]) -> None:
 
 
 def read_download(
-    entries: list[Entry], course: Course, is_stray: Callable[[Entry], bool]
+    entries: list[Entry], course: Course, staff_file: re.Pattern[str]
 ) -> tuple[list[Submission], list[Entry]]:
     """A Canvas or Moodle download's submissions, and the entries that are not named its way."""
     for parse in (_moodle, _canvas(entries)):
@@ -61,7 +61,8 @@ def read_download(
             for uploads in students.values()
             if any(each.entry.is_container or each.entry.suffix in CODE for each in uploads)
         ]
-        if students and (parse is _moodle or len(with_code) > 1 or all(map(is_stray, others))):
+        alone = all(staff_file.fullmatch(entry.name) for entry in others)
+        if students and (parse is _moodle or len(with_code) > 1 or alone):
             return [_submission(uploads, course) for uploads in students.values()], others
     return [], entries
 
@@ -117,18 +118,21 @@ def _canvas(entries: list[Entry]) -> Callable[[Entry], Upload | None]:
     return parse
 
 
+def timestamps(student: Entry) -> dict[Entry, Entry]:
+    """Each assignment in nbgrader's submitted/<student>/, with its timestamp.txt."""
+    return {
+        folder: file
+        for folder in student.peek()
+        for file in folder.peek()
+        if file.name == "timestamp.txt"
+    }
+
+
 def with_timestamp(submission: Submission, student: Entry, course: Course) -> Submission:
-    """Narrows nbgrader's submitted/<student>/ to this assignment, and reads its time."""
+    """Narrows a student's folder to this assignment, and reads its time."""
+    stamps = timestamps(student)
+    ours = [folder for folder in stamps if len(student.peek()) == 1 or parts_in(folder, course)]
     try:
-        inside = student.children() if student.scan else []
-        stamps = {
-            folder: stamp
-            for folder in inside
-            if folder.scan
-            for stamp in folder.children()
-            if stamp.name == "timestamp.txt"
-        }
-        ours = [f for f in stamps if len(inside) == 1 or parts_in(f, course)]
         if len(ours) > 1:
             names = " and ".join(folder.name for folder in ours)
             raise Refused(f"Both {names} hold this assignment. Copy one to another `submitted`.")

@@ -66,21 +66,22 @@ def _submission(entry: Entry, course: Course) -> Submission:
 
 def _find_class(folder: Entry, course: Course, one_student: bool, wrappers: int) -> Found | None:
     """None if the folder is one person's work, or nobody's."""
-    everything = {entry.name: entry for entry in folder.children()}
+    listed = folder.children()
+    everything = {entry.name: entry for entry in listed}
     if collected.is_collection(everything):
         return _as_class(collected.submissions(everything, course), [], [], course)
     if "submitted" in everything and everything.keys() & {"source", "gradebook.db"}:
         return _find_class(everything["submitted"], course, False, 0)
-    platforms.refuse_unsupported(folder, [*everything.values()])
-    uploads, others = platforms.read_download(folder.children(), course, _is_stray)
-    strays = [entry.name for entry in others if _is_stray(entry)]
-    entries = [entry for entry in others if not _is_stray(entry)]
+    platforms.refuse_unsupported(folder, listed)
+    uploads, others = platforms.read_download(listed, course, STAFF_FILE)
+    entries = [entry for entry in others if not _is_stray(entry, course)]
+    strays = sorted({entry.name for entry in others} - {entry.name for entry in entries})
     if uploads:
         return _as_class(uploads, entries, strays, course)
-    if folder.name == "submitted" and sum(bool(entry.scan) for entry in entries) * 2 > len(entries):
-        stamped = _as_class([], entries, strays, course, nbgrader=True)
-        if any(submission.submitted for submission in stamped.submissions):
-            return stamped
+    # Outside a folder of nbgrader's name, one student's timestamp.txt proves nothing.
+    stamped = map(platforms.timestamps, entries)
+    if any(stamped) if folder.name == "submitted" else len(entries) > 1 and all(stamped):
+        return _as_class([], entries, strays, course, nbgrader=True)
     if len(entries) == 1 and entries[0].is_container and wrappers:
         named = one_student or bool(read_name(entries[0].stem).label)
         try:
@@ -89,22 +90,16 @@ def _find_class(folder: Entry, course: Course, one_student: bool, wrappers: int)
         except Refused:
             pass  # It is refused again, as a submission, when it is read.
     if _is_class(folder, entries, course, one_student):
-        return _as_class([], entries, strays, course, nbgrader=_all_stamped(entries))
+        return _as_class([], entries, strays, course)
     return None
 
 
-def _is_stray(entry: Entry) -> bool:
+def _is_stray(entry: Entry, course: Course) -> bool:
+    """A staff file, or the grader's own output. A student's folder with the like has code too."""
     if not entry.scan:
         return bool(STAFF_FILE.fullmatch(entry.name))
-    return bool(entry.path) and _is_results(Path(entry.path))
-
-
-def _is_results(folder: Path) -> bool:
-    """The grader's own output. A student's folder with such files in it has code too."""
-    written = ("results.json", "grades.csv", "feedback")
-    return all((folder / name).exists() for name in written) and not any(
-        path.suffix.lower() in {*CODE, ".zip"} for path in folder.rglob("*")
-    )
+    names = {each.name for each in entry.peek()}
+    return names >= {"results.json", "grades.csv", "feedback"} and not parts_in(entry, course)
 
 
 def _is_class(folder: Entry, entries: list[Entry], course: Course, one_student: bool) -> bool:
@@ -158,13 +153,6 @@ def _ambiguous(folder: Entry, why: str) -> UsageError:
         f"{folder.name!r} {why}, so it may be one student's work or several. For a class, put each "
         "student's files in a folder named by their id; for one student, keep one file for each "
         "module, under its own name."
-    )
-
-
-def _all_stamped(entries: list[Entry]) -> bool:
-    """nbgrader's `submitted` under another name. One student's timestamp.txt proves nothing."""
-    return len(entries) > 1 and all(
-        entry.path and any(Path(entry.path).glob("*/timestamp.txt")) for entry in entries
     )
 
 

@@ -7,6 +7,7 @@ from autograder.read.entries import MAX_INNER_ZIP, MB, Entry
 
 MAX_ENTRIES = 10_000
 MAX_DEPTH = 20
+MAX_ZIPS = 20
 MAX_ZIP_DEPTH = 3
 MAX_FILE = 2 * MB
 MAX_NOTEBOOK = 32 * MB
@@ -31,7 +32,7 @@ class Listing:
         self.files: list[File] = []
         self.broken: list[tuple[File, str]] = []  # zips that would not open, with the reason
         self._unzip = unzip
-        self._count = self._unpacked = 0
+        self._count = self._zips = self._unpacked = 0
         self._read: dict[int, bytes] = {}
         self._bytes_read = 0
         self._add(root.children() if root.is_container else [root], (), 0, 0)
@@ -63,7 +64,10 @@ class Listing:
                 self.files.append(file)
 
     def _add_zip(self, file: File, zips: int) -> None:
+        self._zips += 1
         self._unpacked += file.entry.size
+        if self._zips > MAX_ZIPS:
+            raise Refused(f"It holds more than the limit of {MAX_ZIPS} zips.")
         if zips > MAX_ZIP_DEPTH:
             raise Refused(f"Its zips are nested deeper than the limit of {MAX_ZIP_DEPTH}.")
         if self._unpacked > MAX_INNER_ZIP:

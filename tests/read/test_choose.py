@@ -44,6 +44,7 @@ def test_a_module_is_found_and_the_student_is_told_where(read, name):
     [
         ("old/pac.py", "pac (2).py", STUB, "no work"),
         ("mine.py", "pac.py", STUB, "no work"),
+        ("mine/pac.py", "handout/pac.py", STUB, "no work"),
         ("mine.py", "pac.py", b"import math\n", "no work"),
         ("pac.py", "backup/pac.py", FULLER, "old copy"),
         ("pac.py", "pac_old.py", FULLER, "old copy"),
@@ -81,6 +82,15 @@ def test_a_cloned_repository_gives_its_code_and_no_notes(read):
     assert work.notes == []
     assert work.files.items() >= SOLVED.items()
     assert all(path.endswith(".py") and "/" not in path for path in work.files)
+
+
+def test_the_untouched_release_gives_its_own_stubs(read):
+    assert read(RELEASE).files.items() <= RELEASE.items()
+
+
+def test_one_file_may_hold_several_parts(read):
+    files = read({"pac_decision_tree.py": RIGHT + TREE}).files
+    assert files == {"pac.py": RIGHT + TREE, "decision_tree.py": RIGHT + TREE}
 
 
 def test_worked_modules_beat_the_real_stubs(read):
@@ -165,6 +175,7 @@ def understated():
         ("limit of 10,000", lambda: {"hw.zip": zipped({str(n): b"" for n in range(10_001)})}),
         ("100,000", lambda: {"hw.zip": zipped({f"{n:060000}": b"" for n in range(300)})}),
         ("limit of 20", lambda: {"a/" * 21 + "pac.py": RIGHT}),
+        ("20 zips", lambda: {f"{n}.zip": zipped({"pac.py": RIGHT}) for n in range(21)}),
         ("limit of 3", lambda: zips_within_zips(4)),
         ("64 MB", lambda: {"hw.zip": zipped({f"{n}.py": b"#" * 2**21 for n in range(33)})}),
         ("20 times", lambda: {"hw.zip": zipped({"a.zip": bytes(70_000_000)})}),

@@ -124,10 +124,9 @@ def test_ids_that_differ_by_case_are_both_kept(tmp_path):
     assert ids(find_submissions(tmp_path / "class.zip", Course())) == ["Alice", "alice", "bob"]
 
 
-def test_earlier_results_are_not_a_student(tmp_path):
-    results = {"results.json": b"", "grades.csv": b"", "feedback/a.html": b""}
-    write(tmp_path, CLASS | under("out", results) | under("bob", results))
-    found = find_submissions(tmp_path, Course())
+def test_earlier_results_are_not_a_student(find):
+    results = {"results.json": b"", "grades.csv": b"", "feedback/a.html": b"", "a.zip": zipped({})}
+    found = find(CLASS | under("out", results) | under("bob", results))
     assert (ids(found), found.passed_over) == (["alice", "bob"], ["out"])
 
 
@@ -190,17 +189,23 @@ def submitted(student, stamp, assignment="ps1", code=RIGHT):
 
 
 @pytest.mark.parametrize("name", ["submitted", "copied"])
-def test_nbgrader_times(tmp_path, name):
+def test_nbgrader_times(find, name):
     files = submitted("alice", "2027-03-01 10:00:00.500000 UTC")
     files |= submitted("alice", "2027-05-01 10:00:00.000000 UTC", "ps2", b"x = 1")
     files |= submitted("bob", "2027-03-01 11:00:00.000000 CET")
     files |= submitted("carol", "2027-03-01 10:00:00\n") | submitted("dan", "soon")
-    found = find_submissions(write(tmp_path / name, files), Course(timezone="Europe/Paris"))
+    found = find(files, name, Course(timezone="Europe/Paris"))
     *timed, dan = found.submissions
     assert [each.submitted for each in timed] == [datetime(2027, 3, 1, 10, tzinfo=UTC)] * 3
     assert all("pac.py" in each.open().files for each in timed)
     with pytest.raises(Refused, match=r"timestamp\.txt"):
         dan.open()
+
+
+def test_a_student_of_nbgrader_with_this_assignment_twice_is_reported(find):
+    files = submitted("alice", "") | submitted("alice", "", "ps2")
+    with pytest.raises(Refused, match="Both ps1 and ps2"):
+        find(files, "submitted").submissions[0].open()
 
 
 def test_a_whole_nbgrader_course(find):
