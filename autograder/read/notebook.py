@@ -1,10 +1,11 @@
 """Turns a notebook into modules, with no kernel and without parsing the student's Python."""
 
+import json
 import re
-from codecs import BOM_UTF8
 from collections import defaultdict
 from functools import cache
 from textwrap import dedent
+from typing import Any
 
 import msgspec
 
@@ -38,7 +39,7 @@ STUB = re.compile(r'(?:"""|\):|-> [\w.]++:)\s*+raise NotImplementedError[()\s]*+
 class Cell(msgspec.Struct):
     cell_type: str
     source: str | list[str] = ""
-    metadata: msgspec.Raw = msgspec.Raw()
+    metadata: Any = None
 
 
 class Notebook(msgspec.Struct):
@@ -47,16 +48,16 @@ class Notebook(msgspec.Struct):
 
 def notebook_files(name: str, data: bytes, course: Course) -> Work:
     try:
-        notebook = msgspec.json.decode(data.removeprefix(BOM_UTF8), type=Notebook)
-    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+        notebook = _decode(data)
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise Refused(f"{name} is not a notebook that can be read ({error})") from error
     files, cells = {}, {}
     for number, cell in enumerate(notebook.cells, 1):
         # One stray key press turns an answer cell into Markdown, so its metadata counts too.
-        if cell.cell_type != "code" and not re.search(rb'"solution": *true', bytes(cell.metadata)):
+        if cell.cell_type != "code" and "'solution': True" not in str(cell.metadata):
             continue
         text = cell.source if isinstance(cell.source, str) else "".join(cell.source)
-        text = text.replace("\r\n", "\n")
+        text = text.replace("\r\n", "\n").encode(errors="replace").decode()  # lone surrogates
         if magic := CELL_MAGIC.match(text):
             text = "\n" * magic[0].count("\n") + text[magic.end() :]
             written = magic[1] == "writefile" and re.fullmatch(r"(\w+)\.py", magic[2].strip())
@@ -80,6 +81,13 @@ def notebook_files(name: str, data: bytes, course: Course) -> Work:
     files[f"{MODULE}.py"] = (_given_imports(*course.parts) + code).encode()
     files |= {f"{part}.py": f"from {MODULE} import *\n".encode() for part in sorted(parts)}
     return Work(files, notes)
+
+
+def _decode(data: bytes) -> Notebook:
+    try:
+        return msgspec.json.decode(data, type=Notebook)  # quick, as it skips the outputs
+    except (msgspec.DecodeError, UnicodeError):  # but strict, and an output may hold NaN
+        return msgspec.convert(json.loads(data), Notebook)
 
 
 def _without_magics(text: str) -> str:

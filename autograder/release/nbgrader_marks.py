@@ -6,6 +6,7 @@ import sys
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import fill
 
 import msgspec
 
@@ -19,7 +20,7 @@ SUBMISSION = "AUTOGRADER_SUBMISSION"  # names the folder to grade, if it is not 
 def mark(question: str) -> float:
     """Prints the feedback and returns the score, which as a cell's last value is its credit."""
     result = _result().questions[question]
-    print(f"{question}: {result.score:g} of {result.max_score:g}", *result.messages, sep="\n\n")
+    _show(f"{question}: {result.score:g} of {result.max_score:g}", *result.messages)
     return float(result.score)
 
 
@@ -40,6 +41,11 @@ def _result() -> StudentResult:
     (student,) = results.students
     if student.status != "graded":
         raise GraderError(f"there is no mark: {student.reason}")
-    for note in student.notes:
-        print(f"Note: {note}\n")
+    _show(*student.notes, "")
     return student
+
+
+def _show(*paragraphs: str) -> None:
+    """nbgrader's feedback page does not wrap a long line."""
+    for line in "\n\n".join(paragraphs).splitlines():
+        print(fill(line, 90))

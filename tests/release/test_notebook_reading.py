@@ -112,6 +112,14 @@ def test_what_is_no_answer_to_the_assignment_is_refused(data):
         notebook_files("work.ipynb", data, COURSE)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_odd_outputs_and_an_answer_turned_to_markdown_are_read(encoding):
+    answer = {"cell_type": "markdown", "metadata": {"nbgrader": {"solution": True}}}
+    plot = {"cell_type": "code", "source": "# \ud83d", "outputs": [{"data": float("nan")}]}
+    data = json.dumps({"cells": [answer | {"source": WORKED}, plot]}).encode(encoding)
+    assert WORKED.encode() in notebook_files("work.ipynb", data, COURSE).files["notebook_cells.py"]
+
+
 PIECES = st.sampled_from([*"%!?=()\"'#\\\n\t x", '"""', "%%time", "%time ", "def epsilon", STUB])
 
 
