@@ -1,7 +1,7 @@
 """The same hidden checks, run the way that plain pytest and nbgrader run them.
 
-Both import the student's code into the process that holds the tests. Neither uses the grader's
-engine, and neither is charged for follow-through, hints, feedback pages or a sandbox.
+Both import the student's code into the process that holds the tests. Neither is charged
+for follow-through, hints, feedback pages or a sandbox.
 """
 
 import os
@@ -19,14 +19,19 @@ from autograder.course.paths import SUITE
 from autograder.course.settings import read_course
 
 SHARED = """
-import functools, importlib.util, sys, types
+import copy, functools, importlib.util, sys
 from autograder.course import catalogue
 from autograder.course.settings import read_course
+from autograder.sandbox import plain
 from autograder.suite import drivers as driver_module
 
-def drivers_of(module):
-    functions = {k: f for k, f in vars(driver_module).items() if callable(f)}
-    return types.SimpleNamespace(**{k: functools.partial(f, module) for k, f in functions.items()})
+class Direct:
+    "Calls in this process. The checks expect their inputs kept, and built-in types back."
+    def __init__(self, module, *first):
+        self.module, self.first = module, first
+    def __getattr__(self, name):
+        function = functools.partial(getattr(self.module, name), *self.first)
+        return lambda *args: plain.decode_untrusted(plain.encode(function(*copy.deepcopy(args))))
 """
 CONFTEST = f"""{SHARED}
 import pytest
@@ -41,8 +46,8 @@ def load(part):
 course = pytest.fixture(scope="session")(lambda: read_course())
 part = pytest.fixture(lambda request: request.module.__name__.removeprefix("test_"))
 reference = pytest.fixture(lambda part: catalogue.reference(part))
-student = pytest.fixture(lambda part: load(part))
-drivers = pytest.fixture(lambda student: drivers_of(student))
+student = pytest.fixture(lambda part: Direct(load(part)))
+drivers = pytest.fixture(lambda part: Direct(driver_module, load(part)))
 """
 NOTEBOOK_SETUP = f"""{SHARED}
 import inspect, warnings
@@ -51,7 +56,7 @@ catalogue.reference("pac")
 COURSE, STUDENT = read_course(), sys.modules["__main__"]
 
 def run_checks(part, question):
-    given = dict(student=STUDENT, drivers=drivers_of(STUDENT), course=COURSE)
+    given = dict(student=Direct(STUDENT), drivers=Direct(driver_module, STUDENT), course=COURSE)
     given["reference"] = catalogue.reference(part)
     for test in vars(importlib.import_module("autograder.suite.test_" + part)).values():
         marks = {{m.name: m.args for m in getattr(test, "pytestmark", [])}}

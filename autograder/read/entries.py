@@ -135,7 +135,7 @@ def _scan(path: str) -> list[Entry]:
 
 def _copy_file(path: str, size: int, target: IO[bytes]) -> None:
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        with open(path, "rb", buffering=0) as file:
             target.write(file.read(size))
     except OSError as error:
         raise Refused(f"A file cannot be read: {error.strerror}.") from error
@@ -167,7 +167,7 @@ def _unzip(entry: Entry, max_index: int = MAX_INDEX) -> list[Entry]:
         entry.write_to(file, MAX_INNER_ZIP)
     try:
         if entry.path:
-            with open(entry.path, "rb") as file:  # noqa: PTH123
+            with open(entry.path, "rb") as file:
                 index = _index_size(file)
         else:
             index = _index_size(file)

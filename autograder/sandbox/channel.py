@@ -124,4 +124,4 @@ class Channel:
                     stream.close()
             shutil.rmtree(self.folder, ignore_errors=True)
             with suppress(OSError):
-                Progress.path(self.folder).unlink()
+                os.unlink(self.folder + Progress.SUFFIX)

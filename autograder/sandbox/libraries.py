@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 # Imported once for everyone. The lazy parts of NumPy would otherwise cost each student 10 ms.
-COMMON = ["numpy", "numpy.ma", "numpy.typing", "fractions", "statistics", "csv", "dataclasses"]
+COMMON = "numpy.ma numpy.typing fractions statistics csv dataclasses encodings.utf_8_sig".split()  # noqa: SIM905
 
 # Imported once, in a second fork server, when some student needs them. The list is fixed because
 # a fork server is not confined: it must never import a name that a student chose.

@@ -31,7 +31,7 @@ class Program:
         stand_in: StandIn | None = None,
     ) -> list[Answer]:
         answers = self._request(protocol.Run(calls, list(stand_ins)), limits, stand_in).answers
-        if len(answers) != len(calls) or any(_oversized(answer) for answer in answers):
+        if len(answers) != len(calls):
             self.close()
             raise Stopped("garbled")
         return answers
@@ -83,9 +83,3 @@ class Program:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _oversized(answer: Answer) -> bool:
-    if isinstance(answer, protocol.Returned):
-        return len(answer.value) > protocol.MAX_ANSWER
-    return len(answer.kind + answer.text + answer.place + answer.function) > 2000

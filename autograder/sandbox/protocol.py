@@ -2,7 +2,7 @@
 
 import mmap
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Annotated, Literal
 
 import msgspec
 from msgspec import msgpack
@@ -11,6 +11,7 @@ MB = 1 << 20
 MAX_ANSWER = MB // 4
 MAX_REPLY = 8 * MB
 
+Text = Annotated[str, msgspec.Meta(max_length=600)]
 Confinement = Literal["landlock", "user", "none"]
 
 
@@ -26,14 +27,14 @@ class Call(Message, frozen=True):
 
 
 class Returned(Message, frozen=True):
-    value: bytes
+    value: Annotated[bytes, msgspec.Meta(max_length=MAX_ANSWER)]
 
 
 class Raised(Message, frozen=True):
-    kind: str
-    text: str
-    place: str = ""  # the student's own file and line
-    function: str = ""
+    kind: Text
+    text: Text
+    place: Text = ""  # the student's own file and line
+    function: Text = ""
 
 
 Answer = Returned | Raised
@@ -107,16 +108,13 @@ class Progress:
     """
 
     SIZE = 256
+    SUFFIX = ".progress"
 
     def __init__(self, folder: str) -> None:
-        with self.path(folder).open("w+b", buffering=0) as file:
+        with open(folder + self.SUFFIX, "w+b", buffering=0) as file:
             file.write(bytes(self.SIZE))
             self.page = mmap.mmap(file.fileno(), self.SIZE)
         self.words = memoryview(self.page).cast("Q")
-
-    @staticmethod
-    def path(folder: str) -> Path:
-        return Path(folder + ".progress")
 
     def tick(self) -> None:
         self.words[0] += 1
@@ -131,7 +129,7 @@ class Progress:
     @classmethod
     def read(cls, folder: str) -> tuple[bytes, bool, str]:
         """The tick count, whether the worker is waiting for the grader, and its place."""
-        page = cls.path(folder).read_bytes()
+        page = Path(folder + cls.SUFFIX).read_bytes()
         return page[:8], any(page[8:16]), page[16:].decode(errors="replace").strip(" \0")
 
 

@@ -29,8 +29,8 @@ def train(perceptron: ModuleType, X: Floats, y: NDArray[np.int64], epochs: int) 
     model = _model(perceptron, np.zeros(X.shape[1]))
     labels = y.tolist()
     for _ in range(epochs):
+        next_call()
         for row, label in zip(X.copy(), labels, strict=True):
-            next_call()
             model.update(row, label)
     return model.w
 

@@ -29,7 +29,8 @@ class Confiner:
                 raise OSError(f"Landlock is not available: {error.strerror}") from error
 
     def apply(self, start: Start, channel: list[int]) -> None:
-        in_use = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+        with open("/proc/self/statm", "rb") as sizes:
+            in_use = int(sizes.read().split()[0]) * resource.getpagesize()
         _limit(resource.RLIMIT_AS, in_use + start.memory_mb * MB)
         _limit(resource.RLIMIT_FSIZE, start.scratch_mb * MB)
         _limit(resource.RLIMIT_CORE, 0)

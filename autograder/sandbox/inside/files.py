@@ -9,6 +9,7 @@ from pathlib import Path
 from landlock import FSAccess, Ruleset
 
 READ = FSAccess.READ_FILE | FSAccess.READ_DIR
+NULL = FSAccess.READ_FILE | FSAccess.WRITE_FILE
 SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share/zoneinfo", "/etc/ld.so.cache")
 
 
@@ -26,19 +27,19 @@ class FileRules:
         python = [sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", *site.getsitepackages()]
         python += [entry for entry in sys.path if entry.endswith("-packages")]
         roots = {Path(name).resolve() for name in (*python, *SYSTEM, "/dev/urandom")}
-        self.roots = {root: _reading(root) for root in roots if root.exists()}
+        self.roots = {str(root): _reading(root) for root in roots if root.exists()}
         # Any installed copy of this package holds the solutions, not only the one now running.
         copies = ("autograder", "python3*/*-packages/autograder", "*-packages/autograder")
         hidden = {Path(name).resolve() for name in (*private, scratch)}
         hidden |= {path.resolve() for root in roots for name in copies for path in root.glob(name)}
         self.shared = self._ruleset(scratch)
-        for root in self.roots:
+        for root in map(Path, self.roots):
             self._allow_all_but(root, {path for path in hidden if root in path.parents})
 
     def _ruleset(self, writable: str) -> Ruleset:
         rules = Ruleset(self.everything)
         rules.allow(writable, rules=self.write)
-        rules.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
+        rules.allow(os.devnull, rules=NULL)
         return rules
 
     def _allow_all_but(self, path: Path, hidden: set[Path]) -> None:

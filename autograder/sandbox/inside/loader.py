@@ -1,5 +1,6 @@
 """Imports the student's files, forgiving whatever goes wrong outside their functions."""
 
+import os
 import re
 import sys
 import traceback
@@ -8,7 +9,6 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from operator import itemgetter
-from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -35,19 +35,20 @@ class StudentCode(MetaPathFinder, Loader):
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec: ModuleSpec | None
         if name in self.parts:
-            spec = ModuleSpec(name, self, origin=str(Path(self.folder, f"{name}.py")))
+            spec = ModuleSpec(name, self, origin=os.path.join(self.folder, f"{name}.py"))
             spec.has_location = True
             return spec
         spec = None if name in sys.builtin_module_names else PathFinder.find_spec(name, path)
-        if spec and (spec.origin or "").startswith(self.folder):
+        if spec and (spec.origin or "").startswith(self.folder + os.sep):
             spec.loader = self
             return spec
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        path = Path(str(module.__file__))
-        filename = path.relative_to(self.folder).as_posix()
-        source = self.sources[filename] = path.read_text(encoding="utf-8-sig", errors="replace")
+        path = str(module.__file__)
+        filename = path.removeprefix(self.folder + os.sep).replace(os.sep, "/")
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            source = self.sources[filename] = file.read()
         self.cells[filename] = [
             (source.count("\n", 0, cell.start()) + 1, cell[1]) for cell in CELL.finditer(source)
         ]
@@ -109,7 +110,7 @@ class StudentCode(MetaPathFinder, Loader):
                 code = "".join(self.sources[filename].split("\n")[line - 1 : line]).strip()
                 place = f"{self.place(filename, line)}: {code[:120]}"
                 break
-        return Raised(type(error).__name__, text, place, function)
+        return Raised(type(error).__name__[:100], text, place, function[:100])
 
     def uses(self) -> dict[str, list[str]]:
         """For each function, the names that it mentions."""

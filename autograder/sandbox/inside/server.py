@@ -19,7 +19,7 @@ from msgspec import msgpack
 
 from autograder.sandbox.inside.confine import Confiner
 from autograder.sandbox.inside.statements import statements
-from autograder.sandbox.inside.worker import Worker, compile_drivers, import_libraries
+from autograder.sandbox.inside.worker import Worker, import_libraries, load_drivers
 
 CHANNEL = [3, 4]
 
@@ -32,7 +32,7 @@ def main() -> NoReturn:
     try:
         confiner = Confiner(confinement, scratch, private)
         np.random.seed(0)
-        compile_drivers(drivers)
+        load_drivers(drivers)
         for filename, source in released.items():
             list(statements(source, filename))
         with suppress(ConnectionError):

@@ -63,6 +63,8 @@ def _may_continue(error: SyntaxError, text: str) -> bool:
 
 
 def _moved(code: CodeType, lines: int) -> CodeType:
+    if not lines:
+        return code
     inner = [_moved(each, lines) if type(each) is CodeType else each for each in code.co_consts]
     return code.replace(co_firstlineno=code.co_firstlineno + lines, co_consts=tuple(inner))
 

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
-from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import IO, Any, NoReturn
 
 from msgspec import msgpack
@@ -20,11 +19,14 @@ from autograder.sandbox.inside.loader import StudentCode
 from autograder.sandbox.protocol import MB, Answer, Call, Done, Exceeded, Progress, Start
 
 decode_request = msgpack.Decoder(protocol.Request).decode
+decode_start = msgpack.Decoder(Start).decode
 
 
 @cache
-def compile_drivers(source: str) -> CodeType:
-    return compile(source, "<drivers>", "exec")
+def load_drivers(source: str) -> ModuleType:
+    module = ModuleType("drivers")
+    exec(compile(source, "<drivers>", "exec"), vars(module))
+    return module
 
 
 def import_libraries(names: list[str]) -> None:
@@ -56,18 +58,18 @@ class Discard(io.RawIOBase):
 class Worker:
     def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
         self.requests, self.replies = requests, replies
-        self.start = msgpack.decode(protocol.receive(requests), type=Start)
+        self.start = decode_start(protocol.receive(requests))
         self.progress = Progress(self.start.folder)
-        Path(self.start.folder).mkdir(mode=0o700)
+        os.mkdir(self.start.folder, 0o700)
         os.chdir(self.start.folder)
         for name, content in self.start.files.items():
             if "/" in name:
-                Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(content)
+                os.makedirs(os.path.dirname(name), exist_ok=True)
+            with open(name, "wb") as file:
+                file.write(content)
         self.own_bytes = sum(len(content) + 8192 for content in self.start.files.values())
-        self.own_names = os.listdir(self.start.folder)  # noqa: PTH208 (runs after each question)
-        self.drivers = ModuleType("drivers")
-        exec(compile_drivers(self.start.drivers), vars(self.drivers))
+        self.own_names = os.listdir(self.start.folder)
+        self.drivers = load_drivers(self.start.drivers)
         vars(self.drivers)["next_call"] = self.progress.tick
         self.modules: dict[str, ModuleType] = {}
 
@@ -92,7 +94,7 @@ class Worker:
                     reply = Done(uses=self.student.uses())
                 case protocol.Run(calls, stand_ins):
                     with self.standing_in(stand_ins):
-                        reply = Done([self.answer(*each) for each in enumerate(calls)])
+                        reply = Done([self.answer(index, call) for index, call in enumerate(calls)])
             self.check_scratch()
 
     def exchange(self, reply: protocol.Message) -> Any:
@@ -125,7 +127,7 @@ class Worker:
     def check_scratch(self) -> None:
         """The watchdog enforces the limit. This makes the verdict independent of its timing."""
         folder, allowed = self.start.folder, self.own_bytes + self.start.scratch_mb * MB
-        if os.listdir(folder) != self.own_names and protocol.folder_size(folder) > allowed:  # noqa: PTH208
+        if os.listdir(folder) != self.own_names and protocol.folder_size(folder) > allowed:
             self.give_up(Exceeded("scratch"))
 
     @contextmanager
