@@ -33,6 +33,21 @@ class Direct:
         function = functools.partial(getattr(self.module, name), *self.first)
         return lambda *args: plain.decode_untrusted(plain.encode(function(*copy.deepcopy(args))))
 """
+# Imports are most of a peer's time, so it is timed both ways: with the data loaded as the lecture
+# loads it, and from this project's CSV copy, which leaves it nothing to import but NumPy.
+DATA = {
+    "scikit-learn": """
+def from_sklearn():
+    from sklearn.datasets import load_breast_cancer
+    from sklearn.model_selection import train_test_split
+    X, target = load_breast_cancer(return_X_y=True)
+    y = 1 - 2 * target
+    train, test, *labels = train_test_split(X, y, test_size=0.25, stratify=y, random_state=0)
+    return *((each - train.mean(0)) / train.std(0) for each in (train, test)), *labels
+catalogue.reference("course_data").load_breast_cancer = from_sklearn
+""",
+    "CSV": "",
+}
 CONFTEST = f"""{SHARED}
 import pytest
 
@@ -52,7 +67,6 @@ drivers = pytest.fixture(lambda part: Direct(driver_module, load(part)))
 NOTEBOOK_SETUP = f"""{SHARED}
 import inspect, warnings
 warnings.simplefilter("ignore")  # nbgrader gives 0 for anything on stderr
-catalogue.reference("pac")
 COURSE, STUDENT = read_course(), sys.modules["__main__"]
 
 def run_checks(part, question):
@@ -70,20 +84,20 @@ PYTEST = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload", "--
 CORES = len(os.sched_getaffinity(0))
 
 
-def pytest_command(folder: Path) -> list[str]:
+def pytest_command(folder: Path, setup: str) -> list[str]:
     """Run it in a submission's folder."""
     folder.mkdir(exist_ok=True)
     for path in SUITE.glob("test_*.py"):
         shutil.copy(path, folder)
-    (folder / "conftest.py").write_text(CONFTEST)
+    (folder / "conftest.py").write_text(CONFTEST + setup)
     markers = "".join(f"\n  {question.id}" for question in read_course().questions)
     (folder / "pytest.ini").write_text(f"[pytest]\nmarkers ={markers}\n")
     return [*PYTEST, "-p", "no:cacheprovider", str(folder)]
 
 
-def with_pytest(students: list[Path], folder: Path) -> tuple[float, set[str]]:
+def with_pytest(students: list[Path], folder: Path, setup: str) -> tuple[float, set[str]]:
     """Seconds for them all, and who passed every check."""
-    command = pytest_command(folder)
+    command = pytest_command(folder, setup)
 
     def passes(student: Path) -> bool:
         return subprocess.run(command, cwd=student, capture_output=True).returncode == 0
@@ -95,14 +109,14 @@ def with_pytest(students: list[Path], folder: Path) -> tuple[float, set[str]]:
     return perf_counter() - began, {s.name for s, ok in zip(students, passed, strict=True) if ok}
 
 
-def with_nbgrader(students: list[Path], folder: Path) -> tuple[float, set[str]]:
+def with_nbgrader(students: list[Path], folder: Path, setup: str) -> tuple[float, set[str]]:
     """Likewise. `autograde` uses one core, so each core gets a course and a share of the class."""
     courses = [folder / str(core) for core in range(CORES)]
     for core, course in enumerate(courses):
-        _write_notebook(students[0], course / "source" / "hw")
+        _write_notebook(students[0], course / "source" / "hw", setup)
         _nbgrader(course, "generate_assignment")
         for student in students[core::CORES]:
-            _write_notebook(student, course / "submitted" / student.name / "hw")
+            _write_notebook(student, course / "submitted" / student.name / "hw", setup)
     began = perf_counter()
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(lambda course: _nbgrader(course, "autograde"), courses))
@@ -116,9 +130,9 @@ def _nbgrader(course: Path, command: str) -> None:
     subprocess.run(arguments, cwd=course, capture_output=True, check=True)
 
 
-def _write_notebook(student: Path, folder: Path) -> None:
+def _write_notebook(student: Path, folder: Path, setup: str) -> None:
     course = read_course()
-    cells = [_cell("setup", NOTEBOOK_SETUP, locked=True)]
+    cells = [_cell("setup", NOTEBOOK_SETUP + setup, locked=True)]
     for part in course.parts:
         source = (student / f"{part}.py").read_text().partition("if __name__ ==")[0]
         source = source.replace("from decision_tree import", "from __main__ import")

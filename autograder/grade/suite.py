@@ -24,7 +24,10 @@ from autograder.suite import drivers
 
 # No setting of the machine's may add, drop or alter a check.
 OPTIONS = f"-c {os.devnull} --disable-plugin-autoload --assert=plain --import-mode=importlib -s"
-UNUSED_PLUGINS = "terminal cacheprovider faulthandler logging junitxml doctest unittest stepwise"
+UNUSED_PLUGINS = """
+    terminal cacheprovider faulthandler logging junitxml doctest unittest stepwise pastebin
+    setuponly setupplan legacypath unraisableexception threadexception
+"""
 
 
 @dataclass

@@ -9,10 +9,10 @@ from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from operator import itemgetter
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
-from autograder.sandbox.inside.statements import inner_code, side_work, statements
+from autograder.sandbox.inside.statements import side_work, statements
 from autograder.sandbox.protocol import Progress, Raised
 
 CELL = re.compile(r"# %% (cell \d+)\n")  # how the notebook reader marks each cell
@@ -24,7 +24,6 @@ class StudentCode(MetaPathFinder, Loader):
         self.sources: dict[str, str] = {}
         self.cells: dict[str, list[tuple[int, str]]] = {}
         self.modules: list[ModuleType] = []
-        self.code: list[CodeType] = []
         self.notes: list[str] = []
 
     def load(self) -> dict[str, ModuleType]:
@@ -69,7 +68,6 @@ class StudentCode(MetaPathFinder, Loader):
             if not statement.code or place in self.stuck or (cautious and statement in extras):
                 continue
             self.progress.at(place)
-            self.code.append(statement.code)
             try:
                 exec(statement.code, namespace)
             except BaseException as error:
@@ -111,11 +109,3 @@ class StudentCode(MetaPathFinder, Loader):
                 place = f"{self.place(filename, line)}: {code[:120]}"
                 break
         return Raised(type(error).__name__[:100], text, place, function[:100])
-
-    def uses(self) -> dict[str, list[str]]:
-        """For each function, the names that it mentions."""
-        return {
-            function.co_name: [n for f in (function, *inner_code(function)) for n in f.co_names]
-            for code in self.code
-            for function in inner_code(code)
-        }

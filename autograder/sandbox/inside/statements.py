@@ -119,3 +119,15 @@ def side_work(found: list[Statement]) -> list[Statement]:
         if needed.intersection(code.co_names):
             needed |= stored.intersection(code.co_names)
     return [s for s, code in loose if ACTION.match(s.text) and needed.isdisjoint(code.co_names)]
+
+
+def names_used(files: dict[str, bytes]) -> dict[str, list[str]]:
+    """For each function in these files, the names that it mentions."""
+    uses: dict[str, list[str]] = {}
+    for filename in (name for name in files if name.endswith(".py")):
+        source = files[filename].decode("utf-8-sig", "replace")
+        for code in filter(None, (each.code for each in statements(source, filename))):
+            for function in inner_code(code):
+                names = [name for f in (function, *inner_code(function)) for name in f.co_names]
+                uses.setdefault(function.co_name, []).extend(names)
+    return uses

@@ -16,6 +16,7 @@ from msgspec import msgpack
 from autograder.sandbox import plain, protocol
 from autograder.sandbox.calls import perform
 from autograder.sandbox.inside.loader import StudentCode
+from autograder.sandbox.inside.statements import names_used
 from autograder.sandbox.protocol import MB, Answer, Call, Done, Exceeded, Progress, Start
 
 decode_request = msgpack.Decoder(protocol.Request).decode
@@ -91,7 +92,7 @@ class Worker:
                     self.modules = self.student.load()
                     reply = Done(notes=self.student.notes)
                 case protocol.Survey():
-                    reply = Done(uses=self.student.uses())
+                    reply = Done(uses=names_used(self.start.files))
                 case protocol.Run(calls, stand_ins):
                     with self.standing_in(stand_ins):
                         reply = Done([self.answer(index, call) for index, call in enumerate(calls)])

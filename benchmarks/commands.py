@@ -1,0 +1,81 @@
+"""Times every command and every format, with 1, 300 and 3,000 students."""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from autograder.suite import samples
+from benchmarks.timing import AUTOGRADER, grading, prepare_environment, report, seconds
+
+GIT = ["git", "-c", "user.name=Sample", "-c", "user.email=sample@example.org"]
+
+
+def as_notebook(modules: dict[str, str]) -> str:
+    texts = (text.partition("def main(")[0] for text in modules.values())
+    sources = [piece for text in texts for piece in text.split("\n\n\n")]
+    cells = [
+        {"cell_type": "code", "source": each} for each in sources if "from decision" not in each
+    ]
+    return json.dumps({"cells": cells})
+
+
+def write_class(folder: Path, count: int, seed: int) -> None:
+    roster = ["id,repo"]
+    (folder / "notebooks").mkdir(parents=True)
+    for name, modules in samples.mixed_class(count, seed):
+        (folder / "notebooks" / f"{name}.ipynb").write_text(as_notebook(modules))
+        (student := folder / "folders" / name).mkdir(parents=True)
+        for filename, text in modules.items():
+            (student / filename).write_text(text)
+        repository = folder / "repositories" / name
+        git = [*GIT, f"--git-dir={repository}", f"--work-tree={student}"]
+        subprocess.run(["git", "init", "--quiet", "--bare", "--template=", repository], check=True)
+        subprocess.run([*git, "add", "--all"], check=True)
+        subprocess.run([*git, "commit", "--quiet", "--message", "Work"], check=True)
+        roster.append(f"{name},{repository.as_uri()}")
+    (folder / "roster.csv").write_text("\n".join(roster))
+    seconds([sys.executable, "-m", "tests.read.downloads", folder / "folders", folder])
+
+
+def time_class(folder: Path, runs: int) -> None:
+    plain = grading(folder / "folders", runs=runs)
+    report("  grade, folders", f"{plain:.2f} s")
+    roster, collected = folder / "roster.csv", folder / "collected"
+    took = seconds([AUTOGRADER, "collect", "--roster", roster, "--out", collected])
+    report("  collect, from local repositories", f"{took:.2f} s")
+    sources = {
+        "canvas.zip": ["--roster", folder / "canvas.csv"],
+        "moodle.zip": ["--roster", folder / "moodle.csv"],
+        "notebooks": [],
+        "collected": ["--roster", roster],
+    }
+    for name, options in sources.items():
+        took = grading(folder / name, *options, runs=runs)
+        report(f"  grade, {name}", f"{took:.2f} s, {took / plain:.2f} times folders")
+    shards = [folder / "shard-1", folder / "shard-2"]
+    for number, out in enumerate(shards, 1):
+        seconds([AUTOGRADER, "grade", folder / "folders", "--shard", f"{number}/2", "--out", out])
+    took = seconds([AUTOGRADER, "merge", *shards, "--out", folder / "merged"])
+    report("  merge", f"{took:.2f} s")
+
+
+def main() -> None:
+    prepare_environment()
+    seed = random.randrange(10**6)
+    print(f"Seed {seed}")
+    with tempfile.TemporaryDirectory() as name:
+        report("release --check", f"{seconds([AUTOGRADER, 'release', '--check']):.2f} s")
+        for kind in ("repo", "nbgrader", "gradescope"):
+            took = seconds([AUTOGRADER, "release", "--format", kind, "--to", Path(name, kind)])
+            report(f"release --format {kind}", f"{took:.2f} s")
+        for count, runs in ((1, 5), (300, 3), (3000, 1)):
+            print(f"A class of {count}")
+            write_class(Path(name, str(count)), count, seed)
+            time_class(Path(name, str(count)), runs)
+
+
+if __name__ == "__main__":
+    main()

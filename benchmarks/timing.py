@@ -1,0 +1,58 @@
+"""Clocks and a memory gauge for whole commands."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+AUTOGRADER = str(Path(sys.executable).with_name("autograder"))
+
+
+def seconds(command: Sequence[object], runs: int = 1, cwd: Path | None = None) -> float:
+    """The median, from the start of the command to its end."""
+    times = []
+    for _ in range(runs):
+        began = time.perf_counter()
+        subprocess.run([*map(str, command)], cwd=cwd, capture_output=True, check=True)
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def grading(path: Path, *options: object, runs: int = 3) -> float:
+    """Into an empty folder each time."""
+    out = path.with_name(f"{path.name}-results")
+    times = []
+    for _ in range(runs):
+        shutil.rmtree(out, ignore_errors=True)
+        times.append(seconds([AUTOGRADER, "grade", path, "--out", out, *options]))
+    return statistics.median(times)
+
+
+def peak_megabytes(command: Sequence[object]) -> float:
+    """For all the processes together, with each shared page counted once."""
+    run, peak = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL), 0
+    while run.poll() is None:
+        total = 0
+        for process in (run, *run.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += process.memory_full_info().pss
+        peak = max(peak, total)
+        time.sleep(0.05)
+    return peak / 1e6
+
+
+def report(label: str, figure: str) -> None:
+    print(f"{label:<58}{figure}", flush=True)
+
+
+def prepare_environment() -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # every tool may keep its bytecode
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the peers start sooner with it, as the grader does
+    os.environ["PATH"] = f"{Path(AUTOGRADER).parent}{os.pathsep}{os.environ['PATH']}"
