@@ -70,6 +70,9 @@ def main(argv: list[str] | None = None) -> int:
     options = parser().parse_args(argv)
     try:
         status: int = import_module(f"autograder.commands.{options.command}").run(options)
+    except BrokenPipeError:  # as when piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (UsageError, GraderError, OSError) as error:
         from autograder.write.terminal import inert  # the error may quote a student's file name
 

@@ -29,7 +29,7 @@ def draw_updates(perceptron: ModuleType) -> None:
         if not np.array_equal(model.w, before):
             steps.append((row, np.array(model.w)))
     if not steps:
-        print("Your `update` never changed w, so there is no boundary. Try `pytest -m update`.")
+        print("Your `update` never changed w, so there is no boundary. Check it first.")
         return
     figure, panels = plt.subplots(1, 4, figsize=(12, 3.7), sharey=True, layout="constrained")
     grid = np.meshgrid(*[np.linspace(-4, 4, 50)] * 2)

@@ -67,7 +67,7 @@ def _is_due(student: Student, record: Record | None, course: Course, now: dateti
 
     Otherwise hiding a repository for a few days would be an extension.
     """
-    deadline = student.due or course.due
+    deadline = course.due_for(student.due)
     if record is None:
         return True
     if deadline is None:

@@ -118,7 +118,7 @@ def _flag_lateness(entries: list[Entry], course: Course) -> list[str]:
     for entry in entries:
         if not entry.submission:
             continue
-        due, submitted = entry.student.due or course.due, _submitted(entry)
+        due, submitted = course.due_for(entry.student.due), _submitted(entry)
         if entry.submission.marked_late and not (due and submitted):
             entry.flags.append("Canvas marked it LATE. Any penalty is left to Canvas's policy.")
         elif due and any_time and not submitted:
@@ -136,8 +136,7 @@ def _finish(student: StudentResult, entry: Entry, course: Course, run: Results) 
         student.download_name, student.commit = submission.name, submission.commit
     student.name = listed.name or student.download_name
     student.override, student.comment = listed.override, listed.comment
-    # A deadline that moves past an extension counts for that student too.
-    student.due = max(filter(None, [listed.due, course.due]), default=None)
+    student.due = course.due_for(listed.due)
     if submitted := _submitted(entry):
         student.submitted = local(submitted, zone)
         student.days_late = days_late(submitted, student.due) if student.due else 0

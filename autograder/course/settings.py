@@ -1,5 +1,6 @@
 """What an instructor may change, read from course.toml."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
@@ -50,6 +51,10 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
                 self.due = parse_time(str(self.due), zone, deadline=True)
             except ValueError as error:
                 raise ValueError(f"`due`: {str(self.due)!r} {error}") from None
+
+    def due_for(self, extension: datetime | None) -> datetime | None:
+        """A deadline that moves past an extension counts for that student too."""
+        return max(filter(None, [extension, self.due]), default=None)
 
     @property
     def questions(self) -> list[Question]:

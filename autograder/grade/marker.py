@@ -50,25 +50,34 @@ class Marker:
         self.broken: dict[str, list[str]] = {}  # by part, the functions that have lost marks
 
     def mark(self, rubric: Rubric) -> QuestionResult:
-        question, checks = rubric.question, len(rubric.checks)
+        question = rubric.question
         if question.part not in self.program.modules:
             text = f"{question.part}.py was not among the files handed in."
             return QuestionResult(0, question.points, "missing", [text])
-        attempt = self._attempt(rubric, [])
+        broken = self.broken.setdefault(question.part, [])
+        attempt = self._best_attempt(rubric, list(broken) if question.function else [])
         if attempt.untouched:
-            name = question.function_name
-            text = f"Not started: {name} still raises NotImplementedError."
+            text = f"Not started: {question.function_name} still raises NotImplementedError."
             result = QuestionResult(0, question.points, "not started", [text])
         else:
-            earlier = list(self.broken.get(question.part, []))
-            if attempt.passed < checks and earlier and question.function:
-                second = self._attempt(rubric, earlier)
-                if second.used and second.passed >= attempt.passed:
-                    attempt = second
             result = self._explain(attempt)
         if result.state != "right" and question.function.isidentifier():
-            self.broken.setdefault(question.part, []).append(question.function)
+            broken.append(question.function)
         return result
+
+    def _best_attempt(self, rubric: Rubric, earlier: list[str]) -> Attempt:
+        """The student's own, unless it fails and the reference's earlier functions help."""
+        helped = None
+        if earlier and self.pace.suspects:
+            # If no stand-in is called, this is the student's own attempt: one wait, not two.
+            helped = self._attempt(rubric, earlier)
+            if not helped.used:
+                return helped
+        own = self._attempt(rubric, [])
+        if not earlier or own.untouched or own.passed == len(rubric.checks):
+            return own
+        helped = helped or self._attempt(rubric, earlier)
+        return helped if helped.used and helped.passed >= own.passed else own
 
     def _attempt(self, rubric: Rubric, stand_ins: list[str]) -> Attempt:
         limits = self.pace.limits_for(rubric.question, stand_ins)

@@ -1,5 +1,3 @@
-"""Large inputs come last, so that an answer which lists every hypothesis keeps its other marks."""
-
 import math
 
 import pytest

@@ -80,7 +80,7 @@ class StudentCode(MetaPathFinder, Loader):
                 if isinstance(namespace.get(name), FunctionType):
                     functions[name] = namespace[name]
                 elif name in functions and not callable(namespace.get(name)):
-                    namespace[name] = functions[name]  # as after `entropy = entropy([1.0])`
+                    namespace[name] = functions[name]  # as after `total = total([1, 2])`
         if extras and not cautious:
             self.notes.append(
                 f"{self.place(filename, extras[0].line)} runs whenever the file is imported. "
