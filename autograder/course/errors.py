@@ -9,5 +9,13 @@ class GraderError(Exception):
     """The grader's own failure, which must never become a student's mark. Exit status 1."""
 
 
+class ReferenceFails(GraderError):
+    """The reference solution does not pass one of this question's checks."""
+
+    def __init__(self, question: str, detail: str) -> None:
+        super().__init__(f"the reference solution fails a check of {question}: {detail}")
+        self.question = question
+
+
 class Refused(Exception):
     """One submission cannot be read. The message is the reason, and the run goes on."""

@@ -102,7 +102,7 @@ def stopped_call(call: Call | None, cause: str, limits: Limits) -> str:
 
 
 def stopped_statement(place: str, cause: str, limits: Limits) -> str:
-    subject = f"{place} is outside any function, and" if place else "Some code"
+    subject = f"{place} is outside any function, and" if ", line " in place else place or "Code"
     return f"{subject} was passed over because it {_stoppage(cause, limits)}"
 
 

@@ -12,7 +12,7 @@ from functools import cached_property
 import pytest
 
 from autograder.course import catalogue
-from autograder.course.errors import GraderError
+from autograder.course.errors import GraderError, ReferenceFails
 from autograder.course.paths import SUITE
 from autograder.course.questions import Question, all_parts
 from autograder.course.settings import Course
@@ -57,6 +57,7 @@ class Rehearsal:
         self.course = course
         self.rubrics = {question.id: Rubric(question) for question in course.questions}
         self.problems: list[str] = []
+        self.failures: list[ReferenceFails] = []
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         self.problems += [
@@ -73,7 +74,7 @@ class Rehearsal:
         check = Check(name.replace("_", " "), rubric.question.part, item.obj, fixtures)
         verdict = check.run(rubric.ask_reference)
         if not verdict.passed:
-            raise GraderError(f"the reference solution fails it. {verdict.text}".strip())
+            raise GraderError(verdict.text or "the assertion is false")
         if not verdict.calls:
             raise GraderError("it never calls the student's code")
         check.calls = verdict.calls
@@ -83,7 +84,8 @@ class Rehearsal:
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         if call.excinfo:
-            self.problems.append(f"{item.name}: {call.excinfo.value}")
+            detail = f"{item.name}: {call.excinfo.value}"
+            self.failures.append(ReferenceFails(min(_marked(item)), detail))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -105,6 +107,8 @@ def load_suite(course: Course) -> list[Rubric]:
         patch.setenv("PYTEST_PLUGINS", "")
         folders = [f"--rootdir={SUITE}", f"--confcutdir={SUITE}", str(SUITE)]
         status = pytest.main([*options, *folders], plugins=[rehearsal])
+    if rehearsal.failures:
+        raise rehearsal.failures[0]
     problems = rehearsal.problems
     if status == pytest.ExitCode.INTERRUPTED and not problems:
         raise KeyboardInterrupt

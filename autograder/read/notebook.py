@@ -75,7 +75,7 @@ def notebook_files(name: str, data: bytes, course: Course) -> Work:
     order = sorted(cells, key=lambda number: not _only_imports(cells[number]))
     code = "".join(f"# %% cell {n}\n{cells[n]}\n" for n in order if cells[n].strip())
     defined = set(re.findall(r"def +(\w+)", code))
-    parts = {q.part for q in course.questions if q.function.rpartition(".")[2] in defined}
+    parts = {q.part for q in course.questions if q.function_name in defined}
     if not parts:
         raise Refused(f"{name} defines none of the assignment's functions")
     files[f"{MODULE}.py"] = (_given_imports(*course.parts) + code).encode()

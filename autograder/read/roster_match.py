@@ -1,5 +1,6 @@
 """Pairs each submission with its student, so that everyone appears exactly once."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -34,6 +35,8 @@ def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Entr
     without_zeros = {id_.lstrip("0"): id_ for id_ in entries}
     for submission, claim in zip(submissions, claims, strict=True):
         id_ = claim if rivals[claim] == 1 else submission.id
+        if _is_someone_else(submission, entries.get(id_), roster):
+            id_ = claim = f"{submission.name}_{submission.id}"
         if id_ not in entries:
             entries[id_] = Entry(Student(id_))
             if roster:
@@ -47,6 +50,15 @@ def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Entr
         if spellings[_folded(submission.id)] > 1:
             entry.flags.append("Another submission's id differs from this one only by case.")
     return [e for _, e in sorted(entries.items()) if e.submission or e.student.expected]
+
+
+def _is_someone_else(submission: Submission, entry: Entry | None, roster: Roster | None) -> bool:
+    """Moodle numbers groups apart from participants, so a group may have a student's number."""
+    if not (entry and roster and roster.upload and roster.upload.platform == "moodle"):
+        return False
+    names = (submission.name, entry.student.name)
+    ours, theirs = (set(re.findall(r"[^\W_]+", _folded(name))) for name in names)
+    return bool(ours - {"participant"} and theirs) and ours.isdisjoint(theirs)
 
 
 def _folded(name: str) -> str:

@@ -2,8 +2,7 @@
 
 import re
 
-from autograder.course.errors import GraderError, UsageError
-from autograder.course.paths import SUITE
+from autograder.course.errors import GraderError, ReferenceFails, UsageError
 from autograder.course.questions import Question
 from autograder.course.settings import Course
 from autograder.course.submission import Submission, Work
@@ -31,11 +30,9 @@ def check_marks(files: Files, solutions: dict[str, Solution], course: Course) ->
     work = [Submission("answers", lambda: Work(answers)), Submission("stubs", lambda: Work(stubs))]
     try:
         right, blank = grade_all(work, course, sandbox=False)
-    except GraderError as error:
-        failed = [q for q in course.questions if _names_a_check_of(q, str(error))]
-        if not failed:
-            raise
-        raise UsageError(f"{_place(failed[0], solutions)}: {error}") from error
+    except ReferenceFails as error:
+        (question,) = (each for each in course.questions if each.id == error.question)
+        raise UsageError(f"{_place(question, solutions)}: {error}") from error
     for result in (right, blank):
         if result.status != "graded":
             raise GraderError(f"the {result.id} could not be graded: {result.reason}")
@@ -49,13 +46,7 @@ def check_marks(files: Files, solutions: dict[str, Solution], course: Course) ->
             )
 
 
-def _names_a_check_of(question: Question, message: str) -> bool:
-    suite = "".join(path.read_text(encoding="utf-8") for path in SUITE.glob("test_*.py"))
-    tests = re.findall(rf"(?s)@pytest\.mark\.{question.id}\b.*?\ndef (\w+)", suite)
-    return not set(tests).isdisjoint(re.findall(r"\w+", message))
-
-
 def _place(question: Question, solutions: dict[str, Solution]) -> str:
-    name = (question.function or question.uses).rpartition(".")[2]
+    name = question.function_name
     line = solutions[question.part].text.partition(f"def {name}(")[0].count("\n") + 1
     return f"solutions/{question.part}.py, line {line}"

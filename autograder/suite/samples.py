@@ -55,7 +55,7 @@ def _solution(part: str) -> str:
 
 
 def _region(question: Question, text: str) -> re.Match[str]:
-    found = re.search(REGION.format(name=question.function.rpartition(".")[2]), text)
+    found = re.search(REGION.format(name=question.function_name), text)
     if not found:
         raise UsageError(f"solutions/{question.part}.py has no markers in {question.function}")
     return found

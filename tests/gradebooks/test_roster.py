@@ -200,3 +200,16 @@ def test_a_login_matches_only_when_it_is_unambiguous(roster_of):
         "0078": "0078",
         "two": "two",
     }
+
+
+def test_a_moodle_group_does_not_take_the_mark_of_the_participant_with_its_number(roster_of):
+    roster = roster_of(MOODLE, **COURSE)
+    first = roster.students[0]
+    own, anonymous, group = (
+        Submission(first.id, None, name) for name in (first.name.upper(), "Participant", "Team B")
+    )
+    for submission in (own, anonymous):
+        assert match([submission], roster)[0].submission is submission
+    entries = {entry.student.id: entry for entry in match([group], roster)}
+    assert entries[first.id].submission is None
+    assert "Matches nobody" in entries[f"Team B_{first.id}"].flags[0]

@@ -52,8 +52,8 @@ class StudentCode(MetaPathFinder, Loader):
             (source.count("\n", 0, cell.start()) + 1, cell[1]) for cell in CELL.finditer(source)
         ]
         self.modules.append(module)
-        self.progress.at("")
-        found = list(statements(source, filename))
+        self.progress.at(filename)
+        found = [] if filename in self.stuck else list(statements(source, filename))
         extras = side_work(found)
         # Once a file has hung or crashed, only what its functions need is worth the risk.
         cautious = any(
