@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from autograder.course.errors import Refused, UsageError
-from autograder.course.settings import Course, read_course
+from autograder.course.settings import Course, read_course, refuse_unread_settings
 from autograder.read.collected import MANIFEST, Record, decode
 from autograder.read.repository import save_head
 from autograder.read.roster import Student, read_roster
@@ -19,6 +19,7 @@ CLONES_AT_ONCE = 8
 
 
 def run(options: Namespace) -> int:
+    refuse_unread_settings(options.course)
     course = read_course(options.course)
     students = [each for each in read_roster(options.roster, course).students if each.repo]
     if not students:

@@ -12,7 +12,7 @@ from autograder.course.catalogue import mistakes
 from autograder.course.errors import UsageError
 from autograder.course.questions import all_parts
 from autograder.course.results import PartOutline, Results, StudentResult
-from autograder.course.settings import Course, read_course
+from autograder.course.settings import Course, read_course, refuse_unread_settings
 from autograder.course.shards import describe_shard
 from autograder.course.times import days_late, local
 from autograder.grade.run import grade_all
@@ -25,9 +25,12 @@ from autograder.write.output import check_output, write_results
 
 
 def run(options: Namespace) -> int:
+    if not Path.cwd().is_relative_to(options.path.resolve()):  # there, it would be a student's file
+        refuse_unread_settings(options.course)
     course = read_course(options.course)
     roster = read_roster(options.roster, course) if options.roster else None
-    found = find_submissions(options.path, course)
+    ids = {student.id for student in roster.students} if roster else set()
+    found = find_submissions(options.path, course, ids)
     out = options.out or (None if found.single and not options.shard else Path("results"))
 
     entries = match(found.submissions, roster)
@@ -43,6 +46,8 @@ def run(options: Namespace) -> int:
     if strays := sorted(set(found.passed_over) - own):
         more = f" and {len(strays) - 20} more" if len(strays) > 20 else ""
         results.warnings.append(f"Passed over as nobody's work: {', '.join(strays[:20])}{more}.")
+    if ids and not any(entry.submission and entry.student.id in ids for entry in entries):
+        results.warnings.append("No submission matches the roster. Is it the right roster?")
     if options.shard:
         index, count = options.shard
         listed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
@@ -114,18 +119,17 @@ def _submitted(entry: Entry) -> datetime | None:
 
 def _flag_lateness(entries: list[Entry], course: Course) -> list[str]:
     """Flags the work whose lateness cannot be told. Returns warnings about the whole class."""
-    any_time = any(map(_submitted, entries))
-    for entry in entries:
-        if not entry.submission:
-            continue
-        due, submitted = course.due_for(entry.student.due), _submitted(entry)
-        if entry.submission.marked_late and not (due and submitted):
+    handed_in = [entry for entry in entries if entry.submission]
+    untimed = [e for e in handed_in if course.due_for(e.student.due) and not _submitted(e)]
+    usual = len(untimed) * 2 > len(handed_in)
+    for entry in handed_in:
+        timed = course.due_for(entry.student.due) and _submitted(entry)
+        if entry.submission and entry.submission.marked_late and not timed:
             entry.flags.append("Canvas marked it LATE. Any penalty is left to Canvas's policy.")
-        elif due and any_time and not submitted:
-            entry.flags.append("The time of submission is not known, so there is no late penalty.")
-    if course.due and not any_time:
-        return ["There is a deadline, but no time of submission is known, so nobody is penalised."]
-    return []
+    for entry in [] if usual else untimed:
+        entry.flags.append("The time of submission is not known, so there is no late penalty.")
+    warning = f"There is a deadline, but no time of submission is known for {len(untimed)} of them"
+    return [f"{warning}, so those are not penalised."] if usual else []
 
 
 def _finish(student: StudentResult, entry: Entry, course: Course, run: Results) -> StudentResult:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from autograder.course.errors import UsageError
 from autograder.course.paths import ROOT
 from autograder.course.questions import Question, all_parts, read_toml
 from autograder.course.times import parse_time
@@ -67,3 +68,13 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
 
 def read_course(path: Path | None = None) -> Course:
     return read_toml(path or ROOT / "course.toml", Course)
+
+
+def refuse_unread_settings(named: Path | None) -> None:
+    """A course.toml in the current folder looks as if it applied, but may be anybody's."""
+    here = Path("course.toml")
+    if not named and here.is_file() and read_course(here) != read_course():
+        raise UsageError(
+            f"the course.toml in this folder differs from the default, {ROOT / here}. "
+            "Name the one to use with --course"
+        )

@@ -53,12 +53,12 @@ class Marker:
         question = rubric.question
         if question.part not in self.program.modules:
             text = f"{question.part}.py was not among the files handed in."
-            return QuestionResult(0, question.points, "missing", [text])
+            return QuestionResult(0.0, question.points, "missing", [text])
         broken = self.broken.setdefault(question.part, [])
         attempt = self._best_attempt(rubric, list(broken) if question.function else [])
         if attempt.untouched:
             text = f"Not started: {question.function_name} still raises NotImplementedError."
-            result = QuestionResult(0, question.points, "not started", [text])
+            result = QuestionResult(0.0, question.points, "not started", [text])
         else:
             result = self._explain(attempt)
         if result.state != "right" and question.function.isidentifier():

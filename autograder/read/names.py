@@ -35,7 +35,7 @@ def read_name(stem: str) -> Name:
             parts.add(_parts()[re.sub(r"[-_ ]", "", match["part"])])
         if match["part"] or match["version"] or match["copy"]:
             version += int(match["number"] or match["copy"] or 0)
-        version += 1000 * bool(match["new"])
+        version += 1000 * bool(match["new"]) + 1000 * (match["new"] == "final")
     label = frozenset(re.findall(r"[^\W_]+", _known_words().sub(" ", text)))
     return Name(parts.pop() if len(parts) == 1 else "", old, version, label)
 

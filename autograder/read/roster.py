@@ -34,6 +34,7 @@ class Student:
     upload_row: list[str] = field(default_factory=list)
     platform_mark: str = ""  # what the platform held when the roster was downloaded
     held: str = ""  # why the upload must leave that mark alone
+    draft: bool = False  # uploaded to Moodle, but never submitted
     expected: bool = True  # Canvas's test student is not missed
 
 
@@ -214,6 +215,7 @@ def _moodle(
         student.aliases = [column[line] for column in aliases]
         student.submitted = student.submitted or times.get(line)
         student.held = "Locked in Moodle" if key(can_change[line]) == "no" else ""
+        student.draft = key(statuses[line]).startswith("draft")
         if not student.due and course.due:
             student.due = _moodle_extension(table, line, statuses[line], course)
     # Moodle matches its headings exactly. It gets no comment column, so it changes no comment.

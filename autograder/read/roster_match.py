@@ -47,6 +47,8 @@ def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Entr
         entry.submission = submission
         if id_ != submission.id and _folded(id_) == _folded(submission.id):
             entry.flags.append(f"Handed in as {submission.id}, which differs only by case.")
+        if entry.student.draft:
+            entry.flags.append("Moodle has this as a draft that was never submitted.")
         if spellings[_folded(submission.id)] > 1:
             entry.flags.append("Another submission's id differs from this one only by case.")
     return [e for _, e in sorted(entries.items()) if e.submission or e.student.expected]

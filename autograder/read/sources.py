@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -30,14 +31,15 @@ class Found:
     passed_over: list[str] = field(default_factory=list)  # entries of a class that are nobody's
 
 
-def find_submissions(path: Path, course: Course) -> Found:
+def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> Found:
+    """`ids` are the roster's: a folder with such a name is a student's, whatever else it means."""
     root = _root(path)
     try:
         if root.is_container:
             # What a student zips is a folder, so that folder's name is seldom a student's.
             one_student = bool(root.copy) and not re.search("(?i)submissions|class", root.stem)
             root = opened(root)
-            if found := _find_class(root, course, one_student, MAX_WRAPPERS):
+            if found := _find_class(root, course, ids, one_student, MAX_WRAPPERS):
                 return found
     except Refused as error:
         raise UsageError(f"{path}: {error}") from error
@@ -64,28 +66,34 @@ def _submission(entry: Entry, course: Course) -> Submission:
     return Submission(entry.stem, partial(read_work, entry, course, one_author=False))
 
 
-def _find_class(folder: Entry, course: Course, one_student: bool, wrappers: int) -> Found | None:
+def _find_class(
+    folder: Entry, course: Course, ids: Collection[str], one_student: bool, wrappers: int
+) -> Found | None:
     """None if the folder is one person's work, or nobody's."""
     listed = folder.children()
     everything = {entry.name: entry for entry in listed}
     if collected.is_collection(everything):
         return _as_class(collected.submissions(everything, course), [], [], course)
     if "submitted" in everything and everything.keys() & {"source", "gradebook.db"}:
-        return _find_class(everything["submitted"], course, False, 0)
+        return _find_class(everything["submitted"], course, ids, False, 0)
     platforms.refuse_unsupported(folder, listed)
     uploads, others = platforms.read_download(listed, course, STAFF_FILE)
     entries = [entry for entry in others if not _is_stray(entry, course)]
     strays = sorted({entry.name for entry in others} - {entry.name for entry in entries})
+    strays += sorted(e.name for e in (folder.scan or list)() if e.name.lower() == "venv")
     if uploads:
         return _as_class(uploads, entries, strays, course)
     # Outside a folder of nbgrader's name, one student's timestamp.txt proves nothing.
     stamped = map(platforms.timestamps, entries)
     if any(stamped) if folder.name == "submitted" else len(entries) > 1 and all(stamped):
         return _as_class([], entries, strays, course, nbgrader=True)
+    on_roster = any(entry.stem in ids for entry in entries)
+    if on_roster and not one_student and not any(map(module_named, entries)):
+        return _as_class([], entries, strays, course)
     if len(entries) == 1 and entries[0].is_container and wrappers:
         named = one_student or bool(read_name(entries[0].stem).label)
         try:
-            if found := _find_class(opened(entries[0]), course, named, wrappers - 1):
+            if found := _find_class(opened(entries[0]), course, ids, named, wrappers - 1):
                 return found
         except Refused:
             pass  # It is refused again, as a submission, when it is read.
@@ -110,7 +118,9 @@ def _is_class(folder: Entry, entries: list[Entry], course: Course, one_student: 
     holder: dict[str, Entry] = {}
     for entry in entries:
         name = read_name(entry.stem)
-        is_copy = not name.label and (module or name.old or name.version)
+        # Unless the folder is known to be one student's, old/ and new/ could be two students.
+        versioned = (name.old or name.version) and (one_student or not entry.is_container)
+        is_copy = not name.label and (module or versioned)
         if is_copy or (module and name.old) or not (parts := parts_in(entry, course)):
             continue
         for part in parts:

@@ -49,5 +49,6 @@ def closing_lines(results: Results, out: Path) -> list[str]:
         lines.append(f"  {' '.join(case.split())[:300]}")
     if len(cases) > MAX_CASES:
         lines.append(f"  and {len(cases) - MAX_CASES} more, in the report")
-    lines += [f"To upload: {out / name}" for name in upload_names(results.upload)]
+    if not results.shard:
+        lines += [f"To upload: {out / name}" for name in upload_names(results.upload)]
     return [*lines, f"Report: {out / 'report.html'}"]

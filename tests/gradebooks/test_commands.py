@@ -210,6 +210,7 @@ def test_a_terminal_gets_a_progress_bar(home, tmp_path):
     screen, device = os.openpty()
     termios.tcsetwinsize(device, (24, 80))
     command = [sys.executable, "-m", "autograder", "grade", "class", "--out", tmp_path]
+    command += ["--course", "course.toml"]
     subprocess.run(command, cwd=home, stdout=device, stderr=device, check=True)
     assert b"Grading" in os.read(screen, 4096)
     os.close(screen)

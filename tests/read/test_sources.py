@@ -28,8 +28,6 @@ def ids(found):
         WORK | {"old/pac.py": OTHER, "backup/pac.py": OTHER, "README.md": b""},
         WORK | {"pac_old.py": OTHER, "tree.py": TREE, "plot_1_2_a.png": b"", "plot_1_3_a.png": b""},
         WORK | {"collected.json": b"{}"},
-        {"hw1/pac.py": RIGHT, "old/pac.py": OTHER, "report.pdf": PDF},
-        {"hw1/pac.py": OTHER, "hw1 (1)/pac.py": RIGHT},
         {"part1/pac.py": RIGHT, "part2/decision_tree.py": TREE},
         {"q1.py": RIGHT, "q2.py": TREE},
         {"alice_pac.py": RIGHT, "alice_decision_tree.py": TREE},
@@ -43,6 +41,18 @@ def test_one_submission(find, files):
     assert found.single
     [submission] = found.submissions
     assert (submission.id, submission.open().files["pac.py"]) == ("alice", RIGHT)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"hw1/pac.py": RIGHT, "old/pac.py": OTHER},
+        {"hw1/pac.py": OTHER, "hw1 (1)/pac.py": RIGHT},
+    ],
+)
+def test_copies_in_folders_are_one_students_only_when_something_says_so(find, read, files):
+    assert len(ids(find(files, "class"))) == 2
+    assert read(files).files["pac.py"] == RIGHT
 
 
 @pytest.mark.parametrize(
