@@ -9,7 +9,8 @@ def hypothesis_space_size(domain_sizes: list[int]) -> int:
     """How many different hypotheses there are: one for each way to label all possible inputs.
 
     `domain_sizes` says how many values each attribute has. There is at least one attribute,
-    and each has at least one value. Return an exact integer, even if it is far beyond 64 bits.
+    each has at least one value, and there are at most 5000 possible inputs. Return an exact
+    integer, even if it is far beyond 64 bits, or too large for a float.
 
     The lunch table has 3 prices, 4 food types and 2 kinds of rush, so 24 possible inputs:
 
@@ -37,7 +38,8 @@ def consistent_hypotheses(domain_sizes: list[int], n_seen: int) -> int:
     """How many hypotheses agree with the labels of `n_seen` distinct inputs.
 
     `domain_sizes` is as in `hypothesis_space_size`, and `n_seen` is anything from 0 to the
-    number of possible inputs. Return an exact integer, even if it is far beyond 64 bits.
+    number of possible inputs. Return an exact integer, even if it is far beyond 64 bits, or too
+    large for a float.
 
     >>> consistent_hypotheses([3, 4, 2], 12)
     4096

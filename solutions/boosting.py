@@ -32,7 +32,7 @@ def weighted_error(predictions: np.ndarray, labels: np.ndarray, weights: np.ndar
 def hypothesis_weight(error: float) -> float:
     """The weight z of a stump's vote, given its weighted error, for 0 < error < 1.
 
-        z = ln((1 − error)/error)
+        z = ln((1 - error)/error)
 
     This is the lecture's form. Many books put a factor ½ in front; we do not.
 
@@ -50,7 +50,7 @@ def reweight(weights: np.ndarray, correct: np.ndarray, error: float) -> np.ndarr
     `weights` are positive and sum to 1. `correct` has a Boolean for each example: whether the
     stump got it right. `error` is the total weight of the others, and 0 < error < 1.
 
-    The weight of each correct example is multiplied by error/(1 − error). Then all the weights
+    The weight of each correct example is multiplied by error/(1 - error). Then all the weights
     are normalised, so that they sum to 1 again. Return them in the same order.
 
     >>> reweight(np.array([0.2, 0.2, 0.6]), np.array([False, True, True]), 0.2).round(3)

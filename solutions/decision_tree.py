@@ -12,7 +12,7 @@ import numpy as np
 def entropy(probabilities: np.ndarray) -> float:
     """The entropy H(V), in bits, of a variable whose values have these probabilities.
 
-        H(V) = −Σ P(v) log₂ P(v)
+        H(V) = -Σ P(v) log₂ P(v)
 
     There are one or more probabilities, and they sum to 1. Some may be 0: a value that never
     occurs adds nothing to the entropy.
@@ -71,7 +71,7 @@ def information_gain(
 ) -> float:
     """How many bits of the labels' entropy a split on one attribute removes.
 
-        Gain(A) = B(p/(p + n)) − Remainder(A)
+        Gain(A) = B(p/(p + n)) - Remainder(A)
 
     The arguments are those of `remainder`. With `weights`, every count is a sum of weights.
 

@@ -63,8 +63,8 @@ def mistake_bound(X: np.ndarray, w_star: np.ndarray) -> float:
     """The most updates that the perceptron can make on these examples: (R·‖w*‖)².
 
     `X` has one row for each example, and already has its bias column. R is the largest
-    Euclidean norm (length) of a row. `w_star` separates the examples with y·(w*·x) ≥ 1 for
-    every row; you need not check that.
+    Euclidean norm ‖x‖ of a row: its distance from the origin. `w_star` separates the examples
+    with y·(w*·x) ≥ 1 for every row; you need not check that.
 
     >>> round(mistake_bound(np.array([[2.0, 2.0, 1.0], [0.0, -1.0, 1.0]]), np.array([0, 2, 0])), 6)
     36.0

@@ -26,8 +26,9 @@ def generated_files(course: Course) -> dict[str, bytes]:
 def _hints(question: Question, examples: dict[str, Any]) -> list[dict[str, Any]]:
     """Each body that the examples can tell from the reference and from every other mistake."""
     observe, same = examples["observe"], examples["same"]
+    absolute = examples["absolute_tolerance"](question.id)
     seen = [
-        (mistake, _rounded(observe(question.id, reference_with(question, body))))
+        (mistake, _rounded(observe(question.id, reference_with(question, body)), absolute))
         for mistake in mistakes(question)
         for body in mistake.code
     ]
@@ -36,17 +37,18 @@ def _hints(question: Question, examples: dict[str, Any]) -> list[dict[str, Any]]
     for mistake, observed in seen:
         hint = {"name": mistake.name, "hint": mistake.hint, "observed": observed}
         rivals = [right, *(values for other, values in seen if other.name != mistake.name)]
-        if hint not in hints and not any(same(observed, rival) for rival in rivals):
+        if hint not in hints and not any(same(observed, rival, absolute) for rival in rivals):
             hints.append(hint)
     return hints
 
 
-def _rounded(value: Any) -> Any:
+def _rounded(value: Any, absolute: float) -> Any:
     """Without the last digits, which differ between machines."""
     if isinstance(value, list):
-        return [_rounded(each) for each in value]
+        return [_rounded(each, absolute) for each in value]
     if isinstance(value, dict):
-        return {key: _rounded(each) for key, each in value.items()}
+        return {key: _rounded(each, absolute) for key, each in value.items()}
     if isinstance(value, float) and abs(value) < 2**53:  # a larger one is a count
-        return float(f"{round(value, 8):.10g}") + 0.0  # adding 0 drops the sign of -0.0
+        kept = round(value, 8) if absolute else value
+        return float(f"{kept:.10g}") + 0.0  # adding 0 drops the sign of -0.0
     return value

@@ -8,7 +8,7 @@ LUNCH = [3, 4, 2]
 
 
 def sizes(rng):
-    """Between 75 and 900 inputs: the counts pass 64 bits, yet a float can hold a power of two."""
+    """Between 75 and 900 inputs: the counts pass 64 bits."""
     return [rng.randint(3, 9), rng.randint(5, 10), rng.randint(5, 10)]
 
 
@@ -32,7 +32,7 @@ def unseen(low, high, fewest_wrong, most_wrong):
         "several attributes": [([2, 3],), ([3, 3],), ([2, 2, 2],)],
         "an attribute with a single value": [([1, 3],), ([2, 1, 5],), ([1, 1, 1, 2],)],
         "the hypotheses on the slides": [(LUNCH,)],
-        "counts past 64 bits": [([8, 8],), ([7, 9],), ([10, 10],), lambda rng: (sizes(rng),)],
+        "very large counts": [([8, 8],), ([7, 9],), ([4] * 5,), lambda rng: (sizes(rng),)],
     }
 )
 def test_hypothesis_space_size(student, reference, course, cases):
@@ -66,7 +66,7 @@ def test_the_epsilon_on_the_slides(student):
         "several attributes": [([2, 3], 1), ([3, 3], 2), ([2, 1, 2, 3], 9)],
         "from no input seen to all of them": [([3], 0), ([2, 3], 6), ([2, 5], 0), ([3, 3], 8)],
         "the consistent hypotheses on the slides": [(LUNCH, SLIDES["examples_seen"]["exact"])],
-        "counts past 64 bits": [([10, 7], 6), ([10, 10], 97), ([8, 8], 1), seen],
+        "very large counts": [([10, 7], 6), ([10, 10], 97), ([8, 8], 1), ([10, 10, 11], 4), seen],
     }
 )
 def test_consistent_hypotheses(student, reference, course, cases):

@@ -18,7 +18,8 @@ from unittest import mock
 
 import numpy as np
 
-from examples import EXAMPLES, UNDEFINED, attempt, observation, same
+from examples import EXAMPLES, UNDEFINED, absolute_tolerance, attempt, observation, same
+from unfinished import leftover_line, unfinished_stub
 
 TESTS = Path(__file__).resolve().parent
 SECONDS = 3  # of processor time for one call; a right answer needs a small fraction of it
@@ -72,9 +73,11 @@ def judge(question_id, module):
         return Verdict("done")
     arguments, expected, outcome = failure
     if isinstance(outcome, NotImplementedError):
-        stub = traceback.extract_tb(outcome.__traceback__)[-1].name
-        status = "not started" if stub == question_id else f"waiting for `{stub}`"
-        return Verdict(status, f"Write `{stub}` in place of its `raise NotImplementedError()`.")
+        stub, leftover = unfinished_stub(outcome), leftover_line(outcome)
+        advice = leftover or f"Write `{stub}` in place of its `raise NotImplementedError()`."
+        if stub != question_id:
+            return Verdict(f"waiting for `{stub}`", advice)
+        return Verdict("wrong" if leftover else "not started", advice)
     with silenced():
         for earlier in list(QUESTIONS)[: list(QUESTIONS).index(question_id)]:
             if earlier in called and first_failure(earlier, module)[0]:
@@ -111,8 +114,7 @@ def is_right(question_id, outcome, expected):
         return isinstance(outcome, str) and outcome in expected
     if isinstance(expected, int):
         return outcome == expected
-    tiny = isinstance(expected, float) and 0 < abs(expected) < 1e-6
-    return same(outcome, expected, absolute=0 if tiny else 1e-6)
+    return same(outcome, expected, absolute_tolerance(question_id))
 
 
 def find_hint(question_id, module):
@@ -123,8 +125,8 @@ def find_hint(question_id, module):
         if isinstance(outcome, Stopped):
             return ""
         observed.append(observation(outcome, expected))
-    known = HINTS.get(question_id, [])
-    hints = {each["hint"] for each in known if same(observed, each["observed"])}
+    known, absolute = HINTS.get(question_id, []), absolute_tolerance(question_id)
+    hints = {each["hint"] for each in known if same(observed, each["observed"], absolute)}
     return f"\nHint:      {hints.pop()}" if len(hints) == 1 else ""
 
 
@@ -161,18 +163,24 @@ def show(value):
 
 
 def explain(error, module=None):
-    """The error, and the last line of your own code that led to it."""
+    """The error, and the lines of your own code that led to it, the last one first."""
     text = str(error) if isinstance(error, Stopped) else f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError):
-        return "".join(traceback.format_exception_only(error)).strip()
-    place = ""
+        text = "".join(traceback.format_exception_only(error)).strip()
+        if str(error.msg).startswith(("invalid character", "invalid non-printable character")):
+            text += "\nThat character is not Python. If you pasted it, retype it on your keyboard."
+        return text
+    places = []
     summaries = traceback.extract_tb(error.__traceback__)
     for (frame, _), at in zip(traceback.walk_tb(error.__traceback__), summaries, strict=True):
         if Path(at.filename).resolve().parent == TESTS.parent:
-            place = f"{Path(at.filename).name}, line {at.lineno}: {at.line}"
+            places.append(f"{Path(at.filename).name}, line {at.lineno}: {at.line}")
         elif module and frame.f_globals is vars(module):
-            place = f"`{at.name}`: {at.line}"
-    return f"{text}\n           in {place}" if place else text
+            places.append(f"`{at.name}`: {at.line}")
+    if not module:  # each part that imports a broken one then has the same report
+        places = places[-1:]
+    trail = "\n           called from ".join(dict.fromkeys(reversed(places)))
+    return f"{text}\n           in {trail}" if trail else text
 
 
 @cache

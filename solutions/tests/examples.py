@@ -13,6 +13,9 @@ from numpy import array
 
 T, F = True, False
 UNDEFINED = "undefined"  # NaN, infinity, a division by zero or a logarithm of zero
+INEXACT = "inexact"  # a large count whose last digits are wrong
+# What the math module says of a logarithm or a root, before Python 3.14 and since.
+OUTSIDE_DOMAIN = ("math domain error", "expected a positive", "expected a nonnegative")
 
 # The slides' lunch table, x1 to x12.
 PRICE = array(["High", "Low", "Medium"])[[0, 1, 2, 2, 0, 0, 1, 1, 0, 0, 2, 1]]
@@ -38,10 +41,11 @@ EXAMPLES = {
         ((array([-1.0, 2]), array([2.25, 1]), -1), {"returns": F, "w": [-1, 2]}),
         ((array([0.5, 0]), array([0.5, 1]), +1), {"returns": F, "w": [0.5, 0]}),
         ((array([4.0, 0]), array([2.0, 1]), -1), {"returns": T, "w": [2, -1]}),
+        ((array([0.0005, 0]), array([1.0, 1]), +1), {"returns": F, "w": [0.0005, 0]}),
     ],
     "mistake_bound": [
         ((array([[2.0, 2, 1], [0, -1, 1]]), array([0.0, 2, 0])), 36.0),
-        ((array([[1.0, 1], [-3, 1], [2, 1]]), array([2.0, -1])), 50.0),
+        ((array([[1.0, 1], [-3, 1], [2, 1]]), array([2.25, -1])), 60.625),
         ((array([[0.5, 0, 1], [-1, 2.5, 1]]), array([3.0, -1, 0.5])), 84.5625),
     ],
     "entropy": [
@@ -96,6 +100,14 @@ EXAMPLES = {
         ((array([F, T, T, F]), array([T, F, T, F]), array([0.1, 0.2, 0.3, 0.4])), 0.3),
         ((array([F, T]), array([T, F]), array([0.25, 0.75])), 1.0),
         ((array([T, T, T]), array([T, F, T]), np.full(3, 1 / 3)), 0.333333333),
+        (
+            (
+                array([T, F, T, F, F, T]),
+                array([F, T, T, F, T, F]),
+                array([1, 2, 4, 8, 16, 33]) / 64,
+            ),
+            0.8125,
+        ),
     ],
     "hypothesis_weight": [
         ((0.2,), 1.386294361),
@@ -123,6 +135,8 @@ EXAMPLES = {
         ((array([T, F, F]), array([3.0, 2.0, 2.0])), F),
         ((array([F, T, T]), array([3.0, 2.0, 2.0])), T),
         ((array([T, F, F]), array([2.0, 1.5, 0.5])), T),
+        ((array([T, T, F, F]), array([0.125, 0.25, 0.0625, 0.125])), T),
+        ((array([F, T, F, T, T]), array([4.0, 5.0, 3.5, 1.0, 0.5])), F),
     ],
     "hypothesis_space_size": [
         (([3],), 8),
@@ -130,6 +144,7 @@ EXAMPLES = {
         (([3, 6],), 262144),
         (([3, 4, 2],), 16777216),
         (([7, 10],), 1180591620717411303424),
+        (([5, 5, 6, 7],), 2**1050),
     ],
     "epsilon": [
         ((1, [2, 5]), 0.1),
@@ -144,6 +159,7 @@ EXAMPLES = {
         (([3, 6], 1), 131072),
         (([3, 4, 2], 12), 4096),
         (([7, 10], 3), 147573952589676412928),
+        (([5, 5, 6, 7], 10), 2**1040),
     ],
     "approximately_correct": [
         ((3, 1), 4),
@@ -220,8 +236,7 @@ def plain(value):
 def observation(outcome, expected=None):
     """An outcome without the details in which two forms of the same mistake differ."""
     if isinstance(outcome, BaseException):
-        outside_domain = str(outcome).startswith(("math domain error", "expected a positive input"))
-        if isinstance(outcome, ArithmeticError) or outside_domain:
+        if isinstance(outcome, ArithmeticError) or str(outcome).startswith(OUTSIDE_DOMAIN):
             return UNDEFINED
         return f"<{type(outcome).__name__}>"
     if isinstance(outcome, float) and not math.isfinite(outcome):
@@ -229,10 +244,18 @@ def observation(outcome, expected=None):
     if isinstance(outcome, dict):
         return {key: observation(each) for key, each in outcome.items()}
     if isinstance(outcome, list):
-        entries = [observation(each) for each in outcome]
+        paired = isinstance(expected, list) and len(expected) == len(outcome)
+        entries = list(map(observation, outcome, expected if paired else [None] * len(outcome)))
         return UNDEFINED if UNDEFINED in entries else entries
     if isinstance(expected, set) and isinstance(outcome, str) and outcome in expected:
         return min(expected)
+    if isinstance(expected, float) and isinstance(outcome, float):
+        gap = round(abs(outcome - expected), 12)
+        if gap in (0.005, 0.0005):  # rounding error decides whether 0.125 becomes 0.12 or 0.13
+            return expected + gap
+    if isinstance(expected, int) and isinstance(outcome, int | float) and outcome != expected:
+        # Which digits are wrong depends on the order of a sum, and on the version of Python.
+        return INEXACT if abs(int(outcome) - expected) < expected // 10**12 else outcome
     return outcome
 
 
@@ -244,7 +267,12 @@ def observe(question_id, module):
     ]
 
 
-def same(a, b, absolute=1e-6):
+def absolute_tolerance(question_id):
+    """A PAC probability can be tiny, so it is held to the relative tolerance alone."""
+    return 0 if question_id == "probability_approximately_correct" else 1e-6
+
+
+def same(a, b, absolute):
     """Whether two observations, or two lists of them, agree."""
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(same(a[key], b[key], absolute) for key in a)

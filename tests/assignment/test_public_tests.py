@@ -81,6 +81,7 @@ def test_one_mistake_gets_one_report_with_its_hint_and_prints(run_pytest):
     ("line", "message"),
     [
         ("def broken(:", "SyntaxError"),
+        ("x = 1 \N{MINUS SIGN} 2", "retype it"),
         ("name = input('Who? ')", "Nobody types during grading"),
         ("raise SystemExit", "SystemExit"),
     ],
@@ -100,6 +101,42 @@ def test_an_error_or_an_endless_loop_shows_the_students_own_line(run_pytest):
     assert re.search(r"IndexError.*\n +in pac.py, line \d+: return domain_sizes\[9\]", done.stdout)
     assert re.search(r"endless loop.*\n +in boosting.py, line \d+: while True", done.stdout)
     assert checklist(done)["approximately_correct"] == "done"
+
+
+def test_an_error_inside_an_earlier_function_shows_the_calling_line_too(run_pytest):
+    arrays_only = "p = probabilities[probabilities > 0]\nreturn -np.sum(p * np.log2(p))"
+    done = run_pytest({"entropy": arrays_only, "boolean_entropy": "return entropy([q, 1 - q])"})
+    assert checklist(done)["entropy"] == "done"
+    trail = r"in decision_tree.py, line \d+: p = .*\n +called from .*: return entropy\(\[q, 1 - q"
+    assert re.search(trail, done.stdout)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if y * (self.w @ x) <= 0:\n    self.w += y * x\nraise NotImplementedError()",
+        "if y == 0:\n    return True\nraise NotImplementedError()",
+        "raise NotImplementedError()\nmistake = y * (self.w @ x) <= 0\nreturn mistake",
+    ],
+)
+def test_a_leftover_raise_is_not_called_not_started(body, run_pytest, python, stubs):
+    done = run_pytest({"update": body}, "-m", "update or accuracy")
+    assert checklist(done) == {"update": "wrong", "accuracy": "waiting for `update`"}
+    for output in (done.stdout, python(stubs, "perceptron.py").stdout):
+        assert "Remove that line once the function is written" in output
+
+
+def test_the_pac_probability_is_held_to_the_relative_tolerance_alone(released):
+    body = (
+        "return approximately_correct(n_unseen, max_wrong) / 2**n_unseen + 5e-7 * (n_unseen == 12)"
+    )
+    assert judge("probability_approximately_correct", body).status == "wrong"
+    assert "always held to a relative 1e-6" in (released / "README.md").read_text(encoding="utf-8")
+
+
+def test_a_minus_sign_that_is_copied_from_a_formula_is_python(released):
+    for name in ("README.md", *modules()):
+        assert "\N{MINUS SIGN}" not in (released / name).read_text(encoding="utf-8"), name
 
 
 def test_the_course_sets_the_parts_and_the_threshold(release, python):

@@ -28,6 +28,7 @@ def test_every_exact_figure(slides):
         "epsilon": pac.epsilon(3, sizes),
         "consistent": pac.consistent_hypotheses(sizes, 12),
         "approximately_correct": pac.approximately_correct(12, 2),
+        "approximately_correct_with_3_wrong": pac.approximately_correct(12, 3),
         "probability": pac.probability_approximately_correct(12, 2),
         "examples_seen": len(LABELS),
     }
@@ -52,13 +53,13 @@ def test_each_printed_figure_comes_about_as_its_erratum_says(slides):
         "remainder_rush": remainder(relaxed, LABELS),
         "gain_rush": information_gain(relaxed, LABELS),
         "gain_food_type": origins["entropy"] - slides["remainder_food_type"]["printed"],
+        "approximately_correct_with_3_wrong": pac.approximately_correct(12, 2),
         "first_z": hypothesis_weight(slides["first_error"]["printed"]),
     }
     for key, value in origins.items():
         assert abs(value - slides[key]["printed"]) <= slides[key]["tolerance"], key
     for key in ("remainder_rush", "gain_rush"):
         assert round(origins[key], 6) == slides[key]["exact_with_x11_relax"]
-    assert slides["approximately_correct"]["exact_with_3_wrong"] == pac.approximately_correct(12, 3)
 
 
 def test_the_second_round_which_the_slides_leave_open():

@@ -20,6 +20,8 @@ def alike(a, b):
         return all(alike(a[key], b[key]) for key in a)
     if undefined(a) or undefined(b):
         return undefined(a) and undefined(b)
+    if any(isinstance(each, int) and each.bit_length() > 1000 for each in (a, b)):
+        return a == b
     if isinstance(a, str | None) or isinstance(b, str | None) or np.shape(a) != np.shape(b):
         return str(a) == str(b)
     return np.allclose(np.array(a, float), np.array(b, float), rtol=2e-6, atol=2e-6)
@@ -43,8 +45,9 @@ def test_every_body_loses_marks_and_no_two_mistakes_behave_alike(suite, question
             answer = suite.answers_of(reference_with(question, body))
             assert not all(suite.marks(question, answer, seed)), body
             answers = [answer(call.name, call.arguments) for call in calls]
-            # Or any code that always raises would get this hint.
-            assert not all(map(undefined, answers)), body
+            # All sorts of code always raises, or gives a constant: only the symptom is known.
+            if all(alike(each, answers[0]) for each in answers):
+                assert mistake.hint.startswith(("Every call ", "Every answer ")), body
             behaviours.append((mistake.name, answers))
     for (name, answers), (other, others) in combinations(behaviours, 2):
         assert name == other or not all(map(alike, answers, others)), (name, other)

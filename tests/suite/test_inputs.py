@@ -56,9 +56,9 @@ def weighted_vote(votes, z):
     return votes.dtype == bool and z.min() > 0 and (abs(lead) > 1e-4 or exact)
 
 
-def fits(count, sizes, most=math.inf):
+def fits(count, sizes):
     plain = type(sizes) is list and all(type(n) is int for n in (count, *sizes))
-    return plain and min(sizes) >= 1 and 0 <= count <= math.prod(sizes) <= most
+    return plain and min(sizes) >= 1 and 0 <= count <= math.prod(sizes) <= 5000
 
 
 def unseen(n_unseen, max_wrong):
@@ -78,9 +78,9 @@ ALLOWED = {
     "hypothesis_weight": lambda error: 0 < error < 1,
     "reweight": reweight,
     "weighted_vote": weighted_vote,
-    "hypothesis_space_size": lambda sizes: fits(0, sizes, 999),
+    "hypothesis_space_size": lambda sizes: fits(0, sizes),
     "epsilon": fits,
-    "consistent_hypotheses": lambda sizes, n_seen: fits(n_seen, sizes, 999),
+    "consistent_hypotheses": lambda sizes, n_seen: fits(n_seen, sizes),
     "approximately_correct": unseen,
     "probability_approximately_correct": unseen,
 }

@@ -1,5 +1,9 @@
+import builtins
 import json
+import math
+import operator
 import runpy
+from functools import reduce
 
 import pytest
 
@@ -21,8 +25,8 @@ def hints():
 def test_a_mistake_gets_its_own_hint_or_none(hints, question):
     def names_for(module):
         observed = EXAMPLES["observe"](question.id, module)
-        known = hints.get(question.id, [])
-        return {each["name"] for each in known if EXAMPLES["same"](observed, each["observed"])}
+        known, absolute = hints.get(question.id, []), EXAMPLES["absolute_tolerance"](question.id)
+        return {k["name"] for k in known if EXAMPLES["same"](observed, k["observed"], absolute)}
 
     assert not names_for(reference(question.part))
     for mistake in mistakes(question):
@@ -48,3 +52,26 @@ def test_digits_that_differ_between_machines_are_dropped(hints):
     (natural_log,) = [each for each in hints["entropy"] if each["name"] == "natural-log"]
     assert 0.69314718 in natural_log["observed"]
     assert "-0.0," not in json.dumps(hints)
+
+
+@pytest.mark.parametrize("compensated", [False, True], ids=["to Python 3.11", "from Python 3.12"])
+def test_the_hints_do_not_depend_on_how_floats_are_summed(hints, compensated, monkeypatch):
+    def add_up(terms, start=0):
+        terms = [start, *terms]
+        exact = compensated and any(isinstance(term, float) for term in terms)
+        return math.fsum(terms) if exact else reduce(operator.add, terms)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(builtins, "sum", add_up)
+        again = json.loads(generated_files(Course())["tests/hints.json"])
+    assert again == hints
+
+
+@pytest.mark.parametrize("error", [-1e-14, 1e-14])
+@pytest.mark.parametrize("places", [2, 3])
+def test_a_hint_does_not_depend_on_which_way_a_half_is_rounded(hints, questions, places, error):
+    body = f"""new = weights * np.where(correct, error / (1 - error), 1)
+return np.round(new / new.sum() + {error}, {places})"""
+    observed = EXAMPLES["observe"]("reweight", reference_with(questions["reweight"], body))
+    alike = [h for h in hints["reweight"] if EXAMPLES["same"](observed, h["observed"], 1e-6)]
+    assert [hint["name"] for hint in alike] == ["rounded"]
