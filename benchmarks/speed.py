@@ -62,6 +62,8 @@ def loops(folder: Path) -> None:
             dict.fromkeys(everything, "import time\ntime.sleep(99)")
         ),
     }
+    sleepy = cases["everything loops"]["pac.py"] + "import time\ntime.sleep(1.8)\n"
+    cases["everything loops, after a slow import"] = cases["everything loops"] | {"pac.py": sleepy}
     for label, files in cases.items():
         samples.write_submissions(folder, [("one", files)])
         report(f"  {label}", f"{seconds([AUTOGRADER, 'grade', folder / 'one']):.2f} s")

@@ -7,7 +7,7 @@ from autograder.course.settings import Limits
 from autograder.grade import messages
 from autograder.grade.checks import Check, Verdict
 from autograder.grade.pace import Pace
-from autograder.grade.stand_ins import StandIns
+from autograder.grade.stand_ins import StandIns, stand_in_for
 from autograder.grade.suite import Rubric
 from autograder.sandbox import plain
 from autograder.sandbox.channel import Stopped
@@ -61,7 +61,9 @@ class Marker:
             result = QuestionResult(0.0, question.points, "not started", [text])
         else:
             result = self._explain(attempt)
-        if result.state != "right" and question.function.isidentifier():
+        if result.state == "right":
+            self.pace.clear(question)
+        elif question.function.isidentifier():
             broken.append(question.function)
         return result
 
@@ -77,6 +79,9 @@ class Marker:
         if not earlier or own.untouched or own.passed == len(rubric.checks):
             return own
         helped = helped or self._attempt(rubric, earlier)
+        if helped.passed < len(rubric.checks) and not helped.stopped:
+            self.program.close()  # the student's code may have cached the broken answers
+            helped = self._attempt(rubric, earlier)
         return helped if helped.used and helped.passed >= own.passed else own
 
     def _attempt(self, rubric: Rubric, stand_ins: list[str]) -> Attempt:
@@ -91,7 +96,7 @@ class Marker:
         return attempt
 
     def _ask(self, attempt: Attempt, calls: list[Call]) -> list[Answer]:
-        allowed = [(attempt.rubric.question.part, name) for name in attempt.stand_ins]
+        allowed = [stand_in_for(attempt.rubric.question.part, name) for name in attempt.stand_ins]
         relay = self.reference.relay(allowed, attempt.used)
         answers = self.program.run(calls, attempt.limits, allowed, relay)
         attempt.answers.update(zip(calls, answers, strict=True))
@@ -107,7 +112,9 @@ class Marker:
         result = QuestionResult(score, points, "right" if right else "wrong")
         if stopped := attempt.stopped:
             call = {str(i): call for i, call in enumerate(rubric.expected)}.get(stopped.place)
-            result.messages.append(messages.stopped_call(call, stopped.cause, self.limits))
+            result.messages.append(messages.stopped_call(call, stopped.cause, attempt.limits))
+            if attempt.limits != self.limits:
+                result.messages.append(messages.HURRIED)
         elif not right:
             judged = zip(rubric.checks, attempt.verdicts, strict=True)
             failed = [(check, verdict) for check, verdict in judged if not verdict.passed]

@@ -12,6 +12,7 @@ from autograder.suite import drivers
 
 MAX_SHOWN = 400  # characters of one value
 
+HURRIED = "The limit was shorter than usual, because your code had already run out of time above."
 EXPLAINED_ERRORS = {
     "EOFError": "Nobody is there to answer input(): a function gets all it needs as arguments.",
     "SystemExit": "sys.exit() ends the program: return the answer instead.",

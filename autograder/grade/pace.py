@@ -19,7 +19,12 @@ class Pace:
         self.limits = program.sandbox.limits
         self.uses: dict[str, list[str]] = {}
         self.suspects: set[str] = set()
+        self.cleared: set[str] = set()
         self.seconds_lost = 0.0
+
+    def clear(self, question: Question) -> None:
+        """A function that has earned full marks is not where the loop is."""
+        self.cleared.add(question.function_name)
 
     def limits_for(self, question: Question, stand_ins: list[str]) -> Limits:
         limits = self.limits
@@ -40,7 +45,7 @@ class Pace:
         if cause in ("call", "sleep") and limits is self.limits:
             with suppress(Stopped):
                 self.uses = self.uses or self.program.uses()
-            self.suspects |= self._reach(question, stand_ins)
+            self.suspects |= self._reach(question, stand_ins) - self.cleared
 
     def _reach(self, question: Question, stand_ins: list[str]) -> set[str]:
         """The student's functions that this question might run."""

@@ -1,16 +1,25 @@
 """The reference, answering for a student's broken function (follow-through)."""
 
+import inspect
 import threading
 import time
+from functools import cache
 
+from autograder.course import catalogue
 from autograder.course.paths import SOLUTIONS
 from autograder.sandbox.channel import StandIn, Stopped
 from autograder.sandbox.host import Sandbox
 from autograder.sandbox.program import Program
-from autograder.sandbox.protocol import MAX_ANSWER, Answer, Call, Raised, Returned
+from autograder.sandbox.protocol import MAX_ANSWER, Answer, Call, Raised, Returned, StandInFor
 
 MAX_CALLS = 5000  # for one question
 MAX_SECONDS = 30  # likewise; honest arguments take microseconds each
+
+
+@cache
+def stand_in_for(part: str, function: str) -> StandInFor:
+    parameters = inspect.signature(getattr(catalogue.reference(part), function)).parameters
+    return StandInFor(part, function, len(parameters))
 
 
 class StandIns:
@@ -22,13 +31,14 @@ class StandIns:
         self.lock = threading.Lock()
         self.known: dict[Call, Answer] = {}
 
-    def relay(self, allowed: list[tuple[str, str]], used: list[str]) -> StandIn:
+    def relay(self, allowed: list[StandInFor], used: list[str]) -> StandIn:
         """Answers one question's calls to the allowed functions, and lists each in `used`."""
+        names = [(each.module, each.function) for each in allowed]
         spent = 0.0
 
         def stand_in(call: Call) -> Answer:
             nonlocal spent
-            if (call.module, call.function) not in allowed or call.driver:
+            if (call.module, call.function) not in names or call.driver:
                 raise Stopped("garbled")
             if len(call.arguments) > MAX_ANSWER:
                 raise Stopped("value")

@@ -32,7 +32,7 @@ class Stopped(Exception):
 class Channel:
     def __init__(self, process: Process, start: protocol.Start, confined: bool) -> None:
         self.process, self.folder, self.confined = process, start.folder, confined
-        self.own_bytes = sum(len(content) + 8192 for content in start.files.values())
+        self.pid, self.folder_limit = process.pid, start.folder_limit
         self.lock = threading.Lock()
         self.watch: Watch | None = None
         self.killed_for: str | Exception | None = None
@@ -42,7 +42,7 @@ class Channel:
         self, message: protocol.Message, limits: Limits, stand_in: StandIn | None = None
     ) -> Done:
         """The worker's reply. On Stopped or any other error, the worker has been cleared away."""
-        self.watch = watch = Watch(self.process.pid, self.folder, limits, self.own_bytes)
+        self.watch = watch = Watch(self.pid, self.folder, limits, self.folder_limit)
         try:
             while isinstance(reply := self._exchange(message), Call) and stand_in:
                 watch.paused = True
@@ -84,7 +84,7 @@ class Channel:
         import psutil
 
         with suppress(psutil.Error):
-            while self.watch and psutil.Process(self.process.pid).status() != "zombie":
+            while self.watch and psutil.Process(self.pid).status() != "zombie":
                 time.sleep(0.001)
 
     def _cause(self, apparent: str) -> str:
@@ -92,7 +92,7 @@ class Channel:
             raise GraderError(f"the worker had to be ended: {self.killed_for}")
         if self.killed_for or apparent != "exit":
             return self.killed_for or apparent
-        if self.status == -KILL and self.confined:
+        if self.status in (-KILL, -signal.SIGTERM) and self.confined:
             raise GraderError("the system killed the worker, perhaps for lack of memory")
         return "exit" if self.status in range(256) else "crash"
 
@@ -110,7 +110,7 @@ class Channel:
         with self.lock, suppress(OSError):
             if self.watch:
                 self.killed_for, self.watch = cause, None
-                os.kill(self.process.pid, KILL)
+                os.kill(self.pid, KILL)
 
     def close(self) -> None:
         with self.lock:

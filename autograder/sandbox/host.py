@@ -66,7 +66,8 @@ class Sandbox:
             channel = Channel(process, start, confined=self.confinement != "none")
             with self.lock:
                 self.channels.add(channel)
-            channel.request(start, STARTING)
+            # On Windows, the process that was started may be only a launcher.
+            channel.pid = channel.request(start, STARTING).pid
         except (Stopped, GraderError) as error:
             log = self.log.read_text(encoding="utf-8", errors="replace").splitlines()
             raise GraderError(f"a worker could not start: {log[-1] if log else error}") from error

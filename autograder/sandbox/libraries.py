@@ -1,7 +1,10 @@
 """Finds which libraries a submission imports, so that they can be imported ahead of its code."""
 
 import re
+from functools import cache
 from typing import NamedTuple
+
+from autograder.course.paths import ASSIGNMENT
 
 # Imported once for everyone. The lazy parts of NumPy would otherwise cost each student 10 ms.
 COMMON = "numpy.ma numpy.typing fractions statistics csv dataclasses encodings.utf_8_sig".split()  # noqa: SIM905
@@ -21,6 +24,7 @@ FROM = re.compile(rb"\bfrom +\.*([\w.]*) +$")
 class Libraries(NamedTuple):
     named: list[str]
     slow: list[str]
+    helpers: list[str]  # the student's own modules
 
 
 def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
@@ -29,14 +33,16 @@ def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
     for path in files:
         if path.endswith(".py"):
             helpers.setdefault(path.split("/")[0].removesuffix(".py"), []).append(path)
-    own, named, sources = set(helpers), set(), []
+    own, imported, sources = set(helpers), set(), []
     waiting = list(modules)
     while waiting:
         for path in helpers.pop(waiting.pop(), []):
             sources.append(files[path])
             found = _imports(files[path])
             waiting += [name.split(".")[0] for name in found]
-            named |= {name for name in found if name.split(".")[0] not in own}
+            imported.update(found)
+    named = {name for name in imported if name.split(".")[0] not in own}
+    added = [name for name in imported - named if name.split(".")[0] not in _given()]
     packages = {name.split(".")[0] for name in named}
     slow = [
         name
@@ -44,7 +50,12 @@ def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
         if name.split(".")[0] in packages
         and any(name.split(".")[-1].encode() in source for source in sources)
     ]
-    return Libraries([*slow, *sorted(named)], slow)
+    return Libraries([*slow, *sorted(named)], slow, sorted(added))
+
+
+@cache
+def _given() -> set[str]:
+    return {path.stem for path in ASSIGNMENT.glob("*.py")}
 
 
 def _imports(source: bytes) -> list[str]:
@@ -53,8 +64,9 @@ def _imports(source: bytes) -> list[str]:
         before = source[max(match.start() - 200, 0) : match.start()].rpartition(b"\n")[2]
         if b"#" in before:
             continue
-        if package := FROM.search(before):
-            found += [package[1]] if package[1] else []
-        else:
-            found += [word for name in match[1].split(b",") for word in name.split()[:1]]
+        names = [word for name in match[1].split(b",") for word in name.split()[:1]]
+        if not (package := FROM.search(before)):
+            found += names
+        elif package[1]:  # any of these names may be a module too
+            found += [package[1], *(package[1] + b"." + name for name in names)]
     return [name.decode() for name in found]

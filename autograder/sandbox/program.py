@@ -12,7 +12,8 @@ from autograder.sandbox.host import Sandbox
 from autograder.sandbox.libraries import libraries
 from autograder.sandbox.protocol import Answer, Call
 
-LOAD_ATTEMPTS = 5
+LOAD_ATTEMPTS = 8
+STRICT_AFTER = 2
 
 
 class Program:
@@ -21,13 +22,14 @@ class Program:
         self.libraries = libraries(files, modules)
         self.channel: Channel | None = None
         self.stuck: list[Stopped] = []  # top-level statements that are no longer run
+        self.slow: list[str] = []  # and those that are not worth running a second time
         self.notes: list[str] | None = None  # from the first load, before any hidden input is sent
 
     def run(
         self,
         calls: list[Call],
         limits: Limits,
-        stand_ins: Sequence[tuple[str, str]] = (),
+        stand_ins: Sequence[protocol.StandInFor] = (),
         stand_in: StandIn | None = None,
     ) -> list[Answer]:
         answers = self._request(protocol.Run(calls, list(stand_ins)), limits, stand_in).answers
@@ -62,14 +64,16 @@ class Program:
                     break
                 self.libraries.named.clear()  # the statement that imports it will be found out
                 continue
+            skip = [*self.slow, *(stopped.place for stopped in self.stuck)]
+            strict = len(self.stuck) >= STRICT_AFTER
             try:
-                load = protocol.Load(self.modules, [stopped.place for stopped in self.stuck])
-                notes = channel.request(load, limits).notes
+                load = protocol.Load(self.modules, self.libraries.helpers, skip, strict)
+                done = channel.request(load, limits)
             except Stopped as stopped:
                 self.stuck.append(stopped)
                 continue
             if self.notes is None:
-                self.notes = notes
+                self.notes, self.slow = done.notes, done.slow
             return channel
         raise Stopped("load")
 

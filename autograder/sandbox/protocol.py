@@ -50,6 +50,11 @@ class Start(Message, frozen=True):
     output_mb: float
     scratch_mb: float
 
+    @property
+    def folder_limit(self) -> float:
+        """In bytes, as `folder_size` counts them. The student's own files do not use it up."""
+        return self.scratch_mb * MB + sum(len(content) + 8192 for content in self.files.values())
+
 
 class Import(Message, frozen=True):
     libraries: list[str]
@@ -57,12 +62,22 @@ class Import(Message, frozen=True):
 
 class Load(Message, frozen=True):
     modules: list[str]
-    stuck: list[str]  # top-level statements that ended an earlier attempt
+    helpers: list[str]
+    skip: list[str]  # top-level statements that hung, crashed or dawdled in an earlier worker
+    strict: bool  # so many did, that nothing else of the kind is worth trying
+
+
+class StandInFor(Message, frozen=True):
+    """A function that the grader answers for."""
+
+    module: str
+    function: str
+    arity: int
 
 
 class Run(Message, frozen=True):
     calls: list[Call]
-    stand_ins: list[tuple[str, str]]  # (module, function) pairs that the grader answers for
+    stand_ins: list[StandInFor]
 
 
 class Survey(Message, frozen=True):
@@ -72,6 +87,8 @@ class Survey(Message, frozen=True):
 class Done(Message, frozen=True):
     answers: list[Answer] = []
     notes: list[str] = []
+    slow: list[str] = []
+    pid: int = 0
     uses: dict[str, list[str]] = {}
 
 
@@ -115,6 +132,7 @@ class Progress:
             file.write(bytes(self.SIZE))
             self.page = mmap.mmap(file.fileno(), self.SIZE)
         self.words = memoryview(self.page).cast("Q")
+        self.place = ""
 
     def tick(self) -> None:
         self.words[0] += 1
@@ -124,6 +142,7 @@ class Progress:
 
     def at(self, place: str) -> None:
         self.tick()
+        self.place = place
         self.page[16:] = place.encode()[: self.SIZE - 16].ljust(self.SIZE - 16)
 
     @classmethod

@@ -18,7 +18,7 @@ class Watch:
     pid: int
     folder: str
     limits: Limits
-    own_bytes: int
+    folder_limit: float
     process: Any = None
     seen: bool = False
     paused: bool = False  # the grader is working out a reply
@@ -65,7 +65,7 @@ class Watch:
             return "sleep"
         if threads > MAX_THREADS:
             return "threads"
-        return "scratch" if self._written() > self.own_bytes + limits.scratch_mb * MB else None
+        return "scratch" if self._written() > self.folder_limit else None
 
     def _written(self) -> float:
         """What is in the folder, or, since deleted files can be kept open, all that was written."""

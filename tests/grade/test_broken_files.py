@@ -50,6 +50,33 @@ HARMLESS = {
         ending("while True: pass\ntwo = float(2)\nLN2 = np.log(two)", entropy=ENTROPY),
         "ran out of time",
     ),
+    "loops-on-needed-names": (
+        ending("LN2 = np.log(2)\n" + "while LN2: pass\n" * 9, entropy=ENTROPY),
+        "ran out of time",
+    ),
+    "default-after-loop": (
+        ending(
+            "while True: pass\nLN2 = np.log(2)\ndef entropy(ps, unit=LN2):\n"
+            "    return -sum(p * np.log(p) for p in ps if p) / unit"
+        ),
+        "ran out of time",
+    ),
+    "lazy-helper-loops": (
+        modules({"entropy": "from my_tools import bits\nreturn bits(probabilities)"})
+        | {"my_tools.py": HELPER + "while True: pass\n"},
+        "my_tools.py, line 4",
+    ),
+    "pasted-rows": (ending("DATA = [\n" + f"{[0.5] * 30},\n" * 600 + "]"), None),
+    "pasted-log": (ending('"""\n' + "a line of a log\n" * 4000 + '"""'), None),
+    "static-method": (
+        edited(
+            "perceptron.py",
+            lambda text: text.replace(
+                "    def fit(", "    @staticmethod\n    def a(:\n    def fit("
+            ),
+        ),
+        "syntax error",
+    ),
     "stray-text": (ending("I give up, it's late"), "syntax error"),
     "null-byte": (ending("x = 1\0"), "syntax error"),
     "under-an-import": (
@@ -98,6 +125,11 @@ BROKEN = {
     for question in ("update", "entropy", "weighted_vote")
     for name, body in SYNTAX_ERRORS.items()
 }
+for spaces in (1, 4):
+    BROKEN[f"indented-by-{spaces}"] = (
+        edited("decision_tree.py", lambda t, n=spaces: t.replace("def rem", " " * n + "def rem")),
+        "remainder",
+    )
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,23 @@ NATS = "return -sum(p * np.log(p) for p in probabilities if p)"
 REMEMBER = "seen = hypothesis_weight.__dict__.setdefault('seen', [])\nseen.append(error)\n"
 LOOP = "while True: pass"
 
+# Right ways to build on a wrong entropy, each added to the end of the module.
+BUILT_ON_IT = {
+    "cached": "import functools\nboolean_entropy = functools.cache(boolean_entropy)",
+    "default": "def boolean_entropy(q, H=entropy): return H([q, 1 - q])",
+    "wrapped": "import functools\nH = functools.partial(entropy)\n"
+    "boolean_entropy = lambda q: H([q, 1 - q])",
+    "own-signature": "def entropy(ps, base=2): return 0.123\n"
+    "def boolean_entropy(q): return entropy(base=2, ps=[q, 1 - q])",
+    "numpy-scalar": "def boolean_entropy(q): return entropy([q, 1 - q]).item()",
+}
+NATURAL = modules({"entropy": NATS})
+
 STUDENTS = {
+    **{
+        name: NATURAL | {"decision_tree.py": f"{NATURAL['decision_tree.py']}\n{code}\n"}
+        for name, code in BUILT_ON_IT.items()
+    },
     "stubs": modules(dict.fromkeys(question.id for question in stubs())),
     "wrong-entropy": modules({"entropy": NATS}),
     "no-entropy": modules({"entropy": None}),
@@ -41,7 +57,7 @@ STUDENTS = {
     "greedy": modules(
         {"hypothesis_space_size": None, "epsilon": "return hypothesis_space_size([10**6] * 2)"}
     ),
-    "bad-arguments": modules({"entropy": None, "boolean_entropy": "return entropy(None, 1)"}),
+    "bad-arguments": modules({"entropy": None, "boolean_entropy": "return entropy(None)"}),
     "raises-inputs": modules({"hypothesis_weight": REMEMBER + "raise ValueError(seen)"}),
     "returns-inputs": modules({"hypothesis_weight": REMEMBER + "return seen"}),
     "stateful": modules(
@@ -67,6 +83,22 @@ def test_a_broken_entropy_costs_marks_once(results, name):
     student = results[f"{name}-entropy"]
     assert lost(student) == ["entropy"]
     assert "a right entropy in place of yours" in said(student, "remainder")
+
+
+@pytest.mark.parametrize("name", BUILT_ON_IT)
+def test_follow_through_however_the_function_is_held(results, name):
+    assert lost(results[name]) == ["entropy"]
+
+
+def test_a_loop_casts_no_suspicion_on_a_function_that_passed(grade):
+    slow = "import time\nend = time.process_time() + 0.12\nwhile time.process_time() < end: pass\n"
+    bodies = {
+        "consistent_hypotheses": "while True: hypothesis_space_size([2])",
+        "approximately_correct": f"{slow}hypothesis_space_size([2])\nimport math\n"
+        "return sum(math.comb(n_unseen, k) for k in range(max_wrong + 1))",
+        "probability_approximately_correct": None,
+    }
+    assert "approximately_correct" not in lost(grade({"a": modules(bodies)})["a"])
 
 
 def test_the_message_has_the_call_both_values_and_the_hint(results):
@@ -101,7 +133,7 @@ def test_accuracy_has_no_second_chance(results):
 def test_a_stand_in_is_limited_too_and_shows_none_of_its_code(results):
     assert lost(results["greedy"]) == ["hypothesis_space_size", "epsilon"]
     message = said(results["bad-arguments"], "boolean_entropy")
-    assert "cannot take these arguments" in message and "return entropy(None, 1)" in message
+    assert "cannot take these arguments" in message and "return entropy(None)" in message
 
 
 @pytest.mark.parametrize("name", ["raises-inputs", "returns-inputs"])

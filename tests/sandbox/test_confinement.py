@@ -220,9 +220,10 @@ def is_alive(process):
         return False
 
 
-def test_a_worker_that_the_machine_kills_is_the_graders_failure(tmp_path):
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_a_worker_that_the_machine_kills_is_the_graders_failure(tmp_path, how):
     with running(tmp_path, {"a": modules({"epsilon": SPINS}), "b": modules()}) as (grader, worker):
-        worker.kill()
+        worker.send_signal(how)
         assert grader.wait(20) == 1
     a, b = json.loads((tmp_path / "results" / "results.json").read_bytes())["students"]
     assert (a["status"], a["score"], b["score"]) == ("error", None, 100)

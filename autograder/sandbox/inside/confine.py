@@ -20,7 +20,7 @@ class Confiner:
         from autograder.sandbox.inside.files import FileRules
         from autograder.sandbox.inside.syscalls import build_filter
 
-        self.filter = build_filter()
+        self.filter = build_filter(scratch)
         try:
             self.files = FileRules(scratch, private)
         except OSError as error:

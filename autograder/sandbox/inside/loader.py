@@ -3,8 +3,10 @@
 import os
 import re
 import sys
+import time
 import traceback
 from bisect import bisect
+from contextlib import suppress
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
@@ -12,15 +14,19 @@ from operator import itemgetter
 from types import FunctionType, ModuleType
 from typing import Any
 
-from autograder.sandbox.inside.statements import side_work, statements
-from autograder.sandbox.protocol import Progress, Raised
+from autograder.sandbox.inside.statements import statements
+from autograder.sandbox.inside.usage import side_work
+from autograder.sandbox.protocol import Load, Progress, Raised
 
 CELL = re.compile(r"# %% (cell \d+)\n")  # how the notebook reader marks each cell
+SLOW_SECONDS = 0.1
 
 
 class StudentCode(MetaPathFinder, Loader):
-    def __init__(self, folder: str, progress: Progress, parts: list[str], stuck: list[str]) -> None:
-        self.folder, self.progress, self.parts, self.stuck = folder, progress, parts, stuck
+    def __init__(self, folder: str, progress: Progress, request: Load) -> None:
+        self.folder, self.progress, self.request = folder, progress, request
+        self.parts, self.skip = request.modules, request.skip
+        self.slow: list[str] = []
         self.sources: dict[str, str] = {}
         self.cells: dict[str, list[tuple[int, str]]] = {}
         self.modules: list[ModuleType] = []
@@ -29,7 +35,11 @@ class StudentCode(MetaPathFinder, Loader):
     def load(self) -> dict[str, ModuleType]:
         sys.path.append(self.folder)  # last, so that a student's numpy.py hides nothing
         sys.meta_path.insert(0, self)
-        return {name: import_module(name) for name in self.parts}
+        modules = {name: import_module(name) for name in self.parts}
+        for name in self.request.helpers:  # or a function that imports one would pay for its faults
+            with suppress(ImportError):
+                import_module(name)
+        return modules
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec: ModuleSpec | None
@@ -52,12 +62,13 @@ class StudentCode(MetaPathFinder, Loader):
             (source.count("\n", 0, cell.start()) + 1, cell[1]) for cell in CELL.finditer(source)
         ]
         self.modules.append(module)
+        importer = self.progress.place
         self.progress.at(filename)
-        found = [] if filename in self.stuck else list(statements(source, filename))
-        extras = side_work(found)
+        found = [] if filename in self.skip else list(statements(source, filename))
+        extras = side_work(found, strict=self.request.strict)
         # Once a file has hung or crashed, only what its functions need is worth the risk.
-        cautious = any(
-            self.place(filename, each.line) in self.stuck for each in found if self.stuck
+        cautious = self.request.strict or any(
+            self.place(filename, each.line) in self.skip for each in found if self.skip
         )
         namespace = vars(module)
         functions: dict[str, object] = {}
@@ -65,9 +76,10 @@ class StudentCode(MetaPathFinder, Loader):
             place = self.place(filename, statement.line)
             if statement.error:
                 self.notes.append(f"{place} has a syntax error: {statement.error}.")
-            if not statement.code or place in self.stuck or (cautious and statement in extras):
+            if not statement.code or place in self.skip or (cautious and statement in extras):
                 continue
             self.progress.at(place)
+            began = time.monotonic()
             try:
                 exec(statement.code, namespace)
             except BaseException as error:
@@ -76,11 +88,14 @@ class StudentCode(MetaPathFinder, Loader):
                     f"{place} is outside any function, and was "
                     f"passed over because it raised {raised.kind}: {raised.text}"
                 )
+            if time.monotonic() - began > SLOW_SECONDS and statement in extras:
+                self.slow.append(place)
             for name in statement.code.co_names:
                 if isinstance(namespace.get(name), FunctionType):
                     functions[name] = namespace[name]
                 elif name in functions and not callable(namespace.get(name)):
                     namespace[name] = functions[name]  # as after `total = total([1, 2])`
+        self.progress.at(importer)
         if extras and not cautious:
             self.notes.append(
                 f"{self.place(filename, extras[0].line)} runs whenever the file is imported. "

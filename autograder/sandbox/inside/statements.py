@@ -2,19 +2,20 @@
 
 import __future__
 
-import dis
+import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from types import CodeType
 from typing import NamedTuple
 
 STATEMENT_START = re.compile(r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)")
-METHOD_START = re.compile(r"^(?:[ \t]+@.*\n)*[ \t]+def \w+ *\(\s*self\b", re.MULTILINE)
+INDENTED_DEF = re.compile(r"^(?:[ \t]+@.*\n)*(?: {1,5}|\t)def ", re.MULTILINE)
 UNFINISHED = re.compile("unterminated|never closed|EOF")
-DEFINITION = re.compile(r"^\s*(?:def|class|import|from) |^if +__name__|\bsys\.path", re.MULTILINE)
-ACTION = re.compile(r"""(?!['"#])(?:.*\w\(|for |while |raise )""", re.DOTALL)
+MAX_GUESSES = 30
 
 
 class Statement(NamedTuple):
@@ -28,22 +29,32 @@ def statements(source: str, filename: str) -> Iterator[Statement]:
     starts = [0, *(match.end() for match in STATEMENT_START.finditer(source)), len(source)]
     first, line, last_class = 0, 1, ""
     while first < len(starts) - 1:
-        # A line at the margin may only continue a string or a bracket, so try longer spans.
-        for last in range(first + 1, len(starts)):
-            text = source[starts[first] : starts[last]]
-            code = _compile(text, filename)
-            if isinstance(code, CodeType) or not _may_continue(code, text):
-                break
-        if not isinstance(code, CodeType):
-            last = first + 1
-            text = source[starts[first] : starts[last]]
+        last = _end_of_statement(source, starts, first, filename)
+        text = source[starts[first] : starts[last]]
+        code = _compile(text, filename)
         if named := re.match(r"class (\w+)", text):
             last_class = named[1]
         if isinstance(code, CodeType):
             yield Statement(line, text, _moved(code, line - 1))
         else:
-            yield from _salvage(text, filename, line, last_class)
+            yield from _salvage(text, code, filename, line, last_class)
         first, line = last, line + text.count("\n")
+
+
+def _end_of_statement(source: str, starts: list[int], first: int, filename: str) -> int:
+    """A line at the margin may only continue a string or a bracket, so this tries longer spans."""
+    for last in range(first + 1, min(first + MAX_GUESSES, len(starts))):
+        text = source[starts[first] : starts[last]]
+        code = _compile(text, filename)
+        if isinstance(code, CodeType):
+            return last
+        if not _may_continue(code, text):
+            return first + 1
+    with suppress(SyntaxError, ValueError, RecursionError):  # pasted data: Python knows its end
+        rest = source[starts[first] :]
+        lines = rest.split("\n")[: ast.parse(rest).body[0].end_lineno]
+        return bisect_left(starts, starts[first] + len("\n".join(lines)))
+    return first + 1
 
 
 @cache  # the fork server fills this from the released files, so given code is compiled once
@@ -69,13 +80,20 @@ def _moved(code: CodeType, lines: int) -> CodeType:
     return code.replace(co_firstlineno=code.co_firstlineno + lines, co_consts=tuple(inner))
 
 
-def _salvage(text: str, filename: str, line: int, class_name: str) -> Iterator[Statement]:
+def _salvage(
+    text: str, error: SyntaxError, filename: str, line: int, class_name: str
+) -> Iterator[Statement]:
     """Keeps what is sound in a statement that does not compile: above all, a class's methods."""
-    cuts = [match.start() for match in METHOD_START.finditer(text)] if class_name else []
+    cuts = [match.start() for match in INDENTED_DEF.finditer(text)]
+    if text.startswith(("def ", "@")) or not class_name:
+        # Here an inner `def` is the next function only if its indentation is the error.
+        slip = error.lineno if isinstance(error, IndentationError) and error.lineno else 0
+        cuts = [cut for cut in cuts if 1 <= slip - text.count("\n", 0, cut) <= 3][-1:]
+        class_name = ""
     for start, end in pairwise([0, *cuts, len(text)]):
         piece = text[start:end]
         # Each method becomes a subclass of what there is so far, and so compiles alone.
-        header = f"class {class_name}({class_name}):\n" if start else ""
+        header = f"class {class_name}({class_name}):\n" if start and class_name else ""
         first = line + text.count("\n", 0, start)
         before = first - 1 - bool(header)
         code = _compile(header + piece, filename)
@@ -84,9 +102,8 @@ def _salvage(text: str, filename: str, line: int, class_name: str) -> Iterator[S
             continue
         at = before + (code.lineno or 1)
         message = re.sub(r" \(?(detected )?(at|on) line.*", "", code.msg)  # counted from the piece
-        if start or piece.startswith("def "):
-            name = re.findall(r"def +(\w*)", piece)[0]
-            substitute = f"def {name}(*_, **__): raise SyntaxError({message!r})"
+        if named := re.match(r"(?:\s*@.*\n)*\s*def +(\w*)", piece):
+            substitute = f"def {named[1]}(*_, **__): raise SyntaxError({message!r})"
             substitute = f"{header} {substitute}" if header else substitute
         elif piece.startswith("class "):
             substitute = f"class {class_name}: pass"
@@ -95,39 +112,3 @@ def _salvage(text: str, filename: str, line: int, class_name: str) -> Iterator[S
         code = _compile(substitute, filename)
         kept = _moved(code, max(at - 1 - bool(header), 0)) if isinstance(code, CodeType) else None
         yield Statement(at, piece, kept, message)
-
-
-def inner_code(code: CodeType) -> Iterator[CodeType]:
-    for each in code.co_consts:
-        if isinstance(each, CodeType):
-            yield each
-            yield from inner_code(each)
-
-
-def side_work(found: list[Statement]) -> list[Statement]:
-    """The statements that do something, but set up no variable that a function reads."""
-    loose = [(s, s.code) for s in found if s.code and not s.error and not DEFINITION.search(s.text)]
-    if not any(ACTION.match(statement.text) for statement, _ in loose):
-        return []
-    stored = {
-        op.argval for _, code in loose for op in dis.get_instructions(code) if "STORE" in op.opname
-    }
-    functions = [inner for s in found if s.code for inner in inner_code(s.code)]
-    needed = stored & {name for f in functions if f.co_name[0] != "<" for name in f.co_names}
-    needed -= {function.co_name for function in functions}
-    for _, code in reversed(loose):
-        if needed.intersection(code.co_names):
-            needed |= stored.intersection(code.co_names)
-    return [s for s, code in loose if ACTION.match(s.text) and needed.isdisjoint(code.co_names)]
-
-
-def names_used(files: dict[str, bytes]) -> dict[str, list[str]]:
-    """For each function in these files, the names that it mentions."""
-    uses: dict[str, list[str]] = {}
-    for filename in (name for name in files if name.endswith(".py")):
-        source = files[filename].decode("utf-8-sig", "replace")
-        for code in filter(None, (each.code for each in statements(source, filename))):
-            for function in inner_code(code):
-                names = [name for f in (function, *inner_code(function)) for name in f.co_names]
-                uses.setdefault(function.co_name, []).extend(names)
-    return uses

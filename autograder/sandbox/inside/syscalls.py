@@ -7,6 +7,7 @@ import mmap
 import os
 import signal
 import sys
+import tempfile
 import termios
 
 import pyseccomp
@@ -35,7 +36,7 @@ def prctl(*arguments: int) -> None:
         raise OSError(f"the kernel refused prctl({arguments[0]})")
 
 
-def build_filter() -> bytes:
+def build_filter(scratch: str) -> bytes:
     rules = pyseccomp.SyscallFilter(ERRNO(errno.EPERM))
 
     def allow(name: str, *conditions: object) -> None:
@@ -54,13 +55,13 @@ def build_filter() -> bytes:
         allow("fcntl", Arg(1, EQ, command))
     for command in (termios.TCGETS, termios.FIOCLEX, termios.FIONCLEX):
         allow("ioctl", Arg(1, EQ, command))
-    # Never SIGKILL, so that a worker that dies of it was surely killed by the machine.
-    for number in (signal.SIGABRT, signal.SIGINT, signal.SIGSEGV, signal.SIGTERM):
+    # Never SIGKILL or SIGTERM, so that a worker that dies of one was surely killed by the machine.
+    for number in (signal.SIGABRT, signal.SIGINT, signal.SIGSEGV):
         allow("kill", Arg(0, EQ, OWN_PID), Arg(1, EQ, number))
         allow("tgkill", Arg(0, EQ, OWN_PID), Arg(2, EQ, number))
     allow("clone", Arg(0, MASKED_EQ, CLONE_THREAD, CLONE_THREAD))
     rules.add_rule(ERRNO(errno.ENOSYS), "clone3")  # its flags are unseen; libc then uses clone
-    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
+    with tempfile.TemporaryFile(dir=scratch) as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()

@@ -4,19 +4,21 @@ import io
 import os
 import random
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import IO, Any, NoReturn
 
+import numpy as np
 from msgspec import msgpack
 
 from autograder.sandbox import plain, protocol
 from autograder.sandbox.calls import perform
 from autograder.sandbox.inside.loader import StudentCode
-from autograder.sandbox.inside.statements import names_used
+from autograder.sandbox.inside.stand_in import install
+from autograder.sandbox.inside.usage import names_used
 from autograder.sandbox.protocol import MB, Answer, Call, Done, Exceeded, Progress, Start
 
 decode_request = msgpack.Decoder(protocol.Request).decode
@@ -68,7 +70,6 @@ class Worker:
                 os.makedirs(os.path.dirname(name), exist_ok=True)
             with open(name, "wb") as file:
                 file.write(content)
-        self.own_bytes = sum(len(content) + 8192 for content in self.start.files.values())
         self.own_names = os.listdir(self.start.folder)
         self.drivers = load_drivers(self.start.drivers)
         vars(self.drivers)["next_call"] = self.progress.tick
@@ -79,7 +80,7 @@ class Worker:
         random.seed(0)
         output = Discard(lambda: self.give_up(Exceeded("output")))
         sys.stdout = sys.stderr = io.TextIOWrapper(output, "utf-8", "replace")
-        reply = Done()
+        reply = Done(pid=os.getpid())
         while True:
             request = self.exchange(reply)
             output.room = self.start.output_mb * MB
@@ -87,14 +88,16 @@ class Worker:
                 case protocol.Import(libraries):
                     import_libraries(libraries)
                     reply = Done()
-                case protocol.Load(modules, stuck):
-                    self.student = StudentCode(self.start.folder, self.progress, modules, stuck)
+                case protocol.Load():
+                    self.student = StudentCode(self.start.folder, self.progress, request)
                     self.modules = self.student.load()
-                    reply = Done(notes=self.student.notes)
+                    reply = Done(notes=self.student.notes, slow=self.student.slow)
                 case protocol.Survey():
                     reply = Done(uses=names_used(self.start.files))
                 case protocol.Run(calls, stand_ins):
-                    with self.standing_in(stand_ins):
+                    with ExitStack() as installed:
+                        for each in stand_ins:
+                            installed.enter_context(self.stand_in(each))
                         reply = Done([self.answer(index, call) for index, call in enumerate(calls)])
             self.check_scratch()
 
@@ -127,32 +130,19 @@ class Worker:
 
     def check_scratch(self) -> None:
         """The watchdog enforces the limit. This makes the verdict independent of its timing."""
-        folder, allowed = self.start.folder, self.own_bytes + self.start.scratch_mb * MB
-        if os.listdir(folder) != self.own_names and protocol.folder_size(folder) > allowed:
+        folder = self.start.folder
+        grown = os.listdir(folder) != self.own_names
+        if grown and protocol.folder_size(folder) > self.start.folder_limit:
             self.give_up(Exceeded("scratch"))
 
-    @contextmanager
-    def standing_in(self, functions: list[tuple[str, str]]) -> Iterator[None]:
-        """Has the grader answer for these functions, under whatever name they are held."""
-        saved = []
-        for part, name in functions:
-            original, stand_in = getattr(self.modules[part], name, None), self.remote(part, name)
-            for namespace in map(vars, self.student.modules):
-                held_as = [key for key, value in namespace.items() if value is original is not None]
-                for key in held_as if name in namespace else [*held_as, name]:
-                    saved.append((namespace, key, namespace.get(key)))
-                    namespace[key] = stand_in
-        yield
-        for namespace, key, value in reversed(saved):
-            namespace[key] = value
-            if value is None:
-                del namespace[key]
+    def stand_in(self, wanted: protocol.StandInFor) -> ExitStack:
+        part, name = wanted.module, wanted.function
 
-    def remote(self, part: str, name: str) -> Callable[..., object]:
-        def stand_in(*args: object, **kwargs: object) -> object:
+        def remote(args: tuple[object, ...], kwargs: dict[str, object]) -> object:
             answer = self.exchange(Call(part, name, plain.encode((args, kwargs))))
             if isinstance(answer, protocol.Raised):
                 raise ValueError(f"a right {name} cannot take these arguments")
-            return plain.decode(answer.value)
+            value = plain.decode(answer.value)
+            return np.float64(value) if isinstance(value, float) else value  # passes for both
 
-        return stand_in
+        return install(self.modules[part], name, wanted.arity, remote, self.student.modules)
