@@ -57,7 +57,7 @@ class Marker:
         broken = self.broken.setdefault(question.part, [])
         attempt = self._best_attempt(rubric, list(broken) if question.function else [])
         if attempt.untouched:
-            text = f"Not started: {question.function_name} still raises NotImplementedError."
+            text = messages.not_started(question.function_name)
             result = QuestionResult(0.0, question.points, "not started", [text])
         else:
             result = self._explain(attempt)

@@ -78,6 +78,10 @@ def _outcome(call: Call, encoded: bytes) -> str:
     return show(value)
 
 
+def not_started(function: str) -> str:
+    return f"Not started: {function} still raises NotImplementedError. Replace that line."
+
+
 def right_alone(call: Call) -> str:
     return (
         f"{show_call(call)}\n  is right on its own, but wrong after other calls. "

@@ -4,6 +4,7 @@ import _thread
 import importlib
 import json
 import os
+import signal
 import sys
 import threading
 import time
@@ -235,6 +236,8 @@ def guarded(function, *arguments):
                 _thread.interrupt_main()
                 return
 
+    # A job in the background ignores interrupts, and the watcher's would be lost with them.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=watch, daemon=True).start()
     try:
         with mock.patch("builtins.input", no_keyboard), redirect_stderr(sys.stdout):
@@ -246,6 +249,7 @@ def guarded(function, *arguments):
         return stopped.with_traceback(interrupt.__traceback__)
     finally:
         finished.set()
+        signal.signal(signal.SIGINT, earlier or signal.SIG_DFL)
 
 
 @contextmanager

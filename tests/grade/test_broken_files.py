@@ -66,6 +66,15 @@ HARMLESS = {
         | {"my_tools.py": HELPER + "while True: pass\n"},
         "my_tools.py, line 4",
     ),
+    "helper-constant": (
+        ending("from my_tools import LN2", entropy=ENTROPY)
+        | {"my_tools.py": "import math\nLN2 = math.log(2)\nwhile True: pass\n"},
+        "my_tools.py, line 3",
+    ),
+    "rebinds-class": (
+        edited("perceptron.py", lambda t: t + "Perceptron = Perceptron()"),
+        "whenever",
+    ),
     "pasted-rows": (ending("DATA = [\n" + f"{[0.5] * 30},\n" * 600 + "]"), None),
     "pasted-log": (ending('"""\n' + "a line of a log\n" * 4000 + '"""'), None),
     "static-method": (

@@ -92,7 +92,12 @@ def test_check_finds_each_kind_of_difference_and_release_mends_it(checkout, auto
 @pytest.mark.parametrize(
     ("path", "old", "new", "problem"),
     [
-        ("solutions/pac.py", "float(max_wrong /", "float(1 + max_wrong /", "solution fails a check of epsilon"),
+        (
+            "solutions/pac.py",
+            "float(max_wrong /",
+            "float(1 + max_wrong /",
+            "solution fails a check of epsilon",
+        ),
         (
             "solutions/pac.py",
             "def main(",

@@ -76,7 +76,7 @@ class StudentCode(MetaPathFinder, Loader):
             place = self.place(filename, statement.line)
             if statement.error:
                 self.notes.append(f"{place} has a syntax error: {statement.error}.")
-            if not statement.code or place in self.skip or (cautious and statement in extras):
+            if not statement.code or place in self.skip or (cautious and extras.get(statement)):
                 continue
             self.progress.at(place)
             began = time.monotonic()
@@ -88,17 +88,17 @@ class StudentCode(MetaPathFinder, Loader):
                     f"{place} is outside any function, and was "
                     f"passed over because it raised {raised.kind}: {raised.text}"
                 )
-            if time.monotonic() - began > SLOW_SECONDS and statement in extras:
+            if time.monotonic() - began > SLOW_SECONDS and extras.get(statement):
                 self.slow.append(place)
             for name in statement.code.co_names:
-                if isinstance(namespace.get(name), FunctionType):
+                if isinstance(namespace.get(name), FunctionType | type):
                     functions[name] = namespace[name]
                 elif name in functions and not callable(namespace.get(name)):
                     namespace[name] = functions[name]  # as after `total = total([1, 2])`
         self.progress.at(importer)
         if extras and not cautious:
             self.notes.append(
-                f"{self.place(filename, extras[0].line)} runs whenever the file is imported. "
+                f"{self.place(filename, next(iter(extras)).line)} runs whenever the file is imported. "
                 'That costs no marks, but such code belongs under `if __name__ == "__main__":`.'
             )
 

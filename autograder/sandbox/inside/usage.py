@@ -12,14 +12,15 @@ ACTION = re.compile(r"""(?!['"#])(?:.*\w\(|for |while |raise )""", re.DOTALL)
 LOOP = re.compile(r"^\s*(?:for|while) ", re.MULTILINE)
 
 
-def side_work(found: list[Statement], *, strict: bool) -> list[Statement]:
+def side_work(found: list[Statement], *, strict: bool) -> dict[Statement, bool]:
     """The statements that do something, but set up no variable that a function reads.
 
-    If `strict`, also those that do set one up, but by a loop or by the student's own functions.
+    Each comes with whether it is safe to leave out: a plain constant may serve another file.
+    `strict` adds those that do set one up, but by a loop or by the student's own functions.
     """
     loose = [(s, s.code) for s in found if s.code and not s.error and not DEFINITION.search(s.text)]
     if not any(ACTION.match(statement.text) for statement, _ in loose):
-        return []
+        return {}
     definitions = [s.code for s in found if s.code and s.text.startswith(("def ", "class ", "@"))]
     defined = _names(definitions, "STORE_NAME")
     stored = _names((code for _, code in loose), "STORE_NAME") - defined
@@ -29,12 +30,12 @@ def side_work(found: list[Statement], *, strict: bool) -> list[Statement]:
     for _, code in reversed(loose):
         if needed.intersection(code.co_names):
             needed |= stored.intersection(code.co_names)
-    spare = []
+    spare = {}
     for statement, code in loose:
         names = {name for each in _within(code) for name in each.co_names}
-        risky = strict and (LOOP.search(statement.text) or names & defined)
-        if ACTION.match(statement.text) and (risky or needed.isdisjoint(names)):
-            spare.append(statement)
+        risky = bool(LOOP.search(statement.text) or names & defined)
+        if ACTION.match(statement.text) and ((strict and risky) or needed.isdisjoint(names)):
+            spare[statement] = risky or not _names([code], "STORE_NAME")
     return spare
 
 
