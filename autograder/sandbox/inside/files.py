@@ -1,5 +1,6 @@
 """The Landlock rules: read the Python installation, and write only the worker's own folder."""
 
+import ctypes
 import os
 import site
 import sys
@@ -21,6 +22,7 @@ class FileRules:
     """
 
     def __init__(self, scratch: str, private: list[str]) -> None:
+        ctypes.set_errno(0)  # the library takes any errno, however old, for its own failure
         self.everything = FSAccess.all()
         self.write = READ | FSAccess.WRITE_FILE | FSAccess.MAKE_REG | FSAccess.REMOVE_FILE
         self.write |= self.everything & FSAccess.TRUNCATE
@@ -55,6 +57,7 @@ class FileRules:
                     )
 
     def apply(self, folder: str) -> None:
+        ctypes.set_errno(0)
         own = self._ruleset(folder)
         for root, access in self.roots.items():
             own.allow(root, rules=access)

@@ -97,8 +97,9 @@ class StudentCode(MetaPathFinder, Loader):
                     namespace[name] = functions[name]  # as after `total = total([1, 2])`
         self.progress.at(importer)
         if extras and not cautious:
+            first = self.place(filename, next(iter(extras)).line)
             self.notes.append(
-                f"{self.place(filename, next(iter(extras)).line)} runs whenever the file is imported. "
+                f"{first} runs whenever the file is imported. "
                 'That costs no marks, but such code belongs under `if __name__ == "__main__":`.'
             )
 
