@@ -153,9 +153,9 @@ class Marker:
         """What went wrong outside the functions."""
         notes = [
             messages.stopped_statement(stopped.place, stopped.cause, self.limits)
-            for stopped in self.program.stuck
+            for stopped in self.program.first_stuck
         ]
-        notes += [note[:600] for note in self.program.notes or []]
+        notes += [note[:600] for note in self.program.notes]
         extra = len(notes) - MAX_NOTES
         return notes if extra <= 0 else [*notes[:MAX_NOTES], f"And {extra} more like these."]
 

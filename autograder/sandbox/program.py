@@ -23,7 +23,10 @@ class Program:
         self.channel: Channel | None = None
         self.stuck: list[Stopped] = []  # top-level statements that are no longer run
         self.slow: list[str] = []  # and those that are not worth running a second time
-        self.notes: list[str] | None = None  # from the first load, before any hidden input is sent
+        # What the first load found. Later ones come after hidden inputs, so are never shown.
+        self.loaded = False
+        self.notes: list[str] = []
+        self.first_stuck: list[Stopped] = []
 
     def run(
         self,
@@ -71,9 +74,10 @@ class Program:
                 done = channel.request(load, limits)
             except Stopped as stopped:
                 self.stuck.append(stopped)
+                self.first_stuck += [] if self.loaded else [stopped]
                 continue
-            if self.notes is None:
-                self.notes, self.slow = done.notes, done.slow
+            if not self.loaded:
+                self.loaded, self.notes, self.slow = True, done.notes, done.slow
             return channel
         raise Stopped("load")
 

@@ -21,7 +21,7 @@ OWN_PID = 0x7EADBEEF  # a placeholder, so that the filter is built once for all 
 HARMLESS = """
     futex read write brk munmap mremap mprotect madvise mbind close lseek readv writev pread64
     pwrite64 fstat newfstatat stat lstat statx access faccessat faccessat2 readlink readlinkat
-    getdents64 getcwd chdir fchdir mkdir mkdirat unlink unlinkat rename renameat renameat2
+    getdents64 getcwd chdir fchdir unlink unlinkat rename renameat renameat2
     ftruncate dup dup2 dup3 poll ppoll select pselect6 nanosleep clock_nanosleep pause
     clock_gettime clock_getres gettimeofday time times getrusage getrandom uname sysinfo getcpu
     getpid getppid gettid getuid geteuid getgid getegid getrlimit sched_getaffinity sched_yield
