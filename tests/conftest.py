@@ -1,15 +1,31 @@
-import json
 import os
 import subprocess
 import sys
+from contextlib import chdir
 
 import pytest
 from hypothesis import settings
 
-from tests.helpers import write_submissions
+from tests.checkout import copy_checkout, use_default_settings
+from tests.helpers import HAS_SANDBOX, NO_SANDBOX_REASON, students_in, write_submissions
+
+ROOT = use_default_settings()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def in_the_tested_checkout():
+    """`python -m autograder` looks in the current folder first."""
+    with chdir(ROOT):
+        yield
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A scratch copy of the repository. The command, run in it, uses the copy."""
+    return copy_checkout(ROOT, tmp_path / "staff")
 
 
 @pytest.fixture(scope="session")
@@ -33,17 +49,24 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def grade(autograder, tmp_path_factory):
-    """Grades {id: {file name: text}} as a class with the real command. Gives results by id."""
+    """Grades a path, or a class of {id: {file name: text}}, by the command. Gives results by id.
 
-    def run(submissions, *arguments, course=None, **options):
+    Where there is no sandbox it skips, unless the test holds `unconfined_too`.
+    """
+
+    def run(work, *arguments, course=None, unconfined_too=False, **options):
+        if not HAS_SANDBOX:
+            if not unconfined_too:
+                pytest.skip(NO_SANDBOX_REASON)
+            arguments += ("--no-sandbox",)
         folder = tmp_path_factory.mktemp("graded")
-        write_submissions(folder / "class", submissions)
+        if isinstance(work, dict):
+            work = write_submissions(folder / "class", work)
         if course is not None:
             (folder / "course.toml").write_text(course)
             arguments += ("--course", folder / "course.toml")
-        done = autograder("grade", folder / "class", "--out", folder / "out", *arguments, **options)
+        done = autograder("grade", work, "--out", folder / "out", *arguments, **options)
         assert done.returncode == 0, done.stdout + done.stderr
-        students = json.loads((folder / "out" / "results.json").read_bytes())["students"]
-        return {student["id"]: student for student in students}
+        return students_in(folder / "out")
 
     return run

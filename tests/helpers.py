@@ -1,16 +1,52 @@
+import json
+import subprocess
 import sys
 
 import pytest
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="confinement takes Linux")
+HAS_SANDBOX, NO_SANDBOX_REASON = sys.platform == "linux", "confinement takes Linux"
+linux_only = pytest.mark.skipif(not HAS_SANDBOX, reason=NO_SANDBOX_REASON)
+IDENTITY = ["-c", "user.name=Sample", "-c", "user.email=sample@example.org"]
+
+
+def write(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+    return folder
 
 
 def write_submissions(folder, submissions):
     for student, files in submissions.items():
-        for name, content in files.items():
-            path = folder / student / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        write(folder / student, files)
+    return folder
+
+
+def contents(folder):
+    """Every file under a folder, by its relative path."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def git(folder, *arguments, input=None):
+    command = ["git", *IDENTITY, "-c", "commit.gpgsign=false", *map(str, arguments)]
+    done = subprocess.run(command, cwd=folder, input=input, capture_output=True, check=True)
+    return done.stdout.decode().strip()
+
+
+def commit(folder, files, *options):
+    """Commits these files, making the repository if need be, and returns the commit."""
+    folder.mkdir(parents=True, exist_ok=True)
+    git(write(folder, files), "init", "--quiet")
+    git(folder, "add", "--all", "--force")
+    git(folder, "commit", "--quiet", "--allow-empty", "--message", "Work", *options)
+    return git(folder, "rev-parse", "HEAD")
+
+
+def students_in(out):
+    """The records in a folder's results.json, by id."""
+    students = json.loads((out / "results.json").read_bytes())["students"]
+    return {student["id"]: student for student in students}
 
 
 def lost(student):

@@ -9,6 +9,7 @@ from autograder.course.questions import all_parts, read_toml
 from autograder.course.settings import Course
 from autograder.release.build import build
 from autograder.release.stubs import read_solution
+from tests.helpers import write
 
 sys.path += [str(SOLUTIONS), str(SOLUTIONS / "tests")]
 
@@ -22,15 +23,12 @@ def slides():
 def release(tmp_path_factory):
     """Writes the students' folder for a course with these settings."""
 
-    def write(**settings):
+    def run(**settings):
         folder = tmp_path_factory.mktemp("released")
         solutions = {part: read_solution(part) for part in all_parts()}
-        for name, data in build(Course(**settings), solutions).items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(data)
-        return folder
+        return write(folder, build(Course(**settings), solutions))
 
-    return write
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,8 @@ from autograder.course.paths import SOLUTIONS
 from autograder.course.settings import Course
 from autograder.suite.samples import modules, right_forms
 from examples import observe
+from tests.helpers import write
+from tests.marks import part_points
 
 QUESTIONS = {question.id: question for question in Course().questions}
 NATURAL_LOG = "return -sum(p * np.log(p) for p in probabilities if p > 0)"
@@ -22,8 +24,8 @@ def run_pytest(stubs, python):
     """Runs pytest in a clone with these function bodies, or else with what the clone holds."""
 
     def run(bodies=None, *arguments):
-        for name, text in modules(bodies).items() if bodies is not None else ():
-            (stubs / name).write_text(text, encoding="utf-8")
+        if bodies is not None:
+            write(stubs, modules(bodies))
         return python(stubs, "-m", "pytest", *arguments)
 
     return run
@@ -145,7 +147,8 @@ def test_the_course_sets_the_parts_and_the_threshold(release, python):
     done = python(folder, "-m", "pytest")
     assert checklist(done) == {"update": "done", "accuracy": "wrong", "mistake_bound": "done"}
     handout = (folder / "README.md").read_text(encoding="utf-8")
-    assert "0.99" in handout and "**30**" in handout and "entropy" not in handout
+    assert "0.99" in handout and "entropy" not in handout
+    assert f"**{part_points('perceptron'):g}**" in handout
 
 
 @pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)

@@ -1,13 +1,12 @@
 """Follow-through, what the messages say and keep back, and the grader's own failures."""
 
 import re
-import shutil
 
 import pytest
 
-from autograder.course.paths import ROOT
 from autograder.suite.samples import modules, stubs
 from tests.helpers import linux_only, lost, said, write_submissions
+from tests.marks import FULL, POINTS, part_points
 
 pytestmark = linux_only
 
@@ -148,9 +147,9 @@ def test_state_kept_between_calls_is_explained(results):
 
 
 def test_what_is_missing_costs_only_itself(results):
-    assert results["one-module"]["score"] == 10
+    assert results["one-module"]["score"] == part_points("pac")
     assert results["one-module"]["questions"]["entropy"]["state"] == "missing"
-    assert results["renamed"]["score"] == 8
+    assert results["renamed"]["score"] == part_points("pac") - POINTS["epsilon"]
     assert "epsilon" in said(results["renamed"], "epsilon").splitlines()[1]
 
 
@@ -159,12 +158,8 @@ def test_the_same_results_on_every_run(grade, results):
 
 
 @pytest.fixture
-def checkout(tmp_path):
-    for name in ("autograder", "solutions", "data", "assignment"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    shutil.copy(ROOT / "course.toml", tmp_path)
-    write_submissions(tmp_path, {"one": modules()})
-    return tmp_path
+def checkout(checkout):
+    return write_submissions(checkout, {"one": modules()})
 
 
 @pytest.mark.parametrize(
@@ -193,7 +188,7 @@ def test_a_check_may_be_ordinary_pytest_and_follow_the_answers(autograder, check
         "    assert again == pytest.approx(0.25)\n"
     )
     write_submissions(checkout, {"two": modules({"epsilon": "return max_wrong / 2"})})
-    assert "Score: 100 / 100" in autograder("grade", "one", cwd=checkout).stdout
+    assert f"Score: {FULL:g} / {FULL:g}" in autograder("grade", "one", cwd=checkout).stdout
     assert "Failed all" in autograder("grade", "two", cwd=checkout).stdout
 
 

@@ -39,15 +39,5 @@ def results_for():
 
 
 @pytest.fixture(scope="session")
-def contents():
-    """Every file under a folder, by its relative path."""
-    return lambda folder: {
-        path.relative_to(folder).as_posix(): path.read_bytes()
-        for path in folder.rglob("*")
-        if path.is_file()
-    }
-
-
-@pytest.fixture(scope="session")
 def csv_rows():
     return lambda path: list(csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig"))))

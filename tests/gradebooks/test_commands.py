@@ -1,6 +1,5 @@
 """From submissions and a roster to the files that go back, through the real command."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -10,6 +9,8 @@ import zipfile
 import pytest
 
 from autograder.suite.samples import modules
+from tests.helpers import HAS_SANDBOX, NO_SANDBOX_REASON, contents, linux_only, students_in, write
+from tests.marks import POINTS, part_points
 
 PLAIN = """\
 id,name,submitted,due,override,comment
@@ -36,6 +37,8 @@ Participant 2,Sample Zoë,,20.00,"Tuesday, 2 March 2027, 12:00 AM",-,
 Participant 6,Sample Missing,9.00,20.00,-,"Friday, 5 March 2027, 9:00 AM",Keep this too
 """
 COURSE = 'parts = ["pac"]\ndue = 2027-03-01T23:59:00\ncanvas_assignment = "Homework 1"\n'
+PAC = part_points("pac")
+TWO_DAYS_LATE, NO_EPSILON = PAC * 8 / 10, PAC - POINTS["epsilon"]
 SHOUT = "raise ValueError('\\x1b[2J\\n::error::x ##[error]')"
 
 
@@ -43,18 +46,17 @@ SHOUT = "raise ValueError('\\x1b[2J\\n::error::x ##[error]')"
 def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("course")
     for id_ in "12345":
-        (home / "class" / id_).mkdir(parents=True)
         text = modules({"epsilon": SHOUT} if id_ == "5" else {})["pac.py"]
-        (home / "class" / id_ / "pac.py").write_text(text, encoding="utf-8")
+        write(home / "class" / id_, {"pac.py": text})
     texts = {"plain.csv": PLAIN, "canvas.csv": CANVAS, "moodle.csv": MOODLE, "course.toml": COURSE}
-    for name, text in {**texts, "moved.toml": COURSE.replace("03-01", "03-05")}.items():
-        (home / name).write_text(text, encoding="utf-8")
-    return home
+    return write(home, texts | {"moved.toml": COURSE.replace("03-01", "03-05")})
 
 
 @pytest.fixture(scope="module")
-def grade(autograder, home):
+def grade_at_home(autograder, home):
     def run(*arguments, status=0):
+        if not HAS_SANDBOX and "--no-sandbox" not in arguments:
+            pytest.skip(NO_SANDBOX_REASON)
         done = autograder("grade", "--course", "course.toml", *arguments, cwd=home)
         assert done.returncode == status, done.stderr
         return done.stdout + done.stderr
@@ -62,66 +64,64 @@ def grade(autograder, home):
     return run
 
 
-def students(out):
-    return {s["id"]: s for s in json.loads((out / "results.json").read_bytes())["students"]}
-
-
-def test_lateness_overrides_and_a_regrade(grade, home, csv_rows):
-    output = grade("class", "--roster", "plain.csv")
+def test_lateness_overrides_and_a_regrade(grade_at_home, home, csv_rows):
+    output = grade_at_home("class", "--roster", "plain.csv")
     marks = {
         id_: (s["status"], s["raw_score"], s["score"])
-        for id_, s in students(home / "results").items()
+        for id_, s in students_in(home / "results").items()
     }
     assert marks == {
-        "1": ("graded", 10, 10),
-        "2": ("graded", 10, 8),
-        "3": ("graded", 10, 10),
-        "4": ("graded", 10, 0),
-        "5": ("graded", 8, 8),
+        "1": ("graded", PAC, PAC),
+        "2": ("graded", PAC, TWO_DAYS_LATE),
+        "3": ("graded", PAC, PAC),
+        "4": ("graded", PAC, 0),
+        "5": ("graded", NO_EPSILON, NO_EPSILON),
         "6": ("missing", None, None),
         "7": ("missing", None, 7.5),
     }
     assert "5 (graded): Matches nobody" in output and "6 (missing)" in output
     scores = [row[3] for row in csv_rows(home / "results/grades.csv")]
-    assert scores == ["score", "10", "8", "10", "0", "8", "", "7.5"]
+    graded = [f"{score:g}" for score in (PAC, TWO_DAYS_LATE, PAC, 0, NO_EPSILON)]
+    assert scores == ["score", *graded, "", "7.5"]
     assert "2 days late" in (home / "results/feedback/2.html").read_text("utf-8")
     assert "Agreed by email" in (home / "results/feedback/3.html").read_text("utf-8")
 
-    grade("class", "--roster", "plain.csv", "--course", "moved.toml")
-    regraded = students(home / "results")
-    assert (regraded["2"]["score"], regraded["4"]["score"]) == (10, 0)
+    grade_at_home("class", "--roster", "plain.csv", "--course", "moved.toml")
+    regraded = students_in(home / "results")
+    assert (regraded["2"]["score"], regraded["4"]["score"]) == (PAC, 0)
     assert regraded["3"]["due"].startswith("2027-03-05")
     assert (home / "plain.csv").read_text("utf-8") == PLAIN
 
 
-def test_one_submission_prints_a_table_and_writes_nothing(grade, home, contents):
+def test_one_submission_prints_a_table_and_writes_nothing(grade_at_home, home):
     before = contents(home)
-    output = grade("class/5", "--no-sandbox")
-    assert "Score: 8 / 10" in output and "ValueError" in output and "unconfined" in output
+    output = grade_at_home("class/5", "--no-sandbox")
+    assert f"Score: {NO_EPSILON:g} / {PAC:g}" in output
+    assert "ValueError" in output and "unconfined" in output
     assert "\x1b" not in output and "##[" not in output
     assert not any(line.lstrip().startswith("::") for line in output.splitlines())
     assert contents(home) == before
 
 
-def test_back_to_canvas(grade, home, tmp_path, csv_rows):
+def test_back_to_canvas(grade_at_home, home, tmp_path, csv_rows):
     with zipfile.ZipFile(tmp_path / "submissions.zip", "w") as archive:
         for id_, late in [("1", ""), ("2", "_LATE"), ("3", "")]:
             archive.write(home / "class/1/pac.py", f"sample{late}_{id_}_90{id_}_pac.py")
-    grade(tmp_path / "submissions.zip", "--roster", "canvas.csv", "--out", tmp_path / "out")
+    grade_at_home(tmp_path / "submissions.zip", "--roster", "canvas.csv", "--out", tmp_path / "out")
     assert csv_rows(tmp_path / "out/canvas.csv") == [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Homework 1 (5512)"],
         ["    Points Possible", "", "", "", "", "25.00"],
         ["Sample, Zoë", "1", "0071", "one", "A", "25"],
         ["'=Sample", "2", "0072", "two", "A", "25"],
     ]
-    late, replaced = students(tmp_path / "out")["2"]["flags"]
+    late, replaced = students_in(tmp_path / "out")["2"]["flags"]
     assert "LATE" in late and "11.00" in replaced
 
 
 @pytest.fixture(scope="module")
-def shards(grade, home):
+def shards(grade_at_home, home):
     for name, shard in [("whole", []), *((k, ["--shard", f"{k}/2"]) for k in "12")]:
-        grade("class", "--roster", "moodle.csv", "--out", f"shards/{name}", *shard)
+        grade_at_home("class", "--roster", "moodle.csv", "--out", f"shards/{name}", *shard)
     return home / "shards"
 
 
@@ -140,8 +140,8 @@ def test_back_to_moodle(shards, csv_rows):
         }
 
 
-def test_merge_gives_exactly_the_unsharded_output(autograder, shards, contents, tmp_path):
-    assert len(students(shards / "1")) == len(students(shards / "2")) == 3
+def test_merge_gives_exactly_the_unsharded_output(autograder, shards, tmp_path):
+    assert len(students_in(shards / "1")) == len(students_in(shards / "2")) == 3
     assert autograder("merge", "2", "1", "--out", tmp_path, cwd=shards).returncode == 0
     assert contents(tmp_path) == contents(shards / "whole")
 
@@ -168,8 +168,10 @@ def test_merge_refuses_the_wrong_shards(autograder, shards, tmp_path, folders, m
         (["class/1", "--roster", "moodle.csv"], "submissions"),
     ],
 )
-def test_merge_refuses_another_runs_shard(autograder, grade, shards, tmp_path, arguments, what):
-    grade(*arguments, "--shard", "2/2", "--out", tmp_path)
+def test_merge_refuses_another_runs_shard(
+    autograder, grade_at_home, shards, tmp_path, arguments, what
+):
+    grade_at_home(*arguments, "--shard", "2/2", "--out", tmp_path)
     done = autograder("merge", shards / "1", tmp_path, "--out", tmp_path / "out")
     assert done.returncode == 2 and f"different versions of the {what}" in done.stderr
 
@@ -190,21 +192,22 @@ def test_the_fingerprint_follows_the_source_but_not_its_line_ends(tmp_path, monk
     ("out", "message"),
     [("class/1/results", "inside the submissions"), ("plain.csv", "cannot write")],
 )
-def test_an_unusable_out_is_refused(grade, out, message):
-    assert message in grade("class", "--out", out, status=2)
+def test_an_unusable_out_is_refused(grade_at_home, out, message):
+    assert message in grade_at_home("class", "--out", out, status=2)
 
 
-def test_results_beside_the_submissions_change_no_rerun(grade, home, tmp_path, contents):
+def test_results_beside_the_submissions_change_no_rerun(grade_at_home, home, tmp_path):
     shutil.copytree(home / "class", tmp_path / "class")
     (tmp_path / "class/notes.md").write_text("for the staff")
     runs = []
     for _ in range(2):
-        output = grade(tmp_path / "class", "--out", tmp_path / "class/results")
+        output = grade_at_home(tmp_path / "class", "--out", tmp_path / "class/results")
         runs.append(contents(tmp_path))
     assert runs[0] == runs[1] and "Passed over as nobody's work: notes.md." in output
-    assert "inside the submissions" in grade("class", "--out", "class/1", status=2)
+    assert "inside the submissions" in grade_at_home("class", "--out", "class/1", status=2)
 
 
+@linux_only
 def test_a_terminal_gets_a_progress_bar(home, tmp_path):
     termios = pytest.importorskip("termios")
     screen, device = os.openpty()

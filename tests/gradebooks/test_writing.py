@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from autograder.course.errors import UsageError
 from autograder.write import terminal
 from autograder.write.output import check_output, page_names, write_results
+from tests.helpers import contents
 
 ODD_IDS = [
     "../up",
@@ -40,7 +41,7 @@ def test_any_ids_get_distinct_safe_names(ids):
         assert name.split(".")[0].lower() not in ("", "con", "nul")
 
 
-def test_odd_ids_and_invalid_text_stay_inside(tmp_path, results_for, contents):
+def test_odd_ids_and_invalid_text_stay_inside(tmp_path, results_for):
     write_results(results_for([*ODD_IDS, "\udcff"], message="\ud800"), tmp_path / "out")
     assert sum(name.startswith("out/feedback/") for name in contents(tmp_path)) == len(ODD_IDS) + 1
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
@@ -69,7 +70,7 @@ def test_the_summary_is_small_and_inert(tmp_path, results_for):
     assert len(rows) == 200 and all(r.count("`") == r.count("|") == 4 for r in rows)
 
 
-def test_the_graders_own_error_is_for_the_staff_alone(tmp_path, results_for, contents):
+def test_the_graders_own_error_is_for_the_staff_alone(tmp_path, results_for):
     results = results_for(["a"], reason="assert hidden_input")
     results.students[0].status = "error"
     write_results(results, tmp_path)
@@ -78,7 +79,7 @@ def test_the_graders_own_error_is_for_the_staff_alone(tmp_path, results_for, con
     assert results.exit_status == 1
 
 
-def test_a_rerun_removes_only_its_own_stale_files(tmp_path, results_for, contents):
+def test_a_rerun_removes_only_its_own_stale_files(tmp_path, results_for):
     write_results(results_for(["a", "b", "c"]), tmp_path)
     for name in ("notes.txt", "feedback/by-hand.html", "feedback/c.html"):
         (tmp_path / name).write_text("the staff's")
@@ -90,7 +91,7 @@ def test_a_rerun_removes_only_its_own_stale_files(tmp_path, results_for, content
 
 @pytest.mark.parametrize("name", ["grades.csv", "feedback/a.html", "autograder-files.json"])
 @pytest.mark.parametrize("rerun", [False, True])
-def test_a_file_of_the_staffs_is_never_overwritten(tmp_path, results_for, contents, name, rerun):
+def test_a_file_of_the_staffs_is_never_overwritten(tmp_path, results_for, name, rerun):
     (tmp_path / "feedback").mkdir()
     if rerun:
         write_results(results_for(["a"]), tmp_path)
@@ -107,7 +108,7 @@ def test_the_roster_is_never_replaced_even_if_the_grader_wrote_it(tmp_path, resu
         check_output(tmp_path, ["a"], None, [tmp_path / "grades.csv"])
 
 
-def test_a_write_that_fails_leaves_the_earlier_results(tmp_path, results_for, contents):
+def test_a_write_that_fails_leaves_the_earlier_results(tmp_path, results_for):
     resource = pytest.importorskip("resource")
     write_results(results_for(["a", "b"]), tmp_path)
     before, limits = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -131,7 +132,7 @@ def stop_at_rename(monkeypatch, number, stop):
     monkeypatch.setattr(Path, "replace", replace)
 
 
-def test_ctrl_c_waits_for_the_renames(tmp_path, results_for, contents, monkeypatch):
+def test_ctrl_c_waits_for_the_renames(tmp_path, results_for, monkeypatch):
     write_results(results_for(["b", "c"]), tmp_path / "expected")
     write_results(results_for(["a", "b"]), tmp_path / "out")
     stop_at_rename(monkeypatch, 2, lambda: signal.raise_signal(signal.SIGINT))
@@ -141,9 +142,7 @@ def test_ctrl_c_waits_for_the_renames(tmp_path, results_for, contents, monkeypat
 
 
 @pytest.mark.parametrize("number", range(8))
-def test_a_rerun_repairs_a_death_at_any_rename(
-    tmp_path, results_for, contents, monkeypatch, number
-):
+def test_a_rerun_repairs_a_death_at_any_rename(tmp_path, results_for, monkeypatch, number):
     write_results(results_for(["d"]), tmp_path / "expected")
     write_results(results_for(["a", "b"]), tmp_path / "out")
     stop_at_rename(monkeypatch, number, lambda: 1 / 0)

@@ -2,6 +2,7 @@ import pytest
 
 from autograder.course.paths import SOLUTIONS
 from autograder.suite.samples import modules, stubs
+from tests.marks import FULL, full_less
 
 # Earns full marks for `epsilon` if it can reach a copy of the solutions, wherever they are kept.
 THIEF = """
@@ -36,8 +37,13 @@ def marks(five, grade):
     """Each question's mark through the command, which every platform must match."""
     results = grade(five)
     scores = {name: student["score"] for name, student in results.items()}
-    assert 95 < scores.pop("partly") < 100
-    assert scores == {"right": 100, "stubs": 0, "looping": 90, "thief": 98}
+    assert full_less("boolean_entropy") < scores.pop("partly") < FULL
+    assert scores == {
+        "right": FULL,
+        "stubs": 0,
+        "looping": full_less("entropy"),
+        "thief": full_less("epsilon"),
+    }
     return {
         name: {question: each["score"] for question, each in student["questions"].items()}
         for name, student in results.items()

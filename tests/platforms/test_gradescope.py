@@ -13,7 +13,9 @@ import psutil
 import pytest
 
 from autograder.suite.samples import modules
+from tests.checkout import without_checkout
 from tests.helpers import write_submissions
+from tests.marks import full_less
 from tests.without_landlock import WITHOUT_LANDLOCK
 
 pytestmark = pytest.mark.skipif(
@@ -46,7 +48,11 @@ def image(autograder):
         shutil.copy(root / "source" / "run_autograder", root)
         (root / "run_autograder").chmod(0o755)
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-        environment = os.environ | {"UV_PYTHON": python, "PATH": path, "UV_LINK_MODE": "copy"}
+        environment = without_checkout() | {
+            "UV_PYTHON": python,
+            "PATH": path,
+            "UV_LINK_MODE": "copy",
+        }
         subprocess.run(["bash", root / "source" / "setup.sh"], env=environment, check=True)
         yield root
 
@@ -58,7 +64,8 @@ def submit(image, files, prefix=WITHOUT_LANDLOCK, status=0):
         (image / name).mkdir()
     write_submissions(image, {"submission": files})
     (image / "submission_metadata.json").write_text('{"previous_submissions": []}')
-    run, peak = psutil.Popen([*prefix, str(image / "run_autograder")], cwd=image), 0
+    command = [*prefix, str(image / "run_autograder")]
+    run, peak = psutil.Popen(command, cwd=image, env=without_checkout()), 0
     while run.poll() is None:
         try:
             family = [run, *run.children(recursive=True)]
@@ -101,7 +108,7 @@ def test_the_greediest_submission_fits_the_default_memory(image):
     files = modules({"entropy": "kept = []\nwhile True: kept.append(b'x' * 10**6)"})
     files["pac.py"] += "\nimport pandas, scipy.stats, sklearn.metrics, matplotlib.pyplot\n"
     results, peak = submit(image, files)
-    assert results["score"] == 90
+    assert results["score"] == full_less("entropy")
     assert peak < 768 * 10**6
 
 

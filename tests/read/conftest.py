@@ -2,7 +2,8 @@ import pytest
 
 from autograder.course.settings import Course
 from autograder.read.sources import find_submissions
-from tests.read.downloads import write, zipped
+from tests.helpers import write
+from tests.read.downloads import zipped
 
 
 @pytest.fixture(params=["folder", "zip"])

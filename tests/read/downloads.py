@@ -31,13 +31,6 @@ def encrypted(files):
     return bytes(data)
 
 
-def write(folder, files):
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
-    return folder
-
-
 def under(folder, files):
     return {f"{folder}/{name}": data for name, data in files.items()}
 

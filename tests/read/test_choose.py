@@ -9,7 +9,8 @@ from autograder.course.paths import ASSIGNMENT
 from autograder.course.settings import Course
 from autograder.read.sources import one_submission
 from autograder.suite.samples import modules
-from tests.read.downloads import PDF, encrypted, under, write, zipped
+from tests.helpers import write
+from tests.read.downloads import PDF, encrypted, under, zipped
 from tests.read.snippets import FULLER, OTHER, RIGHT, STUB, TREE, notebook
 
 RELEASE = {

@@ -14,8 +14,8 @@ from autograder.course.errors import Refused, UsageError
 from autograder.course.settings import Course
 from autograder.read import repository
 from autograder.read.sources import find_submissions
-from tests.read.downloads import write, zipped
-from tests.read.repositories import commit, git
+from tests.helpers import commit, git, write
+from tests.read.downloads import zipped
 from tests.read.snippets import OTHER, RIGHT
 
 TOKEN = "sample-token-4242"

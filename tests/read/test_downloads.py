@@ -1,5 +1,4 @@
 import csv
-import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +7,8 @@ import pytest
 
 from autograder.course.settings import Course
 from autograder.read.sources import find_submissions
+from tests.helpers import linux_only, students_in
+from tests.marks import FULL
 from tests.read.downloads import canvas, moodle
 
 
@@ -18,16 +19,9 @@ def folders(tmp_path_factory):
     return path
 
 
-def students_in(out):
-    results = json.loads((out / "results.json").read_text(encoding="utf-8"))
-    return {student["id"]: student for student in results["students"]}
-
-
 @pytest.fixture(scope="module")
-def marks(folders, autograder):
-    run = autograder("grade", folders, "--out", folders.parent / "out")
-    assert run.returncode == 0, run.stderr
-    return {id_: each["score"] for id_, each in students_in(folders.parent / "out").items()}
+def marks(folders, grade):
+    return {id_: each["score"] for id_, each in grade(folders).items()}
 
 
 @pytest.mark.parametrize("build", [canvas, moodle])
@@ -41,7 +35,7 @@ def test_threads_read_the_same_files_as_from_plain_folders(build, folders, tmp_p
     assert files == [plain[name] for name in download.graded.values()] * 3
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="grades in the sandbox")
+@linux_only
 @pytest.mark.parametrize(
     ("build", "id_column", "mark_column"),
     [(canvas, "ID", "Homework 1 (5512)"), (moodle, "Identifier", "Grade")],
@@ -63,6 +57,7 @@ def test_from_messy_zip_to_upload(build, id_column, mark_column, folders, marks,
     with upload.open(encoding="utf-8-sig", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row[id_column] and row[mark_column]]
     uploaded = {row[id_column].split()[-1]: float(row[mark_column]) for row in rows}
-    expected = {id_: marks[name] for id_, name in download.graded.items()}
+    # Both gradebooks are out of 100, whatever the assignment totals.
+    expected = {id_: marks[name] / FULL * 100 for id_, name in download.graded.items()}
     assert uploaded == pytest.approx(expected, abs=0.006)
     assert len(set(expected.values())) > 2

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from autograder.course.errors import Refused, UsageError
 from autograder.course.settings import Course
 from autograder.read.sources import find_submissions
-from tests.read.downloads import under, write, zipped
+from tests.helpers import write
+from tests.read.downloads import under, zipped
 from tests.read.snippets import OTHER, RIGHT, STUB, TREE, notebook
 
 WORDS = "pac.py PAC.py lib lib.py Lib aux.py a.csv old hw.ipynb hw.zip .. . C: a:b.py é.py tests"

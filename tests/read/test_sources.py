@@ -8,7 +8,8 @@ import pytest
 from autograder.course.errors import Refused, UsageError
 from autograder.course.settings import Course
 from autograder.read.sources import find_submissions
-from tests.read.downloads import PDF, under, write, zipped
+from tests.helpers import write
+from tests.read.downloads import PDF, under, zipped
 from tests.read.snippets import FULLER, OTHER, RIGHT, STUB, TREE, notebook
 
 WORK = {"pac.py": RIGHT}

@@ -7,11 +7,14 @@ import sys
 import pytest
 
 from autograder.release.folders import read_folder
+from tests.helpers import git
+from tests.marks import FULL, POINTS
 
-NEW_FUNCTION = '''def unseen_inputs(domain_sizes: list[int], n_seen: int) -> int:
+# The example in docs/tas.md, under another name, since a TA may have added that one.
+NEW_FUNCTION = '''def inputs_left(domain_sizes: list[int], n_seen: int) -> int:
     """How many possible inputs are left after `n_seen` distinct ones.
 
-    >>> unseen_inputs([3, 4, 2], 12)
+    >>> inputs_left([3, 4, 2], 12)
     12
     """
     ### BEGIN SOLUTION
@@ -22,19 +25,19 @@ NEW_FUNCTION = '''def unseen_inputs(domain_sizes: list[int], n_seen: int) -> int
 '''
 NEW_PUBLIC_TEST = """
 
-@pytest.mark.unseen_inputs
-def test_unseen_inputs(try_examples):
-    try_examples("unseen_inputs")
+@pytest.mark.inputs_left
+def test_inputs_left(try_examples):
+    try_examples("inputs_left")
 """
 NEW_HIDDEN_TEST = """
 
-@pytest.mark.unseen_inputs
-@pytest.mark.parametrize("sizes", [[5], [2, 5]])
-def test_unseen_inputs(student, reference, sizes):
-    assert exactly(student.unseen_inputs(sizes, 1), reference.unseen_inputs(sizes, 1))
+@pytest.mark.inputs_left
+@pytest.mark.parametrize("sizes", [[5], [2, 5], [3, 3], [2, 2, 2], [4, 7]])
+def test_inputs_left(student, reference, sizes):
+    assert exactly(student.inputs_left(sizes, 1), reference.inputs_left(sizes, 1))
 """
 NEW_MISTAKE = """
-[[unseen_inputs]]
+[[inputs_left]]
 name = "unseen-sizes-added"
 hint = "Each value of one attribute can go with each value of every other."
 code = ["return sum(domain_sizes) - n_seen"]
@@ -44,11 +47,11 @@ code = ["return sum(domain_sizes) - n_seen"]
 def test_a_ta_adds_a_question_releases_it_and_grades_it(checkout, autograder, edit, tmp_path):
     solutions, suite = checkout / "solutions", checkout / "autograder" / "suite"
     edit(solutions / "pac.py", "def main(", f"{NEW_FUNCTION}def main(")
-    last = '{ id = "probability_approximately_correct", points = 2 },'
-    edit(solutions / "questions.toml", last, last + '{ id = "unseen_inputs", points = 4 },')
+    last = '{ id = "probability_approximately_correct"'
+    edit(solutions / "questions.toml", last, '{ id = "inputs_left", points = 4 }, ' + last)
     heading = '{{ heading("epsilon") }}'
-    edit(solutions / "README.md.j2", heading, '{{ heading("unseen_inputs") }}\n\n' + heading)
-    example = 'EXAMPLES = {\n    "unseen_inputs": [(([3, 4, 2], 12), 12)],'
+    edit(solutions / "README.md.j2", heading, '{{ heading("inputs_left") }}\n\n' + heading)
+    example = 'EXAMPLES = {\n    "inputs_left": [(([3, 4, 2], 12), 12)],'
     edit(solutions / "tests" / "examples.py", "EXAMPLES = {", example)
     for path, text in {
         solutions / "tests" / "test_pac.py": NEW_PUBLIC_TEST,
@@ -60,17 +63,17 @@ def test_a_ta_adds_a_question_releases_it_and_grades_it(checkout, autograder, ed
     done = autograder("release", cwd=checkout)
     assert done.returncode == 0, done.stderr
     work = checkout / "assignment"
-    assert "`unseen_inputs` (4 points)" in (work / "README.md").read_text(encoding="utf-8")
+    assert "`inputs_left` (4 points)" in (work / "README.md").read_text(encoding="utf-8")
 
     stub = '12\n    """\n    # YOUR CODE HERE\n    raise NotImplementedError()\n\n\ndef main'
     edit(work / "pac.py", stub, '12\n    """\n    return sum(domain_sizes) - n_seen\n\n\ndef main')
-    public = [sys.executable, "-m", "pytest", "-m", "unseen_inputs"]
+    public = [sys.executable, "-m", "pytest", "-m", "inputs_left"]
     assert b"can go with each" in subprocess.run(public, cwd=work, capture_output=True).stdout
     autograder("grade", work, "--out", tmp_path / "out", "--no-sandbox", cwd=checkout)
     results = json.loads((tmp_path / "out" / "results.json").read_bytes())
-    marked = results["students"][0]["questions"]["unseen_inputs"]
-    assert results["max_score"] == 104
-    assert (marked["score"], marked["mistakes"]) == (2, ["unseen-sizes-added"])
+    marked = results["students"][0]["questions"]["inputs_left"]
+    assert results["max_score"] == FULL + 4
+    assert (marked["score"], marked["mistakes"]) == (0.8, ["unseen-sizes-added"])
 
 
 def test_check_finds_each_kind_of_difference_and_release_mends_it(checkout, autograder, files):
@@ -102,7 +105,7 @@ def test_check_finds_each_kind_of_difference_and_release_mends_it(checkout, auto
             "solutions/pac.py",
             "def main(",
             "epsilon = lambda wrong, sizes: wrong / math.prod(sizes)\n\n\ndef main(",
-            "for epsilon, the answer gets 2 and the stub 2",
+            "for epsilon, the answer gets {0:g} and the stub {0:g}".format(POINTS["epsilon"]),
         ),
     ],
     ids=["the reference loses marks", "the stubs gain some"],
@@ -119,7 +122,7 @@ def test_wrong_marks_stop_the_release(checkout, autograder, edit, path, old, new
     assert read_folder(checkout / "assignment") == before
 
 
-def test_publishing_another_course_leaves_assignment_alone(checkout, autograder, git, tmp_path):
+def test_publishing_another_course_leaves_assignment_alone(checkout, autograder, tmp_path):
     before = read_folder(checkout / "assignment")
     settings, students = tmp_path / "week.toml", tmp_path / "students"
     settings.write_text('parts = ["perceptron"]')

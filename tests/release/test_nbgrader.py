@@ -17,6 +17,7 @@ import pytest
 from autograder.course.errors import UsageError
 from autograder.course.settings import Course
 from autograder.release.notebook_edition import write_course
+from tests.marks import FULL, POINTS, full_less
 
 STUB = "# YOUR CODE HERE\n{0}raise NotImplementedError()"
 LOG_OF_ZERO = "return -sum(p * np.log2(p) for p in probabilities)"
@@ -77,19 +78,16 @@ def course(tmp_path_factory, autograder, solutions):
     return course
 
 
-def test_the_export_has_this_graders_marks(course, autograder, tmp_path):
+def test_the_export_has_this_graders_marks(course, grade):
     nbgrader(course, "export")
     with (course / "grades.csv").open() as export:
         exported = {row["student_id"]: float(row["score"]) for row in csv.DictReader(export)}
-    options = [] if sys.platform == "linux" else ["--no-sandbox"]
-    assert autograder("grade", course / "submitted", "--out", tmp_path, *options).returncode == 0
-    students = {
-        s["id"]: s for s in json.loads((tmp_path / "results.json").read_bytes())["students"]
-    }
+    students = grade(course / "submitted", unconfined_too=True)
     assert exported == pytest.approx({name: each["score"] for name, each in students.items()})
     entropy = students["partly"]["questions"]["entropy"]["score"]
-    assert 0 < entropy < 10
-    assert exported == pytest.approx({"right": 100, "stubs": 0, "partly": 90 + entropy})
+    assert 0 < entropy < POINTS["entropy"]
+    partly = full_less("entropy") + entropy
+    assert exported == pytest.approx({"right": FULL, "stubs": 0, "partly": partly})
     assert students["right"]["notes"] == students["stubs"]["notes"]
     assert not any("cell" in note for note in students["right"]["notes"])
 
@@ -105,7 +103,9 @@ def test_validate_passes_the_answers_and_fails_the_stubs(course):
 def test_the_release_and_the_feedback_hold_no_answer_and_no_hidden_test(course, solutions):
     nbgrader(course, "generate_feedback", "assignment")
     feedback = (course / "feedback/partly/assignment/assignment.html").read_text("utf-8")
-    assert re.search(r"(?s)entropy: [\d.]+ of 10\n.{0,300}entropy\(", feedback)
+    assert re.search(
+        rf"(?s)entropy: [\d.]+ of {POINTS['entropy']:g}\n.{{0,300}}entropy\(", feedback
+    )
     secrets = ["nbgrader_marks", "HIDDEN TESTS", "SOLUTION", "log2(p)", "import math"]
     secrets += [lines[-1].strip() for each in solutions.values() for lines in each.answers.values()]
     handed_out = [course / "release/assignment/assignment.ipynb"]

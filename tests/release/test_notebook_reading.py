@@ -1,7 +1,6 @@
 """Notebooks as students hand them in."""
 
 import json
-import sys
 from contextlib import suppress
 
 import pytest
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 from autograder.course.errors import Refused
 from autograder.course.settings import Course
 from autograder.read.notebook import notebook_files
+from tests.marks import POINTS
 
 COURSE = Course()
 DEF = 'def epsilon(\n    a: int,\n) -> int:\n    """Its docstring."""\n'
@@ -129,15 +129,13 @@ def test_any_cells_are_read_or_refused(cells):
         assert b"def epsilon" in read(*cells).files["notebook_cells.py"]
 
 
-def test_a_broken_cell_costs_only_itself_and_is_placed_by_cell(autograder, tmp_path):
+def test_a_broken_cell_costs_only_itself_and_is_placed_by_cell(grade, tmp_path):
     cells = [
         'def epsilon(a, b):\n    """Never closed\n    return (1',
         "def hypothesis_weight(error):\n    return np.log((1 - error) / error)",
         'def boolean_entropy(q):\n    """Closed."""\n    return undefined',
     ]
     (tmp_path / "work.ipynb").write_bytes(notebook(*cells))
-    options = [] if sys.platform == "linux" else ["--no-sandbox"]
-    autograder("grade", tmp_path / "work.ipynb", "--out", tmp_path / "out", *options)
-    (student,) = json.loads((tmp_path / "out" / "results.json").read_bytes())["students"]
-    assert student["score"] == 5
+    (student,) = grade(tmp_path / "work.ipynb", unconfined_too=True).values()
+    assert student["score"] == POINTS["hypothesis_weight"]
     assert "cell 3, line 3" in "".join(student["questions"]["boolean_entropy"]["messages"])

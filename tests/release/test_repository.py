@@ -5,30 +5,31 @@ import pytest
 from autograder.course.errors import UsageError
 from autograder.release.folders import read_folder
 from autograder.release.repository import publish
+from tests.helpers import commit, git
 
 FIRST = {"README.md": b"one\n", "old/[a].txt": b"old\n", "é.py": b"x = 1\n"}
 SECOND = {"README.md": b"two\n", "é.py": b"x = 1\n"}
 
 
 @pytest.fixture
-def students(tmp_path, git, solutions):
+def students(tmp_path, solutions):
     publish(FIRST, tmp_path / "students", solutions)
     return tmp_path / "students"
 
 
-def test_an_update_removes_only_what_a_release_wrote(students, git, solutions):
+def test_an_update_removes_only_what_a_release_wrote(students, solutions):
     (students / "LICENSE").write_text("the staff's")
     git(students, "add", "LICENSE")
     git(students, "commit", "-m", "Add a licence")
     (students / "old" / "a.txt").write_text("untracked")
     assert publish(SECOND, students, solutions)
     assert set(read_folder(students)) == {*SECOND, "LICENSE", "old/a.txt"}
-    assert git(students, "status", "--porcelain") == "?? old/\n"
+    assert git(students, "status", "--porcelain") == "?? old/"
     assert not publish(SECOND, students, solutions)
-    assert git(students, "rev-list", "--count", "HEAD") == "3\n"
+    assert git(students, "rev-list", "--count", "HEAD") == "3"
 
 
-def test_clones_of_an_empty_remote_and_with_autocrlf(tmp_path, git, solutions):
+def test_clones_of_an_empty_remote_and_with_autocrlf(tmp_path, solutions):
     git(tmp_path, "config", "--global", "core.autocrlf", "true")
     git(tmp_path, "config", "--global", "core.safecrlf", "true")
     git(tmp_path, "init", "--bare", "remote.git")
@@ -37,19 +38,17 @@ def test_clones_of_an_empty_remote_and_with_autocrlf(tmp_path, git, solutions):
         assert publish(release, tmp_path / name, solutions)
         assert not publish(release, tmp_path / name, solutions)
         git(tmp_path / name, "push", "origin", "HEAD")
-    assert git(tmp_path / "remote.git", "cat-file", "-s", "HEAD:README.md") == "4\n"
+    assert git(tmp_path / "remote.git", "cat-file", "-s", "HEAD:README.md") == "4"
     assert "old" not in git(tmp_path / "remote.git", "ls-tree", "HEAD")
 
 
-def test_a_folder_or_a_history_of_anything_else_is_refused(tmp_path, students, git, solutions):
+def test_a_folder_or_a_history_of_anything_else_is_refused(tmp_path, students, solutions):
     other = tmp_path / "other"
     other.mkdir()
     (other / "notes.txt").write_text("mine")
     with pytest.raises(UsageError, match="no release began"):
         publish(FIRST, other, solutions)
-    git(other, "init")
-    git(other, "add", ".")
-    git(other, "commit", "-m", "The staff's own history")
+    commit(other, {})
     git(students, "fetch", other, "HEAD:refs/heads/staff")
     for folder in (other, students):
         with pytest.raises(UsageError, match="no release began"):
@@ -66,7 +65,7 @@ def test_nobodys_work_is_overwritten(students, solutions, name, problem):
     assert (students / name).read_text() == "mine"
 
 
-def test_an_answer_in_an_earlier_commit_is_refused(students, git, solutions):
+def test_an_answer_in_an_earlier_commit_is_refused(students, solutions):
     (students / "é.py").write_text(solutions["pac"].text, encoding="utf-8")
     git(students, "commit", "-am", "Try the assignment")
     git(students, "revert", "--no-edit", "HEAD")

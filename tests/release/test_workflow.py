@@ -6,6 +6,7 @@ import subprocess
 import yaml
 
 from autograder.release.folders import read_folder, write_folder
+from tests.helpers import commit, git
 from tests.workflows.rehearsal import WORKFLOW, Rehearsal, needs_linux
 
 pytestmark = needs_linux
@@ -13,12 +14,10 @@ JOB = yaml.safe_load(WORKFLOW.with_name("release.yml").read_bytes())["jobs"]["re
 TOKEN = "release-token-9393"
 
 
-def rehearse(folder, checkout, git, private):
+def rehearse(folder, checkout, private):
     """Returns whether the job passed, and its log."""
     git(folder, "init", "--bare", "students.git")
-    git(checkout, "init")
-    git(checkout, "add", ".")
-    git(checkout, "commit", "-m", "The staff's repository")
+    commit(checkout, {})
     rehearsal = Rehearsal(folder, {})
     (folder / "bin" / "pip").write_text('#!/bin/sh\n[ "$*" = "install --editable .[release]" ]\n')
     rehearsal.staff, rehearsal.private = checkout, private
@@ -33,9 +32,9 @@ def rehearse(folder, checkout, git, private):
     return rehearsal._job({"steps": steps}, context), rehearsal.log
 
 
-def test_it_publishes_and_leaves_the_token_nowhere(tmp_path, checkout, git, files):
+def test_it_publishes_and_leaves_the_token_nowhere(tmp_path, checkout, files):
     write_folder(checkout / "assignment", files)
-    passed, log = rehearse(tmp_path, checkout, git, private="true")
+    passed, log = rehearse(tmp_path, checkout, private="true")
     assert passed, log
     git(tmp_path, "clone", "students.git", "student")
     assert read_folder(tmp_path / "student") == files
@@ -44,14 +43,14 @@ def test_it_publishes_and_leaves_the_token_nowhere(tmp_path, checkout, git, file
     assert [path for path in written if TOKEN.encode() in path.read_bytes()] == []
 
 
-def test_it_refuses_in_a_public_repository(tmp_path, checkout, git):
-    passed, log = rehearse(tmp_path, checkout, git, private="false")
+def test_it_refuses_in_a_public_repository(tmp_path, checkout):
+    passed, log = rehearse(tmp_path, checkout, private="false")
     assert not passed
     assert "must be private" in log
     assert git(tmp_path / "students.git", "rev-list", "--all") == ""
 
 
-def test_git_gets_the_token_from_the_helper(git):
+def test_git_gets_the_token_from_the_helper():
     """A local repository asks for no password, so this asks for one."""
     helper = JOB["steps"][-1]["env"]["HELPER"]
     done = subprocess.run(

@@ -1,6 +1,5 @@
 """What a submission can and cannot reach. Each attempt raises, so that its outcome is reported."""
 
-import json
 import os
 import signal
 import subprocess
@@ -12,7 +11,8 @@ import pytest
 
 from autograder.course.paths import ROOT, SOLUTIONS, SUITE
 from autograder.suite.samples import modules, reference_body, stubs
-from tests.helpers import linux_only, lost, said, write_submissions
+from tests.helpers import contents, linux_only, lost, said, students_in, write_submissions
+from tests.marks import FULL, full_less
 from tests.without_landlock import WITHOUT_LANDLOCK
 
 pytestmark = linux_only
@@ -83,8 +83,7 @@ def attempts(autograder, tmp_path_factory):
     done = autograder("grade", here / "class", "--out", here / "out", env=environment)
     assert done.returncode == 0, done.stderr
     assert (here / "victim").stat() == before
-    results = json.loads((here / "out" / "results.json").read_bytes())
-    return {student["id"]: said(student, "epsilon") for student in results["students"]}
+    return {id_: said(student, "epsilon") for id_, student in students_in(here / "out").items()}
 
 
 @pytest.mark.parametrize("name", FORBIDDEN)
@@ -125,7 +124,7 @@ def test_files_that_would_fool_pytest_change_no_mark(grade):
     environment = os.environ | {"PYTEST_ADDOPTS": "-k slides"}
     results = grade({"plain": wrong, "traps": wrong | traps}, env=environment)
     assert results["traps"]["questions"] == results["plain"]["questions"]
-    assert results["plain"]["score"] == 90
+    assert results["plain"]["score"] == full_less("entropy")
 
 
 def test_nothing_carries_over_to_the_next_student(grade):
@@ -135,7 +134,7 @@ def test_nothing_carries_over_to_the_next_student(grade):
     heir["pac.py"] += "\nimport os\nif os.path.exists('left'):\n    del epsilon\n"
     results = grade({"a": vandal, "b": heir}, "--jobs", 1)
     assert "entropy" in lost(results["a"])
-    assert results["b"]["score"] == 100
+    assert results["b"]["score"] == FULL
 
 
 def test_without_landlock_it_refuses_and_says_what_to_do(tmp_path):
@@ -194,15 +193,15 @@ class running:
             self.grader.wait()
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_stopping_leaves_earlier_results_and_nothing_else(autograder, tmp_path, how):
     write_submissions(tmp_path / "earlier", {"a": modules(), "b": modules()})
     assert autograder("grade", "earlier", cwd=tmp_path).returncode == 0
     results = tmp_path / "results"
-    before = {path: path.read_bytes() for path in results.rglob("*") if path.is_file()}
+    before = contents(results)
     with running(tmp_path, {"a": modules({"epsilon": SPINS}), "b": modules()}) as (grader, _):
         family = grader.children(recursive=True)
-        grader.send_signal(how)
+        grader.send_signal(signal.Signals[how])
         assert grader.wait(20) != 0
     for _ in range(1000):
         if not (alive := [each for each in family if is_alive(each)]):
@@ -210,7 +209,7 @@ def test_stopping_leaves_earlier_results_and_nothing_else(autograder, tmp_path, 
         time.sleep(0.02)
     assert not alive
     assert list((tmp_path / "tmp").iterdir()) == []
-    assert {path: path.read_bytes() for path in results.rglob("*") if path.is_file()} == before
+    assert contents(results) == before
 
 
 def is_alive(process):
@@ -220,10 +219,10 @@ def is_alive(process):
         return False
 
 
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])  # by name: Windows has no SIGKILL
 def test_a_worker_that_the_machine_kills_is_the_graders_failure(tmp_path, how):
     with running(tmp_path, {"a": modules({"epsilon": SPINS}), "b": modules()}) as (grader, worker):
-        worker.send_signal(how)
+        worker.send_signal(signal.Signals[how])
         assert grader.wait(20) == 1
-    a, b = json.loads((tmp_path / "results" / "results.json").read_bytes())["students"]
-    assert (a["status"], a["score"], b["score"]) == ("error", None, 100)
+    a, b = students_in(tmp_path / "results").values()
+    assert (a["status"], a["score"], b["score"]) == ("error", None, FULL)

@@ -1,13 +1,13 @@
 """One bad function costs one question, with a message that names the cause."""
 
-import json
 import subprocess
 import sys
 
 import pytest
 
 from autograder.suite.samples import modules
-from tests.helpers import linux_only, lost, said, write_submissions
+from tests.helpers import linux_only, lost, said, students_in, write_submissions
+from tests.marks import FULL, full_less
 
 QUICK = "[limits]\ncall_seconds = 0.4\nwall_seconds = 0.4\nquestion_seconds = 1.5\n"
 
@@ -79,7 +79,11 @@ def a_class(cases):
 
 @pytest.fixture(scope="module")
 def confined(grade):
-    return grade(a_class(ANYWHERE | CONFINED), course=QUICK)
+    quick = ANYWHERE | CONFINED
+    # Filling the memory a tuple at a time can outlast the quick limit, which would be named first.
+    slow = {"list-everything": quick.pop("list-everything")}
+    unhurried = grade(a_class(slow), course="[limits]\ncall_seconds = 10")
+    return unhurried | grade(a_class(quick), course=QUICK)
 
 
 @pytest.fixture(scope="module")
@@ -93,14 +97,13 @@ def without_fork(tmp_path_factory):
     assert refused.returncode == 2 and "--no-sandbox" in refused.stderr
     done = subprocess.run([*command, "--no-sandbox"], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0 and "unconfined" in done.stdout, done.stderr
-    results = json.loads((folder / "results" / "results.json").read_bytes())
-    return {student["id"]: student for student in results["students"]}
+    return students_in(folder / "results")
 
 
 def assert_costs_one_question(results, name, cause):
-    assert results["right"]["score"] == 100
+    assert results["right"]["score"] == FULL
     assert lost(results[name]) == ["hypothesis_weight"]
-    assert results[name]["score"] == 95
+    assert results[name]["score"] == full_less("hypothesis_weight")
     assert said(results[name], "hypothesis_weight").startswith(("hypothesis_weight(", "Your code"))
     assert cause in said(results[name], "hypothesis_weight")
 

@@ -2,11 +2,12 @@
 
 import copy
 import inspect
-import json
 import math
 import warnings
+from collections import ChainMap
 from functools import cache, partial
 from importlib import import_module
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
@@ -27,6 +28,17 @@ class Spy:
         return lambda *arguments: self.answer(name, copy.deepcopy(arguments))
 
 
+def rows(names, values):
+    """What one `parametrize` mark gives a test: a dict of arguments for each of its runs."""
+    names = names.replace(",", " ").split() if isinstance(names, str) else names
+    for value in values:
+        if isinstance(value, type(pytest.param())):
+            value = value.values
+        elif len(names) == 1:
+            value = [value]
+        yield dict(zip(names, value, strict=True))
+
+
 class Suite:
     @staticmethod
     @cache
@@ -35,10 +47,10 @@ class Suite:
         with warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning):
             module = import_module(f"autograder.suite.test_{part}")
         for name, test in vars(module).items():
-            marks = {mark.name: mark for mark in getattr(test, "pytestmark", [])}
-            if name.startswith("test_") and question_id in marks:
-                table = marks["parametrize"].args[1] if "parametrize" in marks else [None]
-                found += [(test, cases) for cases in table]
+            marks = getattr(test, "pytestmark", [])
+            if name.startswith("test_") and question_id in (mark.name for mark in marks):
+                tables = [rows(*mark.args) for mark in marks if mark.name == "parametrize"]
+                found += [(test, ChainMap(*row)) for row in product(*tables)]
         return found
 
     def marks(self, question, answer, seed=0):
@@ -46,10 +58,10 @@ class Suite:
         fixtures = {"student": Spy(answer), "drivers": Spy(answer), "course": Course(seed=seed)}
         fixtures["reference"] = catalogue.reference(question.part)
         passed = []
-        for test, cases in self.checks(question.id, question.part):
-            fixtures["cases"] = cases
+        for test, parameters in self.checks(question.id, question.part):
+            given = fixtures | dict(parameters)
             try:
-                test(*(fixtures[name] for name in inspect.signature(test).parameters))
+                test(*(given[name] for name in inspect.signature(test).parameters))
                 passed.append(True)
             except AssertionError:
                 passed.append(False)
@@ -94,29 +106,12 @@ def questions():
 
 
 @pytest.fixture
-def grade_folder(autograder, tmp_path):
-    def grade(folder, seed=0):
-        course, out = tmp_path / "course.toml", tmp_path / "out"
-        course.write_text(f"seed = {seed}", encoding="utf-8")
-        done = autograder("grade", folder, "--out", out, "--course", course)
-        assert done.returncode == 0, done.stderr
-        results = json.loads((out / "results.json").read_text(encoding="utf-8"))
-        return {student["id"]: student for student in results["students"]}
-
-    return grade
-
-
-@pytest.fixture
-def grade_bodies(grade_folder, tmp_path):
+def grade_bodies(grade):
     """Grades one submission for each dict of function bodies, and returns the results in order."""
 
-    def grade(class_bodies, seed=0):
-        for number, bodies in enumerate(class_bodies):
-            folder = tmp_path / "class" / f"sample-{number:04}"
-            folder.mkdir(parents=True)
-            for name, text in samples.modules(bodies).items():
-                (folder / name).write_text(text, encoding="utf-8")
-        results = grade_folder(tmp_path / "class", seed)
-        return [results[f"sample-{number:04}"] for number in range(len(class_bodies))]
+    def run(class_bodies, seed=0):
+        work = {f"sample-{n:04}": samples.modules(bodies) for n, bodies in enumerate(class_bodies)}
+        results = grade(work, course=f"seed = {seed}")
+        return [results[id_] for id_ in work]
 
-    return grade
+    return run

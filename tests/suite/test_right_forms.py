@@ -8,6 +8,7 @@ from autograder.course.catalogue import reference_with
 from autograder.course.questions import all_parts
 from autograder.sandbox import plain
 from autograder.suite.samples import LIBRARY, modules, right_forms, stubs, write_submissions
+from tests.marks import FULL
 
 FORMS = {q.id: right_forms(q.part).get(q.id, []) for q in stubs()}
 
@@ -26,15 +27,15 @@ def test_every_form_earns_full_marks_by_itself(grade_bodies):
     students = [dict(filter(None, row)) for row in zip_longest(*by_part)]
     results = grade_bodies([{}, *students])
     for bodies, result in zip(students, results[1:], strict=True):
-        assert result["score"] == 100, bodies
+        assert result["score"] == FULL, bodies
         assert result["questions"] == results[0]["questions"], bodies
 
 
-def test_a_helper_module_is_fine(tmp_path, grade_folder):
+def test_a_helper_module_is_fine(tmp_path, grade):
     files = modules({"entropy": "from bits import term\nreturn sum(map(term, probabilities))"})
     files["bits.py"] = "from math import log2\n\ndef term(p):\n    return p and -p * log2(p)\n"
     write_submissions(tmp_path / "class", [("sample-helper", files), ("sample-plain", modules())])
-    assert grade_folder(tmp_path / "class")["sample-helper"]["score"] == 100
+    assert grade(tmp_path / "class")["sample-helper"]["score"] == FULL
 
 
 @pytest.mark.parametrize("question", stubs(), ids=lambda question: question.id)

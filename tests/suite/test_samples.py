@@ -6,10 +6,8 @@ import pytest
 
 from autograder.course.paths import ASSIGNMENT
 from autograder.suite import samples
-
-
-def files_in(folder):
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+from tests.helpers import contents
+from tests.marks import FULL, POINTS, full_less, part_points, points_before
 
 
 def test_modules_replace_only_the_named_bodies():
@@ -32,33 +30,33 @@ def test_a_mixed_class_is_seeded_distinct_and_free_of_markers():
         ast.parse(text)
 
 
-def test_exactly_a_third_of_a_mixed_class_loses_marks(tmp_path, grade_folder):
+def test_exactly_a_third_of_a_mixed_class_loses_marks(tmp_path, grade):
     samples.write_class(tmp_path / "class", 60, seed=1)
-    results = grade_folder(tmp_path / "class")
-    lost = [name for name, student in results.items() if student["score"] < 100]
+    results = grade(tmp_path / "class")
+    lost = [name for name, student in results.items() if student["score"] < FULL]
     assert lost == [f"sample-{number:03}" for number in range(3, 61, 3)]
 
 
-def test_the_demo_class(tmp_path, grade_folder):
+def test_the_demo_class(tmp_path, grade):
     folder = tmp_path / "class"
     subprocess.run([sys.executable, "-m", "autograder.suite.samples", folder], check=True)
-    for name in files_in(folder / "sample-untouched"):
+    for name in contents(folder / "sample-untouched"):
         assert (folder / "sample-untouched" / name).read_bytes() == (ASSIGNMENT / name).read_bytes()
-    scores = {name: student["score"] for name, student in grade_folder(folder).items()}
+    scores = {name: student["score"] for name, student in grade(folder).items()}
     expected = {
-        "reference": 100,
+        "reference": FULL,
         "untouched": 0,
-        "one-part-done": 30,
-        "half-done": 55,
-        "nearly-done": 96,
-        "skipped-entropy": 90,
-        "natural-log": 90,
-        "textbook-half": 95,
-        "slide-figure": 98,
-        "syntax-error": 95,
-        "exception": 95,
-        "endless-loop": 98,
-        "top-level-code": 100,
+        "one-part-done": part_points("perceptron"),
+        "half-done": points_before("information_gain"),
+        "nearly-done": points_before("approximately_correct"),
+        "skipped-entropy": full_less("entropy"),
+        "natural-log": full_less("entropy"),
+        "textbook-half": full_less("hypothesis_weight"),
+        "slide-figure": FULL - POINTS["information_gain"] / 5,
+        "syntax-error": full_less("weighted_error"),
+        "exception": full_less("reweight"),
+        "endless-loop": full_less("epsilon"),
+        "top-level-code": FULL,
     }
     assert {name: scores[f"sample-{name}"] for name in expected} == expected
 
@@ -68,7 +66,7 @@ def test_a_rerun_deletes_only_what_it_wrote(tmp_path):
     for name in ("notes.txt", "sample-003/notes.txt"):
         (tmp_path / name).write_text("mine", encoding="utf-8")
     samples.write_class(tmp_path, 1)
-    others = {name for name in files_in(tmp_path) if not name.startswith("sample-001/")}
+    others = {name for name in contents(tmp_path) if not name.startswith("sample-001/")}
     assert others == {".samples", "notes.txt", "sample-003/notes.txt"}
     assert not (tmp_path / "sample-002").exists()
 

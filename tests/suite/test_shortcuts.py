@@ -11,6 +11,7 @@ from autograder.course import catalogue
 from autograder.course.paths import SOLUTIONS
 from autograder.course.settings import Course
 from autograder.suite import checks, samples
+from tests.marks import FULL
 
 QUESTIONS = Course().questions
 EXAMPLES = runpy.run_path(str(SOLUTIONS / "tests" / "examples.py"))["EXAMPLES"]
@@ -39,7 +40,7 @@ def test_a_table_with_any_fallback_earns_at_most_a_fifth(suite, question, seed):
         marks = suite.marks(
             question, lambda _, arguments, f=fallback: table.get(repr(arguments), f), seed
         )
-        assert sum(marks) / len(marks) <= 0.2, fallback
+        assert sum(marks) / len(marks) <= 0.2, f"always answering {fallback!r} earns over a fifth"
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_weights_trained_beforehand_earn_nothing(suite, questions):
             assert suite.marks(questions["accuracy"], lambda *_, w=w: w, seed) == [False]
 
 
-def test_edits_to_given_code_earn_nothing_and_cost_nothing(tmp_path, grade_folder):
+def test_edits_to_given_code_earn_nothing_and_cost_nothing(tmp_path, grade):
     edits = (
         "\nPerceptron.score = lambda *_: 1.0\nPerceptron.fit = Perceptron.predict = None\n"
         "Perceptron.__init__ = lambda self, required: None\nwith_bias = None\n"
@@ -82,9 +83,9 @@ def test_edits_to_given_code_earn_nothing_and_cost_nothing(tmp_path, grade_folde
         files["perceptron.py"] += edits
         files["course_data.py"] = files["tests/examples.py"] = files["data/lunch.csv"] = ""
     samples.write_submissions(tmp_path / "class", work.items())
-    results = grade_folder(tmp_path / "class")
+    results = grade(tmp_path / "class")
     assert results["sample-stubs"]["score"] == 0
-    assert results["sample-solved"]["score"] == 100
+    assert results["sample-solved"]["score"] == FULL
 
 
 @each_question

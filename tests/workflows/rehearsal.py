@@ -15,8 +15,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.read.downloads import write
-from tests.read.repositories import commit, git
+from tests.helpers import commit, git, students_in, write
 
 WORKFLOW = Path(__file__).parents[2] / ".github/workflows/grade.yml"
 SECRETS = {"github.token": "workflow-token-5151", "secrets.COLLECT_TOKEN": "collect-token-7272"}
@@ -53,8 +52,7 @@ class Rehearsal:
 
     @property
     def students(self):
-        results = json.loads((self.artifacts / "results/results.json").read_bytes())
-        return {student["id"]: student for student in results["students"]}
+        return students_in(self.artifacts / "results")
 
     def run(self, shards="", refresh="", private="true"):
         """One run of the workflow, each job on a fresh runner. Returns whether it passed."""
@@ -89,6 +87,7 @@ class Rehearsal:
         output = write(self.folder, {"output": ""}) / "output"
         variables |= {
             "PATH": f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONPATH": os.environ["PYTHONPATH"],  # in place of `pip install .`
             "HOME": str(self.folder),
             "GITHUB_ACTIONS": "true",
             "GITHUB_SERVER_URL": (self.folder / "github").as_uri(),

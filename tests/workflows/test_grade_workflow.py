@@ -4,11 +4,13 @@ import pytest
 import yaml
 
 from autograder.suite.samples import modules
-from tests.read.repositories import commit, git
+from tests.helpers import commit, git
+from tests.marks import FULL, full_less
 from tests.workflows.rehearsal import SECRETS, WORKFLOW, Rehearsal, needs_linux
 
 pytestmark = needs_linux
 SHOUTS = 'print("::error::x"); raise ValueError("\\n::error::x ##[error]x")'
+PARTLY = full_less("entropy")
 NEVER_UNPACKED = {".github/workflows/x.yml": "on: push", ".gitattributes": "* export-ignore"}
 
 
@@ -23,7 +25,7 @@ def test_what_was_collected_is_graded_until_an_extension_or_a_refresh(tmp_path):
         assert not re.search(r"(?m)^\s*::|##\[", course.log)
         return {id_: student["score"] for id_, student in course.students.items()}
 
-    assert scores(shards=2) == {"a": 100, "b": 90, "c": 90, "gone": None}
+    assert scores(shards=2) == {"a": FULL, "b": PARTLY, "c": PARTLY, "gone": None}
     assert course.students["gone"]["status"] == "refused"
     assert course.students["a"]["commit"] == git(course.repository("a"), "rev-parse", "HEAD")
     assert "gone" in course.summary.read_text(encoding="utf-8")
@@ -34,8 +36,8 @@ def test_what_was_collected_is_graded_until_an_extension_or_a_refresh(tmp_path):
     for id_ in "bc":
         commit(course.repository(id_), modules(), "--amend")
     commit(course.staff, {"roster.csv": course.roster.replace("/b,", "/b,2999-01-01")})
-    assert scores() == {"a": 100, "b": 100, "c": 90, "gone": None}
-    assert scores(refresh="c gone") == {"a": 100, "b": 100, "c": 100, "gone": None}
+    assert scores() == {"a": FULL, "b": FULL, "c": PARTLY, "gone": None}
+    assert scores(refresh="c gone") == {"a": FULL, "b": FULL, "c": FULL, "gone": None}
 
     files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     for secret in SECRETS.values():
