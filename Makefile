@@ -19,6 +19,7 @@ test: .venv/dev
 
 bench: .venv/dev
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.commands
 
 .venv/grading: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

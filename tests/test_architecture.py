@@ -11,10 +11,11 @@ MAY_IMPORT = {
     "course": set(),
     "sandbox": {"course"},
     "read": {"course"},
+    "roster": {"course"},
     "write": {"course"},
     "grade": {"course", "sandbox", "suite"},
     "release": {"course", "grade", "read", "sandbox", "suite"},
-    "commands": {"course", "grade", "read", "release", "write"},
+    "commands": {"course", "grade", "read", "release", "roster", "write"},
 }
 
 

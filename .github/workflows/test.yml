@@ -19,7 +19,7 @@ jobs:
       contents: read # to check out
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.14"]
     steps:
       - uses: actions/checkout@v7
         with:

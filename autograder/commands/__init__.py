@@ -1,1 +1,1 @@
-"""One module for each subcommand. They join the stages and hold no logic of their own."""
+"""One module for each subcommand, which joins the stages."""

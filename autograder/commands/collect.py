@@ -12,7 +12,7 @@ from autograder.course.errors import Refused, UsageError
 from autograder.course.settings import Course, read_course, refuse_unread_settings
 from autograder.read.collected import MANIFEST, Record, decode
 from autograder.read.repository import save_head
-from autograder.read.roster import Student, read_roster
+from autograder.roster.students import Student, read_roster
 from autograder.write import terminal
 
 CLONES_AT_ONCE = 8

@@ -4,9 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from autograder.course.catalogue import mistakes
 from autograder.course.errors import UsageError
@@ -14,12 +12,11 @@ from autograder.course.questions import all_parts
 from autograder.course.results import PartOutline, Results, StudentResult
 from autograder.course.settings import Course, read_course, refuse_unread_settings
 from autograder.course.shards import describe_shard
-from autograder.course.times import days_late, local
 from autograder.grade.run import grade_all
-from autograder.read.roster import read_roster
-from autograder.read.roster_match import Entry, match
-from autograder.read.roster_table import number
 from autograder.read.sources import Found, find_submissions
+from autograder.roster.match import match
+from autograder.roster.scores import flag_lateness, settle
+from autograder.roster.students import read_roster
 from autograder.write import terminal
 from autograder.write.output import check_output, write_results
 
@@ -39,7 +36,7 @@ def run(options: Namespace) -> int:
         max_score=course.max_score,
         students=[],
         parts=[PartOutline(part.title, [q.id for q in part.questions]) for part in parts],
-        warnings=_flag_lateness(entries, course),
+        warnings=flag_lateness(entries, course),
         upload=roster.upload if roster else None,
     )
     own = {path.resolve().name for path in (out, options.roster, options.course) if path}
@@ -73,7 +70,7 @@ def run(options: Namespace) -> int:
     in_order = iter(graded)
     for entry in entries:
         student = next(in_order) if entry.submission else _missing()
-        results.students.append(_finish(student, entry, course, results))
+        results.students.append(settle(student, entry, course, results))
     results.students.sort(key=lambda student: student.id)
     results.hints = _hints(results.students, course)
 
@@ -111,58 +108,6 @@ def _progress(total: int) -> Iterator[Callable[[], object]]:
 
 def _missing() -> StudentResult:
     return StudentResult("", "missing", reason="No submission was found.")
-
-
-def _submitted(entry: Entry) -> datetime | None:
-    return entry.student.submitted or (entry.submission.submitted if entry.submission else None)
-
-
-def _flag_lateness(entries: list[Entry], course: Course) -> list[str]:
-    """Flags the work whose lateness cannot be told. Returns warnings about the whole class."""
-    handed_in = [entry for entry in entries if entry.submission]
-    untimed = [e for e in handed_in if course.due_for(e.student.due) and not _submitted(e)]
-    usual = len(untimed) * 2 > len(handed_in)
-    for entry in handed_in:
-        timed = course.due_for(entry.student.due) and _submitted(entry)
-        if entry.submission and entry.submission.marked_late and not timed:
-            entry.flags.append("Canvas marked it LATE. Any penalty is left to Canvas's policy.")
-    for entry in [] if usual else untimed:
-        entry.flags.append("The time of submission is not known, so there is no late penalty.")
-    warning = f"There is a deadline, but no time of submission is known for {len(untimed)} of them"
-    return [f"{warning}, so those are not penalised."] if usual else []
-
-
-def _finish(student: StudentResult, entry: Entry, course: Course, run: Results) -> StudentResult:
-    """Adds what the roster knows to the grader's mark, and settles the final score."""
-    listed, submission, zone = entry.student, entry.submission, ZoneInfo(course.timezone)
-    student.id, student.flags = listed.id, entry.flags
-    if submission:
-        student.download_name, student.commit = submission.name, submission.commit
-    student.name = listed.name or student.download_name
-    student.override, student.comment = listed.override, listed.comment
-    student.due = course.due_for(listed.due)
-    if submitted := _submitted(entry):
-        student.submitted = local(submitted, zone)
-        student.days_late = days_late(submitted, student.due) if student.due else 0
-
-    if student.override is not None:
-        student.score = student.override
-        if student.override > course.max_score:
-            student.flags.append("The override is above the maximum, which Moodle would skip.")
-    elif student.raw_score is not None:
-        penalty = student.days_late * course.late_percent_per_day * course.max_score / 100
-        student.late_penalty = round(min(penalty, student.raw_score), 4)
-        student.score = max(0.0, round(student.raw_score - student.late_penalty, 4))
-
-    if listed.held:
-        student.flags.append(f"{listed.held}, so the upload leaves this student alone.")
-        return student
-    student.upload_row = listed.upload_row
-    if listed.platform_mark and student.score is not None:
-        earlier = number(listed.platform_mark)
-        if earlier is None or abs(earlier - run.platform_mark(student.score)) > 0.006:
-            student.flags.append(f"The upload replaces the earlier mark {listed.platform_mark}.")
-    return student
 
 
 def _hints(students: list[StudentResult], course: Course) -> dict[str, dict[str, str]]:

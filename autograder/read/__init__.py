@@ -1,1 +1,1 @@
-"""Turns downloads, repositories and rosters into submissions and students."""
+"""Turns folders, downloads, notebooks and repositories into submissions."""

@@ -57,7 +57,7 @@ class Watch:
 
         grown = (memory - self.memory) / MB
         slow = cpu - self.call_began > limits.call_seconds
-        if grown > limits.memory_mb or (slow and grown > limits.memory_mb / 4):
+        if grown > limits.memory_mb or (slow and grown > limits.memory_mb / 8):
             return "memory"
         if slow or cpu - self.began > limits.question_seconds:
             return "call" if slow else "question"

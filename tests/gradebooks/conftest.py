@@ -5,7 +5,7 @@ import pytest
 
 from autograder.course.results import PartOutline, QuestionResult, Results, StudentResult
 from autograder.course.settings import Course
-from autograder.read.roster import read_roster
+from autograder.roster.students import read_roster
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from autograder.course.errors import UsageError
 from autograder.course.submission import Submission
-from autograder.read.roster_match import match
+from autograder.roster.match import match
 
 PLAIN = """\
 id,name,submitted,due,override,comment

@@ -11,7 +11,7 @@ from autograder.course.errors import UsageError
 from autograder.course.results import Upload
 from autograder.course.settings import Course
 from autograder.course.times import day_comes_first, parse_time
-from autograder.read.roster_table import Table, key, number, read_table
+from autograder.roster.table import Table, key, number, read_table
 
 HEADINGS = {"id", "name", "repo", "submitted", "due", "override", "comment"}
 PLATFORM_HEADINGS = {"student", "section", "identifier", "full name", "status", "grade"}

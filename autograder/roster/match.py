@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from unicodedata import normalize
 
 from autograder.course.submission import Submission
-from autograder.read.roster import Roster, Student
+from autograder.roster.students import Roster, Student
 
 
 @dataclass
-class Entry:
+class Pairing:
     student: Student
     submission: Submission | None = None
     flags: list[str] = field(default_factory=list)
 
 
-def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Entry]:
+def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Pairing]:
     """The class, sorted by id. An exact id wins; another name counts only if it is unambiguous."""
-    entries = {student.id: Entry(student) for student in (roster.students if roster else [])}
+    entries = {student.id: Pairing(student) for student in (roster.students if roster else [])}
     owners: dict[str, set[str]] = {}
     for id_, entry in entries.items():
         for name in filter(None, [id_, *entry.student.aliases]):
@@ -38,7 +38,7 @@ def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Entr
         if _is_someone_else(submission, entries.get(id_), roster):
             id_ = claim = f"{submission.name}_{submission.id}"
         if id_ not in entries:
-            entries[id_] = Entry(Student(id_))
+            entries[id_] = Pairing(Student(id_))
             if roster:
                 similar = claim if claim != id_ else without_zeros.get(id_.lstrip("0"))
                 guess = f" Is it {similar}?" if similar else ""
@@ -54,7 +54,7 @@ def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Entr
     return [e for _, e in sorted(entries.items()) if e.submission or e.student.expected]
 
 
-def _is_someone_else(submission: Submission, entry: Entry | None, roster: Roster | None) -> bool:
+def _is_someone_else(submission: Submission, entry: Pairing | None, roster: Roster | None) -> bool:
     """Moodle numbers groups apart from participants, so a group may have a student's number."""
     if not (entry and roster and roster.upload and roster.upload.platform == "moodle"):
         return False

@@ -1,0 +1,1 @@
+"""Who is in the class, which work is theirs, and their final scores."""
