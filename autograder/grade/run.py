@@ -10,8 +10,7 @@ from autograder.course.results import StudentResult
 from autograder.course.settings import Course
 from autograder.course.submission import Submission
 from autograder.sandbox.host import Sandbox
-from autograder.sandbox.launch import can_fork
-from autograder.sandbox.proof import prove_confinement, refusal
+from autograder.sandbox.launch import can_fork, refusal
 from autograder.sandbox.protocol import Confinement
 
 
@@ -34,6 +33,7 @@ def grade_all(
         with Sandbox(course.limits, confinement if sandbox else "none", private) as host:
             # Imported only now, so that the fork server starts up on another core meanwhile.
             from autograder.grade.grader import Grader
+            from autograder.sandbox.proof import prove_confinement
 
             proof = pool.submit(prove_confinement, host) if sandbox else None
             grader = Grader(course, host)

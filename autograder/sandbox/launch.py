@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 
 from msgspec import msgpack
 
-from autograder.course.errors import GraderError
+from autograder.course.errors import GraderError, UsageError
 from autograder.course.paths import PACKAGE
 
 ENVIRONMENT = {
@@ -37,6 +37,14 @@ class Process(NamedTuple):
 
 def can_fork() -> bool:
     return sys.platform == "linux" and hasattr(os, "fork")  # NumPy on macOS is unsafe after fork
+
+
+def refusal(reason: object) -> UsageError:
+    return UsageError(
+        f"student code cannot be confined here ({reason}). Grade on Linux 5.13 or later with "
+        "Landlock and libseccomp, on WSL2 or in GitHub Actions. For code that you trust, "
+        "add --no-sandbox."
+    )
 
 
 def _python(module: str, log: Path, **streams: Any) -> subprocess.Popen[bytes]:

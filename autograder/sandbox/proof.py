@@ -2,21 +2,14 @@
 
 import os
 
-from autograder.course.errors import GraderError, UsageError
+from autograder.course.errors import GraderError
 from autograder.course.paths import PACKAGE, SOLUTIONS, SUITE
 from autograder.sandbox import plain
 from autograder.sandbox.channel import Stopped
 from autograder.sandbox.host import Sandbox
+from autograder.sandbox.launch import refusal
 from autograder.sandbox.program import Program
 from autograder.sandbox.protocol import Call, Raised
-
-
-def refusal(reason: object) -> UsageError:
-    return UsageError(
-        f"student code cannot be confined here ({reason}). Grade on Linux 5.13 or later with "
-        "Landlock and libseccomp, on WSL2 or in GitHub Actions. For code that you trust, "
-        "add --no-sandbox."
-    )
 
 
 def prove_confinement(sandbox: Sandbox) -> None:
