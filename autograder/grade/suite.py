@@ -5,7 +5,6 @@ so that a student can answer them all in one exchange.
 """
 
 import inspect
-import os
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -23,7 +22,7 @@ from autograder.sandbox.protocol import Answer, Call
 from autograder.suite import drivers
 
 # No setting of the machine's may add, drop or alter a check.
-OPTIONS = f"-c {os.devnull} --disable-plugin-autoload --assert=plain --import-mode=importlib -s"
+OPTIONS = "--disable-plugin-autoload --assert=plain -s"
 UNUSED_PLUGINS = """
     terminal cacheprovider faulthandler logging junitxml doctest unittest stepwise pastebin
     setuponly setupplan legacypath unraisableexception threadexception
@@ -105,7 +104,7 @@ def load_suite(course: Course) -> list[Rubric]:
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTEST_ADDOPTS", "")
         patch.setenv("PYTEST_PLUGINS", "")
-        folders = [f"--rootdir={SUITE}", f"--confcutdir={SUITE}", str(SUITE)]
+        folders = ["-c", str(SUITE / "pytest.ini"), f"--confcutdir={SUITE}", str(SUITE)]
         status = pytest.main([*options, *folders], plugins=[rehearsal])
     if rehearsal.failures:
         raise rehearsal.failures[0]

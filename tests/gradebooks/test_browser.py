@@ -9,7 +9,8 @@ MARKUP = '</td></script><img src=x onerror="document.title=1"><b id="injected">'
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    found = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
+    if not (chromium := next(filter(None, found), None)):
         pytest.skip("needs Chromium")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
