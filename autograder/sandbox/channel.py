@@ -33,7 +33,7 @@ class Channel:
     def __init__(self, process: Process, start: protocol.Start, confined: bool) -> None:
         self.process, self.folder, self.confined = process, start.folder, confined
         self.pid, self.folder_limit = process.pid, start.folder_limit
-        self.lock = threading.Lock()
+        self.lock = threading.RLock()
         self.watch: Watch | None = None
         self.killed_for: str | Exception | None = None
         self.status: int | None = None
@@ -103,8 +103,8 @@ class Channel:
                 cause: str | Exception | None = self.watch.check() if self.watch else None
             except Exception as error:
                 cause = error
-        if cause:
-            self.kill(cause)
+            if cause:  # still under the lock, or the kill could land on the next request
+                self.kill(cause)
 
     def kill(self, cause: str | Exception) -> None:
         with self.lock, suppress(OSError):
