@@ -63,7 +63,7 @@ def run(options: Namespace) -> int:
             submissions,
             course,
             jobs=options.jobs,
-            sandbox=not options.no_sandbox,
+            confinement="none" if options.no_sandbox else "landlock",
             private=[path for path in (options.path, out, options.roster) if path],
             on_graded=on_graded,
         )

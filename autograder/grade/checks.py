@@ -55,7 +55,7 @@ class Check:
         key = tuple([answers[call] for call in self.calls])
         if verdict := self.verdicts.get(key):
             return verdict
-        verdict = self.run(lambda call: answers.get(call) or answers.setdefault(call, ask(call)))
+        verdict = self.run(lambda call: answers.get(call) or ask(call))
         small = all(isinstance(each, Raised) or len(each.value) < 1000 for each in key)
         if small and len(self.verdicts) < 200 and verdict.calls == self.calls[: len(verdict.calls)]:
             self.verdicts[key] = verdict

@@ -19,23 +19,23 @@ def grade_all(
     course: Course,
     *,
     jobs: int | None = None,
-    sandbox: bool = True,
     confinement: Confinement = "landlock",
     private: Sequence[Path] = (),
     on_graded: Callable[[], object] = lambda: None,
 ) -> list[StudentResult]:
     """One result for each submission, in order. No submission can read what `private` names."""
-    if sandbox and not can_fork():
+    confined = confinement != "none"
+    if confined and not can_fork():
         raise refusal("that takes Linux")
     results: dict[int, StudentResult] = {}
     pool = ThreadPoolExecutor(jobs or _cores())
     try:
-        with Sandbox(course.limits, confinement if sandbox else "none", private) as host:
+        with Sandbox(course.limits, confinement, private) as host:
             # Imported only now, so that the fork server starts up on another core meanwhile.
             from autograder.grade.grader import Grader
             from autograder.sandbox.proof import prove_confinement
 
-            proof = pool.submit(prove_confinement, host) if sandbox else None
+            proof = pool.submit(prove_confinement, host) if confined else None
             grader = Grader(course, host)
             if proof:
                 proof.result()

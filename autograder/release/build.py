@@ -13,7 +13,7 @@ from autograder.course.questions import all_parts, read_toml
 from autograder.course.settings import Course
 from autograder.release.folders import BACKUPS, Files, read_folder
 from autograder.release.leaks import refuse_answers, refuse_copies, refuse_private_helpers
-from autograder.release.stubs import Solution, stub
+from autograder.release.stubs import BEGIN, END, Solution, stub
 from autograder.suite.public_hints import generated_files
 
 HANDOUT = "README.md"
@@ -56,7 +56,7 @@ def build(course: Course, solutions: dict[str, Solution]) -> Files:
 
 
 def _blanked(text: str) -> str:
-    region = r"(?s)### BEGIN SOLUTION.*?### END SOLUTION"
+    region = f"(?s){BEGIN}.*?{END}"
     return re.sub(region, lambda found: "\n" * found[0].count("\n"), text)
 
 

@@ -29,7 +29,7 @@ def check_marks(files: Files, solutions: dict[str, Solution], course: Course) ->
     answers = stubs | {f"{part}.py": solutions[part].text.encode() for part in course.parts}
     work = [Submission("answers", lambda: Work(answers)), Submission("stubs", lambda: Work(stubs))]
     try:
-        right, blank = grade_all(work, course, sandbox=False)
+        right, blank = grade_all(work, course, confinement="none")
     except ReferenceFails as error:
         (question,) = (each for each in course.questions if each.id == error.question)
         raise UsageError(f"{_place(question, solutions)}: {error}") from error

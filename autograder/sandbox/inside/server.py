@@ -80,10 +80,6 @@ def become_worker(pipes: list[int], confiner: Confiner) -> NoReturn:
             os.dup2(pipe, target)
         worker = Worker(os.fdopen(CHANNEL[0], "rb"), os.fdopen(CHANNEL[1], "wb"))
         confiner.apply(worker.start, CHANNEL)
-        null = os.open(os.devnull, os.O_RDWR)
-        for standard in range(3):
-            os.dup2(null, standard)
-        os.close(null)
         worker.serve()
     except BaseException:
         traceback.print_exc()

@@ -22,9 +22,6 @@ def main() -> NoReturn:
     gc.enable()
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     worker = Worker(requests, replies)
-    null = os.open(os.devnull, os.O_RDWR)
-    for standard in range(3):
-        os.dup2(null, standard)
     np.random.seed(0)
     threading.Thread(target=end_with_grader, args=[psutil.Process().parent()], daemon=True).start()
     worker.serve()

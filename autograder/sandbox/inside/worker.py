@@ -76,6 +76,10 @@ class Worker:
         self.modules: dict[str, ModuleType] = {}
 
     def serve(self) -> NoReturn:
+        null = os.open(os.devnull, os.O_RDWR)
+        for standard in range(3):
+            os.dup2(null, standard)
+        os.close(null)
         os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = self.start.folder
         random.seed(0)
         output = Discard(lambda: self.give_up(Exceeded("output")))
