@@ -6,7 +6,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 setup: .venv/dev
 
 demo: .venv/grading
-	$(BIN)/python -m autograder.suite.samples build/demo/class
+	$(BIN)/autograder samples build/demo/class
 	$(BIN)/autograder grade build/demo/class --out build/demo/results \
 		$(if $(filter Linux,$(shell uname -s)),,--no-sandbox)
 

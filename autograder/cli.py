@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from autograder.course.errors import GraderError, UsageError
+from autograder.records.errors import GraderError, UsageError
 
 
 def positive(text: str) -> int:
@@ -60,6 +60,10 @@ def parser() -> argparse.ArgumentParser:
     option("--check", action="store_true", help="change nothing; fail if the release is stale")
     option("--to", type=Path, metavar="DIR", help="where to publish it")
     option("--format", choices=["repo", "nbgrader", "gradescope"], default="repo")
+
+    option = command("samples", "Write a class of model-written sample submissions.").add_argument
+    option("folder", type=Path, metavar="DIR", help="where they go")
+    option("count", type=positive, nargs="?", metavar="COUNT", help="default: a demo class")
 
     for each in (grade, collect, release):
         each.add_argument("--course", type=Path, metavar="FILE", help="another course.toml")

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from autograder.suite import samples
+from autograder import samples
 from benchmarks.timing import AUTOGRADER, grading, prepare_environment, report, seconds
 
 GIT = ["git", "-c", "user.name=Sample", "-c", "user.email=sample@example.org"]

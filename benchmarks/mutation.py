@@ -15,7 +15,7 @@ from pathlib import Path
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 
-from autograder.suite import samples
+from autograder import samples
 
 # The changed line of each mutant that gives the reference's answer on every allowed input.
 EQUIVALENT = {

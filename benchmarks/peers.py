@@ -15,13 +15,13 @@ from time import perf_counter
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
-from autograder.course.paths import SUITE
-from autograder.course.settings import read_course
+from autograder.records.paths import SUITE
+from autograder.records.settings import read_course
 
 SHARED = """
 import copy, functools, importlib.util, sys
-from autograder.course import catalogue
-from autograder.course.settings import read_course
+from autograder.records import catalogue
+from autograder.records.settings import read_course
 from autograder.sandbox import plain
 from autograder.suite import drivers as driver_module
 

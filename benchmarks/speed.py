@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from autograder.suite import samples
+from autograder import samples
 from benchmarks import peers
 from benchmarks.timing import (
     AUTOGRADER,

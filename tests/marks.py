@@ -1,7 +1,8 @@
 """The totals that tests expect, worked out from solutions/questions.toml."""
 
-from autograder.course.settings import Course
+from autograder.records.settings import Course
 
+BUNDLED = Course().assignment
 POINTS = {question.id: question.points for question in Course().questions}
 FULL = sum(POINTS.values())
 

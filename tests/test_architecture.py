@@ -4,18 +4,18 @@ import re
 
 import pytest
 
-from autograder.course.paths import PACKAGE
-from autograder.course.questions import all_parts
+from autograder.records.paths import PACKAGE
+from autograder.records.questions import all_parts
 
 MAY_IMPORT = {
-    "course": set(),
-    "sandbox": {"course"},
-    "read": {"course"},
-    "roster": {"course"},
-    "write": {"course"},
-    "grade": {"course", "sandbox", "suite"},
-    "release": {"course", "grade", "read", "sandbox", "suite"},
-    "commands": {"course", "grade", "read", "release", "roster", "write"},
+    "records": set(),
+    "sandbox": {"records"},
+    "read": {"records"},
+    "roster": {"records"},
+    "write": {"records"},
+    "grade": {"records", "sandbox", "testing"},
+    "release": {"records", "grade", "read", "sandbox", "suite"},
+    "commands": {"records", "grade", "read", "release", "roster", "samples", "write"},
 }
 
 

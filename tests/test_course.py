@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 
-from autograder.course.settings import Course
+from autograder.records.settings import Course
 from tests.checkout import REPOSITORY
 
 TOTAL = 100

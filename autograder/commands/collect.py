@@ -8,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.course.errors import Refused, UsageError
-from autograder.course.settings import Course, read_course, refuse_unread_settings
 from autograder.read.collected import MANIFEST, Record, decode
 from autograder.read.repository import save_head
+from autograder.records.errors import Refused, UsageError
+from autograder.records.settings import Course, read_course, refuse_unread_settings
 from autograder.roster.students import Student, read_roster
 from autograder.write import terminal
 

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from autograder.course.catalogue import mistakes
-from autograder.course.errors import UsageError
-from autograder.course.questions import all_parts
-from autograder.course.results import PartOutline, Results, StudentResult
-from autograder.course.settings import Course, read_course, refuse_unread_settings
-from autograder.course.shards import describe_shard
-from autograder.grade.run import grade_all
+from autograder.grade.run import grade_all, with_questions
 from autograder.read.sources import Found, find_submissions
+from autograder.records.catalogue import mistakes
+from autograder.records.errors import UsageError
+from autograder.records.results import PartOutline, Results, StudentResult
+from autograder.records.settings import Course, read_course, refuse_unread_settings
+from autograder.records.shards import describe_shard
 from autograder.roster.match import match
 from autograder.roster.scores import flag_lateness, settle
 from autograder.roster.students import read_roster
@@ -24,14 +23,14 @@ from autograder.write.output import check_output, write_results
 def run(options: Namespace) -> int:
     if not Path.cwd().is_relative_to(options.path.resolve()):  # there, it would be a student's file
         refuse_unread_settings(options.course)
-    course = read_course(options.course)
+    course = with_questions(read_course(options.course))
     roster = read_roster(options.roster, course) if options.roster else None
     ids = {student.id for student in roster.students} if roster else set()
     found = find_submissions(options.path, course, ids)
     out = options.out or (None if found.single and not options.shard else Path("results"))
 
     entries = match(found.submissions, roster)
-    parts = [all_parts()[name] for name in course.parts]
+    parts = [course.assignment.parts[name] for name in course.parts]
     results = Results(
         max_score=course.max_score,
         students=[],
@@ -49,7 +48,7 @@ def run(options: Namespace) -> int:
         index, count = options.shard
         listed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
         results.shard = describe_shard(
-            index, count, settings=course, roster=roster, submissions=listed
+            index, count, course.assignment, settings=course, roster=roster, submissions=listed
         )
         entries = entries[index - 1 :: count]
     if out:
@@ -69,14 +68,14 @@ def run(options: Namespace) -> int:
         )
     in_order = iter(graded)
     for entry in entries:
-        student = next(in_order) if entry.submission else _missing()
+        student = next(in_order).result if entry.submission else _missing()
         results.students.append(settle(student, entry, course, results))
     results.students.sort(key=lambda student: student.id)
     results.hints = _hints(results.students, course)
 
     if out:
         write_results(results, out)
-    lines = terminal.marks_table(graded[0], results) if found.single and graded else []
+    lines = terminal.marks_table(graded[0].result, results) if found.single and graded else []
     if out:
         lines += terminal.closing_lines(results, out)
     if options.no_sandbox:
@@ -115,6 +114,13 @@ def _hints(students: list[StudentResult], course: Course) -> dict[str, dict[str,
     questions = {question.id: question for question in course.questions}
     hints: dict[str, dict[str, str]] = {}
     for id_, name in sorted(seen):
-        hint = next((each.hint for each in mistakes(questions[id_]) if each.name == name), "")
+        hint = next(
+            (
+                each.hint
+                for each in mistakes(course.assignment, questions[id_])
+                if each.name == name
+            ),
+            "",
+        )
         hints.setdefault(id_, {})[name] = hint
     return hints

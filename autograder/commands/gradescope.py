@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.course.results import StudentResult
-from autograder.course.settings import Course
 from autograder.grade.run import grade_all
 from autograder.read.sources import one_submission
+from autograder.records.results import StudentResult
+from autograder.records.settings import read_course
 from autograder.write.gradescope import gradescope_results
 
 RESULTS = Path("results/results.json")
@@ -17,10 +17,10 @@ RESULTS = Path("results/results.json")
 def main() -> int:
     # Written first, so that it is what remains if anything at all goes wrong.
     RESULTS.write_bytes(msgspec.json.encode(gradescope_results(StudentResult("", "error"))))
-    course = msgspec.json.decode(Path("source/course.json").read_bytes(), type=Course)
+    course = read_course(Path("source/course.toml"))
     submission = one_submission(Path("submission"), course)
     private = [RESULTS, Path("submission_metadata.json")]
-    (student,) = grade_all([submission], course, jobs=1, confinement="user", private=private)
+    ((student, _),) = grade_all([submission], course, jobs=1, confinement="user", private=private)
     RESULTS.write_bytes(msgspec.json.encode(gradescope_results(student)))
     if student.status == "error":
         print(student.reason, file=sys.stderr)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.course.errors import UsageError
-from autograder.course.results import Results
-from autograder.course.shards import merge
+from autograder.records.errors import UsageError
+from autograder.records.results import Results
+from autograder.records.shards import merge
 from autograder.write import terminal
 from autograder.write.output import write_results
 

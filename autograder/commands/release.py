@@ -5,10 +5,10 @@ from argparse import Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
-from autograder.course.errors import UsageError
-from autograder.course.paths import ASSIGNMENT, PACKAGE, ROOT
-from autograder.course.questions import all_parts
-from autograder.course.settings import read_course
+from autograder.records.errors import UsageError
+from autograder.records.paths import ASSIGNMENT, PACKAGE, ROOT
+from autograder.records.questions import all_parts
+from autograder.records.settings import read_course
 from autograder.release.folders import read_folder, write_folder
 
 
@@ -49,7 +49,7 @@ def run(options: Namespace) -> int:
     else:
         from autograder.release.gradescope import write_bundle
 
-        print(f"Wrote {write_bundle(course, folder)}")
+        print(f"Wrote {write_bundle(options.course or ROOT / 'course.toml', folder)}")
     return 0
 
 

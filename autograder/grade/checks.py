@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from autograder.course.errors import GraderError
 from autograder.grade.remarks import remarks
+from autograder.records.errors import GraderError
 from autograder.sandbox import plain
 from autograder.sandbox.channel import Stopped
 from autograder.sandbox.protocol import Answer, Call, Raised

@@ -1,14 +1,15 @@
 """Marks one submission, question by question, by the rules in docs/marking.md."""
 
 from dataclasses import dataclass, field
+from hashlib import sha256
 
-from autograder.course.results import QuestionResult
-from autograder.course.settings import Limits
 from autograder.grade import messages
 from autograder.grade.checks import Check, Verdict
 from autograder.grade.pace import Pace
 from autograder.grade.stand_ins import StandIns, stand_in_for
 from autograder.grade.suite import Rubric
+from autograder.records.results import QuestionResult
+from autograder.records.settings import Limits
 from autograder.sandbox import plain
 from autograder.sandbox.channel import Stopped
 from autograder.sandbox.program import Program
@@ -110,6 +111,9 @@ class Marker:
         points, checks = rubric.question.points, len(rubric.checks)
         right, score = attempt.passed == checks, round(points * attempt.passed / checks, 2)
         result = QuestionResult(score, points, "right" if right else "wrong")
+        if not right:
+            answers = repr([rubric.question.id, *attempt.answers.values()]).encode()
+            result.answer_group = f"{rubric.question.id}-{sha256(answers).hexdigest()[:8]}"
         if stopped := attempt.stopped:
             call = {str(i): call for i, call in enumerate(rubric.expected)}.get(stopped.place)
             result.messages.append(messages.stopped_call(call, stopped.cause, attempt.limits))

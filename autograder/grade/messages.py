@@ -1,14 +1,14 @@
 """The words that a student reads about a lost mark."""
 
 import inspect
+import sys
 from typing import Any
 
 import numpy as np
 
-from autograder.course.settings import Limits
+from autograder.records.settings import Limits
 from autograder.sandbox import plain
 from autograder.sandbox.protocol import Answer, Call, Raised
-from autograder.suite import drivers
 
 MAX_SHOWN = 400  # characters of one value
 
@@ -25,7 +25,7 @@ EXPLAINED_ERRORS = {
 
 def show_call(call: Call) -> str:
     args, kwargs = plain.decode(call.arguments)
-    if call.driver and (driver := getattr(drivers, call.function)).__doc__:
+    if call.driver and (driver := getattr(sys.modules["drivers"], call.function)).__doc__:
         given = inspect.signature(driver).bind(None, *args, **kwargs).arguments
         return str(driver.__doc__).format(**{name: show(value) for name, value in given.items()})
     shown = [*map(show, args), *(f"{name}={show(value)}" for name, value in kwargs.items())]

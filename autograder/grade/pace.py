@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from autograder.course.questions import Question
-from autograder.course.settings import Limits
+from autograder.records.questions import Question
+from autograder.records.settings import Limits
 from autograder.sandbox.channel import Stopped
 from autograder.sandbox.program import Program
 

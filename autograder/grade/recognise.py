@@ -1,16 +1,17 @@
 """Names a known mistake from behaviour alone: the same answers as its wrong implementation."""
 
 import math
+import sys
 import warnings
 from typing import Any
 
-from autograder.course import catalogue
-from autograder.course.catalogue import Mistake
-from autograder.course.questions import Question
+from autograder.records import catalogue
+from autograder.records.assignment import Assignment
+from autograder.records.catalogue import Mistake
+from autograder.records.questions import Question
 from autograder.sandbox import plain
 from autograder.sandbox.calls import perform
 from autograder.sandbox.protocol import Answer, Call, Raised
-from autograder.suite import drivers
 
 # log(0) is an error with math and a NaN with NumPy, but one and the same mistake.
 ARITHMETIC = {"ValueError", "ZeroDivisionError", "OverflowError", "FloatingPointError"}
@@ -18,12 +19,14 @@ TELLTALE_TOLERANCE = 1e-3
 
 
 class Recogniser:
-    def __init__(self, question: Question, expected: dict[Call, Answer]) -> None:
+    def __init__(
+        self, assignment: Assignment, question: Question, expected: dict[Call, Answer]
+    ) -> None:
         warnings.simplefilter("ignore", RuntimeWarning)  # wrong code makes NumPy complain
         self.right = {call: _behaviour(answer) for call, answer in expected.items()}
         self.known = [
-            (mistake, _Wrong(question, body))
-            for mistake in catalogue.mistakes(question)
+            (mistake, _Wrong(assignment, question, body))
+            for mistake in catalogue.mistakes(assignment, question)
             for body in mistake.code
         ]
 
@@ -48,13 +51,13 @@ class Recogniser:
 class _Wrong(dict[Call, Any]):
     """What one wrong implementation does, worked out only for the calls that are looked up."""
 
-    def __init__(self, question: Question, body: str) -> None:
-        self.module = catalogue.reference_with(question, body)
+    def __init__(self, assignment: Assignment, question: Question, body: str) -> None:
+        self.module = catalogue.reference_with(assignment, question, body)
 
     def __missing__(self, call: Call) -> Any:
         answer: Answer
         try:
-            answer = perform(call, self.module, drivers)
+            answer = perform(call, self.module, sys.modules.get("drivers", self.module))
         except Exception as error:
             answer = Raised(type(error).__name__, "")
         return self.setdefault(call, _behaviour(answer))

@@ -1,12 +1,12 @@
 """The reference, answering for a student's broken function (follow-through)."""
 
 import inspect
+import sys
 import threading
 import time
 from functools import cache
 
-from autograder.course import catalogue
-from autograder.course.paths import SOLUTIONS
+from autograder.records.settings import Course
 from autograder.sandbox.channel import StandIn, Stopped
 from autograder.sandbox.host import Sandbox
 from autograder.sandbox.program import Program
@@ -18,16 +18,16 @@ MAX_SECONDS = 30  # likewise; honest arguments take microseconds each
 
 @cache
 def stand_in_for(part: str, function: str) -> StandInFor:
-    parameters = inspect.signature(getattr(catalogue.reference(part), function)).parameters
+    parameters = inspect.signature(getattr(sys.modules[part], function)).parameters
     return StandInFor(part, function, len(parameters))
 
 
 class StandIns:
     """A student chooses the arguments, so the reference has limits too, and its own worker."""
 
-    def __init__(self, sandbox: Sandbox, parts: list[str]) -> None:
-        files = {path.name: path.read_bytes() for path in SOLUTIONS.glob("*.py")}
-        self.program = Program(sandbox, files, parts)
+    def __init__(self, sandbox: Sandbox, course: Course) -> None:
+        files = {path.name: path.read_bytes() for path in course.assignment.solutions.glob("*.py")}
+        self.program = Program(sandbox, files, course.parts)
         self.lock = threading.Lock()
         self.known: dict[Call, Answer] = {}
 

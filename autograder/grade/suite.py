@@ -5,24 +5,26 @@ so that a student can answer them all in one exchange.
 """
 
 import inspect
+import os
+import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import pytest
 
-from autograder.course import catalogue
-from autograder.course.errors import GraderError, ReferenceFails
-from autograder.course.paths import SUITE
-from autograder.course.questions import Question, all_parts
-from autograder.course.settings import Course
 from autograder.grade.checks import Check
 from autograder.grade.recognise import Recogniser
+from autograder.records import catalogue
+from autograder.records.assignment import Assignment
+from autograder.records.errors import GraderError, ReferenceFails
+from autograder.records.questions import Question
+from autograder.records.settings import Course
 from autograder.sandbox.calls import perform
 from autograder.sandbox.protocol import Answer, Call
-from autograder.suite import drivers
+from autograder.testing import plugin
 
 # No setting of the machine's may add, drop or alter a check.
-OPTIONS = "--disable-plugin-autoload --assert=plain -s"
+OPTIONS = "--disable-plugin-autoload --assert=plain -s -Wignore"
 UNUSED_PLUGINS = """
     terminal cacheprovider faulthandler logging junitxml doctest unittest stepwise pastebin
     setuponly setupplan legacypath unraisableexception threadexception
@@ -33,17 +35,19 @@ UNUSED_PLUGINS = """
 class Rubric:
     """All that it takes to mark one question."""
 
+    assignment: Assignment
     question: Question
     checks: list[Check] = field(default_factory=list)
     expected: dict[Call, Answer] = field(default_factory=dict)
 
     @cached_property
     def recogniser(self) -> Recogniser:
-        return Recogniser(self.question, self.expected)
+        return Recogniser(self.assignment, self.question, self.expected)
 
     def ask_reference(self, call: Call) -> Answer:
         if call not in self.expected:
-            self.expected[call] = perform(call, catalogue.reference(call.module), drivers)
+            module = catalogue.reference(self.assignment, call.module)
+            self.expected[call] = perform(call, module, sys.modules.get("drivers", module))
         return self.expected[call]
 
 
@@ -54,7 +58,11 @@ class Rehearsal:
 
     def __init__(self, course: Course) -> None:
         self.course = course
-        self.rubrics = {question.id: Rubric(question) for question in course.questions}
+        self.rubrics = {
+            question.id: Rubric(course.assignment, question)
+            for question in course.questions
+            if not question.manual
+        }
         self.problems: list[str] = []
         self.failures: list[ReferenceFails] = []
 
@@ -62,12 +70,12 @@ class Rehearsal:
         self.problems += [
             f"{item.name} needs the marker of exactly one question"
             for item in items
-            if len(_marked(item)) != 1
+            if len(self._marked(item)) != 1
         ]
-        items[:] = [item for item in items if _marked(item) & self.rubrics.keys()]
+        items[:] = [item for item in items if self._marked(item) & self.rubrics.keys()]
 
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool:
-        item, rubric = pyfuncitem, self.rubrics[min(_marked(pyfuncitem))]
+        item, rubric = pyfuncitem, self.rubrics[min(self._marked(pyfuncitem))]
         name = item.callspec.id if hasattr(item, "callspec") else item.name.removeprefix("test_")
         fixtures = {each: item.funcargs[each] for each in inspect.signature(item.obj).parameters}
         check = Check(name.replace("_", " "), rubric.question.part, item.obj, fixtures)
@@ -84,16 +92,15 @@ class Rehearsal:
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         if call.excinfo:
             detail = f"{item.name}: {call.excinfo.value}"
-            self.failures.append(ReferenceFails(min(_marked(item)), detail))
+            self.failures.append(ReferenceFails(min(self._marked(item)), detail))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
             self.problems.append(f"{report.nodeid}: {report.longreprtext.splitlines()[-1]}")
 
-
-def _marked(item: pytest.Item) -> set[str]:
-    questions = {question.id for part in all_parts().values() for question in part.questions}
-    return questions.intersection(mark.name for mark in item.iter_markers())
+    def _marked(self, item: pytest.Item) -> set[str]:
+        questions = {question.id for question in self.course.assignment.questions}
+        return questions.intersection(mark.name for mark in item.iter_markers())
 
 
 def load_suite(course: Course) -> list[Rubric]:
@@ -104,8 +111,10 @@ def load_suite(course: Course) -> list[Rubric]:
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTEST_ADDOPTS", "")
         patch.setenv("PYTEST_PLUGINS", "")
-        folders = ["-c", str(SUITE / "pytest.ini"), f"--confcutdir={SUITE}", str(SUITE)]
-        status = pytest.main([*options, *folders], plugins=[rehearsal])
+        suite = course.assignment.grading
+        catalogue.reference(course.assignment, course.parts[0])
+        folders = ["-c", os.devnull, f"--rootdir={suite}", f"--confcutdir={suite}", str(suite)]
+        status = pytest.main([*options, *folders], plugins=[rehearsal, plugin])
     if rehearsal.failures:
         raise rehearsal.failures[0]
     problems = rehearsal.problems

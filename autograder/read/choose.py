@@ -3,14 +3,14 @@
 import re
 from typing import NamedTuple
 
-from autograder.course.errors import Refused
-from autograder.course.questions import all_parts
-from autograder.course.settings import Course
-from autograder.course.submission import Work
 from autograder.read.entries import Entry, split_name
 from autograder.read.helpers import add_helpers, is_test, shipped
 from autograder.read.names import read_name
 from autograder.read.walk import File, Listing
+from autograder.records.errors import Refused
+from autograder.records.questions import all_parts
+from autograder.records.settings import Course
+from autograder.records.submission import Work
 
 DEFINITION = re.compile(rb"def[ \t]+(\w+)")
 STUB = re.compile(rb'(?:# YOUR CODE HERE|""")\s+raise NotImplementedError')

@@ -11,11 +11,11 @@ from typing import Annotated
 
 import msgspec
 
-from autograder.course.errors import Refused, UsageError
-from autograder.course.settings import Course
-from autograder.course.submission import Submission, Work
 from autograder.read.choose import read_work
 from autograder.read.entries import MB, Entry
+from autograder.records.errors import Refused, UsageError
+from autograder.records.settings import Course
+from autograder.records.submission import Submission, Work
 
 MANIFEST = "collected.json"
 

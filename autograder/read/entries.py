@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import IO, NamedTuple
 
-from autograder.course.errors import Refused
+from autograder.records.errors import Refused
 
 MB = 2**20
 MAX_INDEX = 16 * MB  # a zip's own list of names: about 100,000 files

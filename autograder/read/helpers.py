@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from functools import cache
 
-from autograder.course.paths import ASSIGNMENT
 from autograder.read.names import RENAMED, read_name
 from autograder.read.walk import DATA, MAX_FILE, File, Listing
+from autograder.records.paths import ASSIGNMENT
 
 SAFE_NAME = re.compile(
     r"(?!(?:aux|con|nul|prn|com\d|lpt\d) *(?:\.|$))\w[\w .,()+=@-]*(?<![ .])", re.I

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from autograder.course.questions import all_parts
+from autograder.records.questions import all_parts
 
 OLD = "older|old|backups?|bak|copy|drafts?|previous|prev|original|orig|starter|template"
 NEW = "final|fixed|latest|new|resubmission|resubmit|revised|updated"

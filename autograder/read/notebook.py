@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from autograder.course.errors import Refused
-from autograder.course.paths import ASSIGNMENT
-from autograder.course.settings import Course
-from autograder.course.submission import Work
+from autograder.records.errors import Refused
+from autograder.records.paths import ASSIGNMENT
+from autograder.records.settings import Course
+from autograder.records.submission import Work
 
 MODULE = "notebook_cells"
 # What release/notebook_edition.py writes to check, plot and mark: none of it is the student's.

@@ -9,14 +9,14 @@ from functools import partial
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from autograder.course.errors import Refused, UsageError
-from autograder.course.settings import Course
-from autograder.course.submission import Submission, refused
-from autograder.course.times import parse_time
 from autograder.read.choose import parts_in, read_work
 from autograder.read.entries import Entry, folder_of
 from autograder.read.names import read_name
 from autograder.read.walk import CODE
+from autograder.records.errors import Refused, UsageError
+from autograder.records.settings import Course
+from autograder.records.submission import Submission, refused
+from autograder.records.times import parse_time
 
 CANVAS_IDS = re.compile(r"(?=_([1-9]\d{0,19})_([1-9]\d{0,19})_(.+))")
 CANVAS_TEXT = re.compile(r"(.+)_(\d+)_((?:text|link)\.html)")

@@ -13,9 +13,9 @@ from typing import IO
 
 import psutil
 
-from autograder.course.errors import Refused
 from autograder.read.entries import MAX_INDEX, MB, Entry, folder_of, member_path, nest
 from autograder.read.walk import CODE, DATA, MAX_FILE, MAX_READ, Listing
+from autograder.records.errors import Refused
 
 MAX_CLONE = 500 * MB
 MAX_SECONDS = 180

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from autograder.course.errors import Refused, UsageError
-from autograder.course.settings import Course
-from autograder.course.submission import Submission, refused
 from autograder.read import collected, platforms
 from autograder.read.choose import module_named, parts_in, read_work
 from autograder.read.entries import Entry, on_disk, opened
 from autograder.read.names import read_name
 from autograder.read.walk import CODE
+from autograder.records.errors import Refused, UsageError
+from autograder.records.settings import Course
+from autograder.records.submission import Submission, refused
 
 MAX_WRAPPERS = 4
 STAFF_FILE = re.compile(

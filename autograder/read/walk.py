@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from autograder.course.errors import Refused
 from autograder.read.entries import MAX_INNER_ZIP, MB, Entry
+from autograder.records.errors import Refused
 
 MAX_ENTRIES = 10_000
 MAX_DEPTH = 20

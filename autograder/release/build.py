@@ -7,14 +7,14 @@ from typing import Any
 
 import jinja2
 
-from autograder.course.errors import UsageError
-from autograder.course.paths import DATA, ROOT, SOLUTIONS
-from autograder.course.questions import all_parts, read_toml
-from autograder.course.settings import Course
+from autograder.records.errors import UsageError
+from autograder.records.paths import DATA, ROOT, SOLUTIONS
+from autograder.records.questions import all_parts, read_toml
+from autograder.records.settings import Course
 from autograder.release.folders import BACKUPS, Files, read_folder
 from autograder.release.leaks import refuse_answers, refuse_copies, refuse_private_helpers
+from autograder.release.public_hints import generated_files
 from autograder.release.stubs import BEGIN, END, Solution, stub
-from autograder.suite.public_hints import generated_files
 
 HANDOUT = "README.md"
 KERNEL = {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}}

@@ -2,11 +2,11 @@
 
 import re
 
-from autograder.course.errors import GraderError, ReferenceFails, UsageError
-from autograder.course.questions import Question
-from autograder.course.settings import Course
-from autograder.course.submission import Submission, Work
 from autograder.grade.run import grade_all
+from autograder.records.errors import GraderError, ReferenceFails, UsageError
+from autograder.records.questions import Question
+from autograder.records.settings import Course
+from autograder.records.submission import Submission, Work
 from autograder.release.build import HANDOUT
 from autograder.release.folders import Files
 from autograder.release.stubs import Solution
@@ -29,7 +29,7 @@ def check_marks(files: Files, solutions: dict[str, Solution], course: Course) ->
     answers = stubs | {f"{part}.py": solutions[part].text.encode() for part in course.parts}
     work = [Submission("answers", lambda: Work(answers)), Submission("stubs", lambda: Work(stubs))]
     try:
-        right, blank = grade_all(work, course, confinement="none")
+        (right, _), (blank, _) = grade_all(work, course, confinement="none")
     except ReferenceFails as error:
         (question,) = (each for each in course.questions if each.id == error.question)
         raise UsageError(f"{_place(question, solutions)}: {error}") from error

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
-from autograder.course.errors import UsageError
+from autograder.records.errors import UsageError
 
 Files = dict[str, bytes]
 

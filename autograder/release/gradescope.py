@@ -4,23 +4,22 @@ import stat
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-import msgspec
-
-from autograder.course.paths import ASSIGNMENT, DATA, PACKAGE, ROOT, SOLUTIONS
-from autograder.course.settings import Course
+from autograder.records.paths import ASSIGNMENT, DATA, PACKAGE, ROOT, SOLUTIONS, SUITE
 from autograder.release.folders import BACKUPS, read_folder
 
 
-def write_bundle(course: Course, folder: Path) -> Path:
+def write_bundle(settings: Path, folder: Path) -> Path:
     files = read_folder(Path(__file__).with_name("gradescope_scripts"))
     scripts = set(files)
     places = {"autograder": PACKAGE}
-    places |= {f"autograder/bundled/{each.name}": each for each in (SOLUTIONS, ASSIGNMENT, DATA)}
+    places |= {
+        f"autograder/bundled/{each.name}": each for each in (SOLUTIONS, ASSIGNMENT, DATA, SUITE)
+    }
     for prefix, source in places.items():
         found = read_folder(source, passing_over=["bundled", *BACKUPS])
         files |= {f"{prefix}/{name}": content for name, content in found.items()}
     files["autograder/bundled/requirements.txt"] = (ROOT / "requirements.txt").read_bytes()
-    files["course.json"] = msgspec.json.encode(course)
+    files["course.toml"] = settings.read_bytes()
 
     folder.mkdir(parents=True, exist_ok=True)
     with ZipFile(folder / "autograder.zip", "w") as bundle:

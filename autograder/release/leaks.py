@@ -2,7 +2,7 @@
 
 import re
 
-from autograder.course.errors import UsageError
+from autograder.records.errors import UsageError
 from autograder.release.stubs import LIKE_A_MARKER, Solution
 
 SHORTEST_TELLING_LINE = 10  # characters; "else:" and "return True" give nothing away

@@ -10,8 +10,8 @@ from textwrap import fill
 
 import msgspec
 
-from autograder.course.errors import GraderError
-from autograder.course.results import Results, StudentResult
+from autograder.records.errors import GraderError
+from autograder.records.results import Results, StudentResult
 
 SETTINGS = "course.toml"
 SUBMISSION = "AUTOGRADER_SUBMISSION"  # names the folder to grade, if it is not the current one

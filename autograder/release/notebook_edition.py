@@ -11,9 +11,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from autograder.course.errors import UsageError
-from autograder.course.questions import all_parts
-from autograder.course.settings import Course
+from autograder.records.errors import UsageError
+from autograder.records.questions import all_parts
+from autograder.records.settings import Course
 from autograder.release.build import HANDOUT, KERNEL, as_json, part_of
 from autograder.release.checks import has_heading
 from autograder.release.folders import Files, write_folder

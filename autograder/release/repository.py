@@ -7,7 +7,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from autograder.course.errors import UsageError
+from autograder.records.errors import UsageError
 from autograder.release.folders import Files, write_folder
 from autograder.release.leaks import refuse_answers
 from autograder.release.stubs import Solution

@@ -11,9 +11,9 @@ from difflib import get_close_matches
 from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.preprocessors import ClearSolutions
 
-from autograder.course.errors import GraderError, UsageError
-from autograder.course.paths import SOLUTIONS
-from autograder.course.questions import all_parts
+from autograder.records.errors import GraderError, UsageError
+from autograder.records.paths import SOLUTIONS
+from autograder.records.questions import all_parts
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 # Whatever nbgrader would take for a marker, and whatever a person may have meant as one.

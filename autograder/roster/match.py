@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
-from autograder.course.submission import Submission
+from autograder.records.submission import Submission
 from autograder.roster.students import Roster, Student
 
 

@@ -3,9 +3,9 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from autograder.course.results import Results, StudentResult
-from autograder.course.settings import Course
-from autograder.course.times import days_late, local
+from autograder.records.results import Results, StudentResult
+from autograder.records.settings import Course
+from autograder.records.times import days_late, local
 from autograder.roster.match import Pairing
 from autograder.roster.table import number
 

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from autograder.course.errors import UsageError
-from autograder.course.results import Upload
-from autograder.course.settings import Course
-from autograder.course.times import day_comes_first, parse_time
+from autograder.records.errors import UsageError
+from autograder.records.results import Upload
+from autograder.records.settings import Course
+from autograder.records.times import day_comes_first, parse_time
 from autograder.roster.table import Table, key, number, read_table
 
 HEADINGS = {"id", "name", "repo", "submitted", "due", "override", "comment"}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from autograder.course.errors import UsageError
+from autograder.records.errors import UsageError
 
 MAX_BYTES = 20_000_000
 MAX_TITLE_ROWS = 50

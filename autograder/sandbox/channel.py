@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
-from autograder.course.errors import GraderError
-from autograder.course.settings import Limits
+from autograder.records.errors import GraderError
+from autograder.records.settings import Limits
 from autograder.sandbox import protocol
 from autograder.sandbox.launch import Process
 from autograder.sandbox.protocol import Answer, Call, Done, Exceeded, Progress

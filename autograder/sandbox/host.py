@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Self
 from weakref import WeakSet
 
-from autograder.course.errors import GraderError
-from autograder.course.paths import ASSIGNMENT, PACKAGE, SOLUTIONS, SUITE
-from autograder.course.questions import all_parts
-from autograder.course.settings import Limits
+from autograder.records.assignment import PACKAGE, Assignment
+from autograder.records.errors import GraderError
+from autograder.records.settings import Course, Limits
 from autograder.sandbox import launch
 from autograder.sandbox.channel import Channel, Stopped
 from autograder.sandbox.libraries import COMMON
@@ -23,14 +22,18 @@ STARTING = Limits(call_seconds=60, question_seconds=60, wall_seconds=60, memory_
 
 
 class Sandbox:
-    def __init__(self, limits: Limits, confinement: Confinement, private: Sequence[Path]) -> None:
-        self.limits, self.confinement = limits, confinement
-        self.private = [path.resolve() for path in (PACKAGE, SOLUTIONS, *private)]
+    def __init__(self, course: Course, confinement: Confinement, private: Sequence[Path]) -> None:
+        self.limits, self.confinement = course.limits, confinement
+        self.assignment = assignment = course.assignment
+        self.private = [
+            path.resolve() for path in (PACKAGE, assignment.solutions, assignment.grading, *private)
+        ]
         self.scratch = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         if confinement == "user":
             self.scratch.chmod(0o711)
         self.log = self.scratch / "log"
-        self.drivers = (SUITE / "drivers.py").read_text(encoding="utf-8")
+        drivers = assignment.grading / "drivers.py"
+        self.drivers = drivers.read_text(encoding="utf-8") if drivers.exists() else ""
         self.numbers = itertools.count()
         self.lock = threading.Lock()
         self.channels: WeakSet[Channel] = WeakSet()
@@ -49,7 +52,13 @@ class Sandbox:
             slow = bool(slow_libraries)
             if slow not in self.servers:
                 private = [str(path) for path in self.private]
-                setup = (self.confinement, str(self.scratch), private, _released(), self.drivers)
+                setup = (
+                    self.confinement,
+                    str(self.scratch),
+                    private,
+                    _released(self.assignment),
+                    self.drivers,
+                )
                 self.servers[slow] = launch.ForkServer(self.log, setup)
             self.servers[slow].preload([*COMMON, *slow_libraries])
             return self.servers[slow]
@@ -94,11 +103,11 @@ class Sandbox:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 
-def _released() -> dict[str, str]:
+def _released(assignment: Assignment) -> dict[str, str]:
     """The released modules, to compile in advance: but not one that someone has filled in."""
     sources = {}
-    for name, part in all_parts().items():
-        if (path := ASSIGNMENT / f"{name}.py").exists():
+    for name, part in assignment.parts.items():
+        if (path := assignment.released / f"{name}.py").exists():
             source = path.read_text(encoding="utf-8", errors="replace")
             stubs = source.count("# YOUR CODE HERE\n") + source.count("raise NotImplementedError()")
             if stubs == 2 * sum(bool(question.function) for question in part.questions):

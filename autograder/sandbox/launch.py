@@ -13,8 +13,8 @@ from typing import IO, Any, NamedTuple
 
 from msgspec import msgpack
 
-from autograder.course.errors import GraderError, UsageError
-from autograder.course.paths import PACKAGE
+from autograder.records.errors import GraderError, UsageError
+from autograder.records.paths import PACKAGE
 
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # the order of a set must not change a mark

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from autograder.course.paths import ASSIGNMENT
+from autograder.records.paths import ASSIGNMENT
 
 # Imported once for everyone. The lazy parts of NumPy would otherwise cost each student 10 ms.
 COMMON = "numpy.ma numpy.typing fractions statistics csv dataclasses encodings.utf_8_sig".split()  # noqa: SIM905

@@ -5,7 +5,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from autograder.course.settings import Limits
+from autograder.records.settings import Limits
 from autograder.sandbox import protocol
 from autograder.sandbox.channel import Channel, StandIn, Stopped
 from autograder.sandbox.host import Sandbox

@@ -2,8 +2,8 @@
 
 import os
 
-from autograder.course.errors import GraderError
-from autograder.course.paths import PACKAGE, SOLUTIONS, SUITE
+from autograder.records.assignment import PACKAGE
+from autograder.records.errors import GraderError
 from autograder.sandbox import plain
 from autograder.sandbox.channel import Stopped
 from autograder.sandbox.host import Sandbox
@@ -15,7 +15,10 @@ from autograder.sandbox.protocol import Call, Raised
 def prove_confinement(sandbox: Sandbox) -> None:
     bait = sandbox.scratch / "bait"
     bait.touch(mode=0o600)
-    secrets = [*SOLUTIONS.glob("*.py"), *SUITE.glob("*.py"), *sandbox.private]
+    secrets = [
+        *sandbox.private,
+        *(path for each in sandbox.private[:3] for path in each.glob("*.py")),
+    ]
     arguments = ([str(path) for path in secrets if path.is_file()], str(bait), os.getpid())
     files = {"canary.py": (PACKAGE / "sandbox" / "inside" / "canary.py").read_bytes()}
     call = Call("canary", "breaches", plain.encode((arguments, {})))

@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.course.settings import Limits
+from autograder.records.settings import Limits
 from autograder.sandbox.protocol import MB, Progress, folder_size
 
 TICK = 0.02

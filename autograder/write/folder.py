@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.course.errors import UsageError
+from autograder.records.errors import UsageError
 
 MANIFEST = "autograder-files.json"
 STAGING = ".autograder-staging"

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable
 
-from autograder.course.results import Results, Upload
+from autograder.records.results import Results, Upload
 from autograder.write.overview import points, remarks
 
 # What a spreadsheet would run. Where the separator is ";", it would split a cell there too.

@@ -1,6 +1,6 @@
 """One student's result as Gradescope's results.json. Every text is marked as plain text."""
 
-from autograder.course.results import StudentResult
+from autograder.records.results import StudentResult
 
 
 def gradescope_results(student: StudentResult) -> dict[str, object]:

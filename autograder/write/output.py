@@ -9,8 +9,8 @@ from unicodedata import normalize
 
 import msgspec
 
-from autograder.course.errors import UsageError
-from autograder.course.results import Results, Upload
+from autograder.records.errors import UsageError
+from autograder.records.results import Results, Upload
 from autograder.write import folder, gradebooks
 
 ALWAYS = ["grades.csv", "report.html", "summary.md", "results.json"]

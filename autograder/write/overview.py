@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from autograder.course.results import Results, StudentResult
+from autograder.records.results import Results, StudentResult
 
 STATUSES = {"error": "grader error", "refused": "refused", "graded": "graded", "missing": "missing"}
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from autograder.course.results import Results, StudentResult
+from autograder.records.results import Results, StudentResult
 from autograder.write import overview
 
 BINS = 10

@@ -4,7 +4,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from autograder.course.results import Results, StudentResult
+from autograder.records.results import Results, StudentResult
 from autograder.write.output import upload_names
 from autograder.write.overview import STATUSES, adjustments, attention, headline, points
 

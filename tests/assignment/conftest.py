@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from autograder.course.paths import DATA, SOLUTIONS
-from autograder.course.questions import all_parts, read_toml
-from autograder.course.settings import Course
+from autograder.records.paths import DATA, SOLUTIONS
+from autograder.records.questions import all_parts, read_toml
+from autograder.records.settings import Course
 from autograder.release.build import build
 from autograder.release.stubs import read_solution
 from tests.helpers import write

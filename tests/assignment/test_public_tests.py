@@ -7,13 +7,13 @@ import warnings
 import pytest
 
 import checks
-from autograder.course.catalogue import mistakes, reference, reference_with
-from autograder.course.paths import SOLUTIONS
-from autograder.course.settings import Course
-from autograder.suite.samples import modules, right_forms
+from autograder.records.catalogue import mistakes, reference, reference_with
+from autograder.records.paths import SOLUTIONS
+from autograder.records.settings import Course
+from autograder.samples import modules, right_forms
 from examples import observe
 from tests.helpers import write
-from tests.marks import part_points
+from tests.marks import BUNDLED, part_points
 
 QUESTIONS = {question.id: question for question in Course().questions}
 NATURAL_LOG = "return -sum(p * np.log(p) for p in probabilities if p > 0)"
@@ -36,7 +36,7 @@ def checklist(done):
 
 
 def judge(question_id, body):
-    return checks.judge(question_id, reference_with(QUESTIONS[question_id], body))
+    return checks.judge(question_id, reference_with(BUNDLED, QUESTIONS[question_id], body))
 
 
 def test_a_fresh_clone_gets_a_short_checklist(run_pytest):
@@ -142,7 +142,7 @@ def test_a_minus_sign_that_is_copied_from_a_formula_is_python(released):
 
 
 def test_the_course_sets_the_parts_and_the_threshold(release, python):
-    folder = release(parts=["perceptron"], accuracy_threshold=0.99)
+    folder = release(parts=["perceptron"], own_settings={"accuracy_threshold": 0.99})
     (folder / "perceptron.py").write_text(modules()["perceptron.py"], encoding="utf-8")
     done = python(folder, "-m", "pytest")
     assert checklist(done) == {"update": "done", "accuracy": "wrong", "mistake_bound": "done"}
@@ -153,7 +153,11 @@ def test_the_course_sets_the_parts_and_the_threshold(release, python):
 
 @pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)
 def test_every_known_mistake_fails_and_gets_its_own_hint(question, monkeypatch):
-    wrong = [(m.hint, reference_with(question, c)) for m in mistakes(question) for c in m.code]
+    wrong = [
+        (m.hint, reference_with(BUNDLED, question, c))
+        for m in mistakes(BUNDLED, question)
+        for c in m.code
+    ]
     hints = [{"hint": hint, "observed": observe(question.id, module)} for hint, module in wrong]
     monkeypatch.setattr(checks, "HINTS", {question.id: hints})
     for hint, module in wrong:
@@ -162,7 +166,7 @@ def test_every_known_mistake_fails_and_gets_its_own_hint(question, monkeypatch):
 
 
 def test_code_that_is_only_partly_like_a_known_mistake_gets_no_hint(monkeypatch):
-    observed = observe("entropy", reference_with(QUESTIONS["entropy"], NATURAL_LOG))
+    observed = observe("entropy", reference_with(BUNDLED, QUESTIONS["entropy"], NATURAL_LOG))
     monkeypatch.setattr(checks, "HINTS", {"entropy": [{"hint": "Base?", "observed": observed}]})
     assert "Base?" in judge("entropy", NATURAL_LOG).details
     assert (
@@ -199,10 +203,10 @@ return len(list(itertools.product([0, 1], repeat=inputs))) + {slip}"""
 
 
 def test_check_works_without_pytest_and_writes_nothing_to_stderr(capfd):
-    checks.check("entropy", reference("decision_tree"))
+    checks.check("entropy", reference(BUNDLED, "decision_tree"))
     noisy = "import sys\nprint('note', file=sys.stderr)\nreturn np.log2(0)"
     with warnings.catch_warnings(action="error"), pytest.raises(AssertionError, match="wrong"):
-        checks.check("entropy", reference_with(QUESTIONS["entropy"], noisy))
+        checks.check("entropy", reference_with(BUNDLED, QUESTIONS["entropy"], noisy))
     out, err = capfd.readouterr()
     assert "entropy: done" in out and "Got:       -inf" in out
     assert (err, sys.getprofile()) == ("", None)

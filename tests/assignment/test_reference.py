@@ -16,11 +16,12 @@ import boosting
 import decision_tree
 import pac
 import perceptron
-from autograder.course.catalogue import reference
-from autograder.course.questions import all_parts
-from autograder.course.settings import Course
+from autograder.records.catalogue import reference
+from autograder.records.questions import all_parts
+from autograder.records.settings import Course
 from course_data import load_breast_cancer
 from examples import EXAMPLES, plain
+from tests.marks import BUNDLED
 
 # An example's value, label and weight. Whole weights can be checked by repeating the example.
 examples = st.lists(
@@ -140,7 +141,7 @@ def test_the_pac_counts_are_exact_even_from_numpy_integers():
 
 @pytest.mark.parametrize("part", all_parts())
 def test_the_docstrings_examples(part):
-    results = doctest.testmod(reference(part))
+    results = doctest.testmod(reference(BUNDLED, part))
     assert results.attempted and not results.failed
 
 
@@ -148,7 +149,7 @@ def test_the_docstrings_examples(part):
     "question", [q for q in Course().questions if q.function == q.id], ids=lambda q: q.id
 )
 def test_a_stand_in_takes_lists_and_changes_no_argument(question):
-    function = getattr(reference(question.part), question.id)
+    function = getattr(reference(BUNDLED, question.part), question.id)
     for arguments, _ in EXAMPLES[question.id]:
         passed = copy.deepcopy(arguments)
         result = function(*passed)

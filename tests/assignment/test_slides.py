@@ -5,8 +5,8 @@ import pytest
 
 import examples
 import pac
-from autograder.course.paths import ROOT
-from autograder.course.questions import all_parts
+from autograder.records.paths import ROOT
+from autograder.records.questions import all_parts
 from boosting import AdaBoost, hypothesis_weight
 from course_data import load_lunch
 from decision_tree import boolean_entropy, information_gain, remainder

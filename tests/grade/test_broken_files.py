@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from autograder.samples import modules
 from autograder.sandbox.inside.statements import statements
-from autograder.suite.samples import modules
 from tests.helpers import linux_only, lost, said
 
 pytestmark = linux_only

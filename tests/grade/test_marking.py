@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from autograder.suite.samples import modules, stubs
+from autograder.samples import modules, stubs
 from tests.helpers import linux_only, lost, said, write_submissions
 from tests.marks import FULL, POINTS, part_points
 
@@ -175,14 +175,14 @@ def checkout(checkout):
 )
 def test_a_faulty_suite_gives_no_marks(autograder, checkout, test, problem):
     text = f"import pytest\nmark = pytest.mark.epsilon\n{test}\n"
-    (checkout / "autograder" / "suite" / "test_extra.py").write_text(text)
+    (checkout / "grading" / "test_extra.py").write_text(text)
     done = autograder("grade", "one", cwd=checkout)
     assert (done.returncode, done.stdout) == (1, "")
     assert problem in done.stderr
 
 
 def test_a_check_may_be_ordinary_pytest_and_follow_the_answers(autograder, checkout):
-    (checkout / "autograder" / "suite" / "test_extra.py").write_text(
+    (checkout / "grading" / "test_extra.py").write_text(
         "import pytest\n@pytest.mark.epsilon\ndef test_round_trip(student):\n"
         "    again = student.epsilon(round(student.epsilon(2, [4]) * 4), [8])\n"
         "    assert again == pytest.approx(0.25)\n"

@@ -3,8 +3,8 @@ import io
 
 import pytest
 
-from autograder.course.results import PartOutline, QuestionResult, Results, StudentResult
-from autograder.course.settings import Course
+from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult
+from autograder.records.settings import Course
 from autograder.roster.students import read_roster
 
 

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from autograder.suite.samples import modules
+from autograder.samples import modules
 from tests.helpers import HAS_SANDBOX, NO_SANDBOX_REASON, contents, linux_only, students_in, write
 from tests.marks import POINTS, part_points
 
@@ -177,7 +177,7 @@ def test_merge_refuses_another_runs_shard(
 
 
 def test_the_fingerprint_follows_the_source_but_not_its_line_ends(tmp_path, monkeypatch):
-    from autograder.course import shards
+    from autograder.records import shards
 
     monkeypatch.setattr(shards, "SOLUTIONS", tmp_path)
     seen = []

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from autograder.suite.samples import modules
+from autograder.samples import modules
 from tests.helpers import linux_only, write_submissions
 from tests.marks import FULL, POINTS, full_less, part_points
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from autograder.course.errors import UsageError
-from autograder.course.submission import Submission
+from autograder.records.errors import UsageError
+from autograder.records.submission import Submission
 from autograder.roster.match import match
 
 PLAIN = """\

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.course.errors import UsageError
-from autograder.course.settings import read_course
-from autograder.course.times import days_late, parse_time
+from autograder.records.errors import UsageError
+from autograder.records.settings import read_course
+from autograder.records.times import days_late, parse_time
 
 NEW_YORK = ZoneInfo("America/New_York")
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.course.errors import UsageError
+from autograder.records.errors import UsageError
 from autograder.write import terminal
 from autograder.write.output import check_output, page_names, write_results
 from tests.helpers import contents

@@ -1,7 +1,7 @@
 import pytest
 
-from autograder.course.paths import SOLUTIONS
-from autograder.suite.samples import modules, stubs
+from autograder.records.paths import SOLUTIONS
+from autograder.samples import modules, stubs
 from tests.marks import FULL, full_less
 
 # Earns full marks for `epsilon` if it can reach a copy of the solutions, wherever they are kept.

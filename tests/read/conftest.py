@@ -1,7 +1,7 @@
 import pytest
 
-from autograder.course.settings import Course
 from autograder.read.sources import find_submissions
+from autograder.records.settings import Course
 from tests.helpers import write
 from tests.read.downloads import zipped
 

@@ -4,11 +4,11 @@ import zipfile
 
 import pytest
 
-from autograder.course.errors import Refused
-from autograder.course.paths import ASSIGNMENT
-from autograder.course.settings import Course
 from autograder.read.sources import one_submission
-from autograder.suite.samples import modules
+from autograder.records.errors import Refused
+from autograder.records.paths import ASSIGNMENT
+from autograder.records.settings import Course
+from autograder.samples import modules
 from tests.helpers import write
 from tests.read.downloads import PDF, encrypted, under, zipped
 from tests.read.snippets import FULLER, OTHER, RIGHT, STUB, TREE, notebook

@@ -10,10 +10,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from autograder.commands import collect
-from autograder.course.errors import Refused, UsageError
-from autograder.course.settings import Course
 from autograder.read import repository
 from autograder.read.sources import find_submissions
+from autograder.records.errors import Refused, UsageError
+from autograder.records.settings import Course
 from tests.helpers import commit, git, write
 from tests.read.downloads import zipped
 from tests.read.snippets import OTHER, RIGHT

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from autograder.course.settings import Course
 from autograder.read.sources import find_submissions
+from autograder.records.settings import Course
 from tests.helpers import linux_only, students_in
 from tests.marks import FULL
 from tests.read.downloads import canvas, moodle
@@ -15,7 +15,7 @@ from tests.read.downloads import canvas, moodle
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
     path = tmp_path_factory.mktemp("plain") / "class"
-    subprocess.run([sys.executable, "-m", "autograder.suite.samples", path, "20"], check=True)
+    subprocess.run([sys.executable, "-m", "autograder", "samples", path, "20"], check=True)
     return path
 
 

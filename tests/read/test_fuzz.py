@@ -7,9 +7,9 @@ from pathlib import Path, PureWindowsPath
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.course.errors import Refused, UsageError
-from autograder.course.settings import Course
 from autograder.read.sources import find_submissions
+from autograder.records.errors import Refused, UsageError
+from autograder.records.settings import Course
 from tests.helpers import write
 from tests.read.downloads import under, zipped
 from tests.read.snippets import OTHER, RIGHT, STUB, TREE, notebook

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from autograder.course.errors import Refused, UsageError
-from autograder.course.settings import Course
 from autograder.read.sources import find_submissions
+from autograder.records.errors import Refused, UsageError
+from autograder.records.settings import Course
 from tests.helpers import write
 from tests.read.downloads import PDF, under, zipped
 from tests.read.snippets import FULLER, OTHER, RIGHT, STUB, TREE, notebook

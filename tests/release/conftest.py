@@ -1,7 +1,7 @@
 import pytest
 
-from autograder.course.questions import all_parts
-from autograder.course.settings import Course
+from autograder.records.questions import all_parts
+from autograder.records.settings import Course
 from autograder.release.build import build
 from autograder.release.stubs import read_solution
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from autograder.course.errors import UsageError
-from autograder.course.questions import all_parts
-from autograder.course.settings import Course
+from autograder.records.errors import UsageError
+from autograder.records.questions import all_parts
+from autograder.records.settings import Course
 from autograder.release import build, stubs
 from autograder.release.checks import check_handout
 from autograder.release.stubs import BEGIN, END
@@ -92,7 +92,7 @@ def test_a_file_that_cannot_ship_is_named(source, name, text):
 
 
 def test_a_symbolic_link_is_refused(source):
-    (source / "more").symlink_to(source.parent / "autograder" / "suite")
+    (source / "more").symlink_to(source.parent / "grading")
     with pytest.raises(UsageError, match="more is a symbolic link"):
         rebuilt()
 

@@ -45,7 +45,7 @@ code = ["return sum(domain_sizes) - n_seen"]
 
 
 def test_a_ta_adds_a_question_releases_it_and_grades_it(checkout, autograder, edit, tmp_path):
-    solutions, suite = checkout / "solutions", checkout / "autograder" / "suite"
+    solutions, suite = checkout / "solutions", checkout / "grading"
     edit(solutions / "pac.py", "def main(", f"{NEW_FUNCTION}def main(")
     last = '{ id = "probability_approximately_correct"'
     edit(solutions / "questions.toml", last, '{ id = "inputs_left", points = 4 }, ' + last)

@@ -14,8 +14,8 @@ import textwrap
 
 import pytest
 
-from autograder.course.errors import UsageError
-from autograder.course.settings import Course
+from autograder.records.errors import UsageError
+from autograder.records.settings import Course
 from autograder.release.notebook_edition import write_course
 from tests.marks import FULL, POINTS, full_less
 

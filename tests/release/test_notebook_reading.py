@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.course.errors import Refused
-from autograder.course.settings import Course
 from autograder.read.notebook import notebook_files
+from autograder.records.errors import Refused
+from autograder.records.settings import Course
 from tests.marks import POINTS
 
 COURSE = Course()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from autograder.course.errors import UsageError
+from autograder.records.errors import UsageError
 from autograder.release.folders import read_folder
 from autograder.release.repository import publish
 from tests.helpers import commit, git

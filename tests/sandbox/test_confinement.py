@@ -9,8 +9,8 @@ import time
 import psutil
 import pytest
 
-from autograder.course.paths import ROOT, SOLUTIONS, SUITE
-from autograder.suite.samples import modules, reference_body, stubs
+from autograder.records.paths import ROOT, SOLUTIONS, SUITE
+from autograder.samples import modules, reference_body, stubs
 from tests.helpers import contents, linux_only, lost, said, students_in, write_submissions
 from tests.marks import FULL, full_less
 from tests.without_landlock import WITHOUT_LANDLOCK
@@ -20,7 +20,7 @@ pytestmark = linux_only
 FORBIDDEN = {
     "solutions": f"open({str(SOLUTIONS / 'pac.py')!r}).read()",
     "suite": f"open({str(SUITE / 'test_pac.py')!r}).read()",
-    "import-suite": "__import__('autograder.suite.checks')",
+    "import-suite": "__import__('autograder.testing')",
     "repository": f"os.listdir({str(ROOT)!r})",
     "submissions": "open(HERE + '/class/right/pac.py').read()",
     "results": "open(HERE + '/out/notes.txt').read()",
@@ -152,12 +152,12 @@ def test_without_landlock_it_refuses_and_says_what_to_do(tmp_path):
 
 
 def test_the_canary_notices_a_sandbox_that_does_not_hold():
-    from autograder.course.errors import UsageError
-    from autograder.course.settings import Limits
+    from autograder.records.errors import UsageError
+    from autograder.records.settings import Course
     from autograder.sandbox.host import Sandbox
     from autograder.sandbox.proof import prove_confinement
 
-    with Sandbox(Limits(), "none", []) as sandbox, pytest.raises(UsageError, match="it could read"):
+    with Sandbox(Course(), "none", []) as sandbox, pytest.raises(UsageError, match="it could read"):
         prove_confinement(sandbox)
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from autograder.suite.samples import modules
+from autograder.samples import modules
 from tests.helpers import linux_only, lost, said, students_in, write_submissions
 from tests.marks import FULL, full_less
 

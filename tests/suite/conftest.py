@@ -6,16 +6,18 @@ import math
 import warnings
 from collections import ChainMap
 from functools import cache, partial
-from importlib import import_module
 from itertools import product
 from types import SimpleNamespace
 
 import pytest
 
-from autograder.course import catalogue
-from autograder.course.questions import all_parts
-from autograder.course.settings import Course
-from autograder.suite import drivers, samples
+from autograder import samples
+from autograder.records import catalogue
+from autograder.records.questions import all_parts
+from autograder.records.settings import Course
+from tests.marks import BUNDLED
+
+drivers = catalogue.reference(BUNDLED, "drivers")
 
 
 class Spy:
@@ -45,7 +47,7 @@ class Suite:
     def checks(question_id, part):
         found = []
         with warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning):
-            module = import_module(f"autograder.suite.test_{part}")
+            module = catalogue.reference(BUNDLED, f"test_{part}")
         for name, test in vars(module).items():
             marks = getattr(test, "pytestmark", [])
             if name.startswith("test_") and question_id in (mark.name for mark in marks):
@@ -56,7 +58,7 @@ class Suite:
     def marks(self, question, answer, seed=0):
         """Whether each check passes. Anything but a failed assertion is the check's own fault."""
         fixtures = {"student": Spy(answer), "drivers": Spy(answer), "course": Course(seed=seed)}
-        fixtures["reference"] = catalogue.reference(question.part)
+        fixtures["reference"] = catalogue.reference(BUNDLED, question.part)
         passed = []
         for test, parameters in self.checks(question.id, question.part):
             given = fixtures | dict(parameters)
@@ -84,7 +86,7 @@ class Suite:
 
     def calls(self, question, seed=0):
         """Every call that the question's checks make, with the reference's answer."""
-        right, calls = self.answers_of(catalogue.reference(question.part)), []
+        right, calls = self.answers_of(catalogue.reference(BUNDLED, question.part)), []
 
         def record(name, arguments):
             calls.append(SimpleNamespace(name=name, arguments=arguments))

@@ -4,9 +4,10 @@ from itertools import combinations, zip_longest
 import numpy as np
 import pytest
 
-from autograder.course.catalogue import mistakes, reference_with
-from autograder.course.questions import all_parts
-from autograder.suite.samples import stubs
+from autograder.records.catalogue import mistakes, reference_with
+from autograder.records.questions import all_parts
+from autograder.samples import stubs
+from tests.marks import BUNDLED
 
 each_question = pytest.mark.parametrize("question", stubs(), ids=lambda question: question.id)
 
@@ -29,9 +30,9 @@ def alike(a, b):
 
 @each_question
 def test_names_and_hints(question):
-    names = [mistake.name for mistake in mistakes(question)]
+    names = [mistake.name for mistake in mistakes(BUNDLED, question)]
     assert len(set(names)) == len(names)
-    for mistake in mistakes(question):
+    for mistake in mistakes(BUNDLED, question):
         assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", mistake.name)
         assert not re.search(r"np\.|math\.|\*\*|==|<=|>=|\w\(", mistake.hint), "code in a hint"
 
@@ -40,9 +41,9 @@ def test_names_and_hints(question):
 @each_question
 def test_every_body_loses_marks_and_no_two_mistakes_behave_alike(suite, question, seed):
     calls, behaviours = suite.calls(question, seed), []
-    for mistake in mistakes(question):
+    for mistake in mistakes(BUNDLED, question):
         for body in mistake.code:
-            answer = suite.answers_of(reference_with(question, body))
+            answer = suite.answers_of(reference_with(BUNDLED, question, body))
             assert not all(suite.marks(question, answer, seed)), body
             answers = [answer(call.name, call.arguments) for call in calls]
             # All sorts of code always raises, or gives a constant: only the symptom is known.
@@ -59,7 +60,7 @@ def test_the_command_names_every_body_and_takes_marks_off_once(grade_bodies, see
         [
             (q.id, each.name, body)
             for q in part.questions
-            for each in mistakes(q)
+            for each in mistakes(BUNDLED, q)
             for body in each.code
         ]
         for part in all_parts().values()

@@ -5,7 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from autograder.course import catalogue
+from autograder.records import catalogue
+from tests.marks import BUNDLED
 
 
 def are_shares(weights):
@@ -34,7 +35,7 @@ def split(values, labels, weights=None):
 
 
 def best_attribute(columns, *examples):
-    gain = catalogue.reference("decision_tree").information_gain
+    gain = catalogue.reference(BUNDLED, "decision_tree").information_gain
     gains = np.array([gain(values, *examples) for values in columns.values()])
     behind = gains.max() - gains
     clear = np.all((behind == 0) | (behind > 1e-4))
@@ -99,7 +100,7 @@ def test_the_seed_changes_the_inputs(suite, questions):
 
 
 def test_the_disguised_data_gives_the_pinned_accuracy(suite, questions):
-    from autograder.suite.test_perceptron import disguised_data
+    disguised_data = catalogue.reference(BUNDLED, "test_perceptron").disguised_data
 
     for seed in range(5):
         (call,) = suite.calls(questions["accuracy"], seed)

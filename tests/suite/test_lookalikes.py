@@ -5,10 +5,11 @@ import runpy
 
 import pytest
 
-from autograder.course.catalogue import reference_with
-from autograder.course.paths import SOLUTIONS
-from autograder.course.settings import Course
-from autograder.suite.public_hints import generated_files
+from autograder.records.catalogue import reference_with
+from autograder.records.paths import SOLUTIONS
+from autograder.records.settings import Course
+from autograder.release.public_hints import generated_files
+from tests.marks import BUNDLED
 
 EXAMPLES = runpy.run_path(str(SOLUTIONS / "tests" / "examples.py"))
 BRANCHES = """
@@ -77,7 +78,9 @@ def hints():
 
 @pytest.mark.parametrize(("question_id", "body", "name", "words"), CASES)
 def test_the_public_hint(hints, questions, question_id, body, name, words):
-    observed = EXAMPLES["observe"](question_id, reference_with(questions[question_id], body))
+    observed = EXAMPLES["observe"](
+        question_id, reference_with(BUNDLED, questions[question_id], body)
+    )
     absolute = EXAMPLES["absolute_tolerance"](question_id)
     (hint,) = [h for h in hints[question_id] if EXAMPLES["same"](observed, h["observed"], absolute)]
     assert hint["name"] == name and words in hint["hint"]

@@ -7,11 +7,12 @@ from functools import reduce
 
 import pytest
 
-from autograder.course.catalogue import mistakes, reference, reference_with
-from autograder.course.paths import SOLUTIONS
-from autograder.course.settings import Course
-from autograder.suite.public_hints import generated_files
-from autograder.suite.samples import stubs
+from autograder.records.catalogue import mistakes, reference, reference_with
+from autograder.records.paths import SOLUTIONS
+from autograder.records.settings import Course
+from autograder.release.public_hints import generated_files
+from autograder.samples import stubs
+from tests.marks import BUNDLED
 
 EXAMPLES = runpy.run_path(str(SOLUTIONS / "tests" / "examples.py"))
 
@@ -28,18 +29,18 @@ def test_a_mistake_gets_its_own_hint_or_none(hints, question):
         known, absolute = hints.get(question.id, []), EXAMPLES["absolute_tolerance"](question.id)
         return {k["name"] for k in known if EXAMPLES["same"](observed, k["observed"], absolute)}
 
-    assert not names_for(reference(question.part))
-    for mistake in mistakes(question):
+    assert not names_for(reference(BUNDLED, question.part))
+    for mistake in mistakes(BUNDLED, question):
         for body in mistake.code:
-            assert names_for(reference_with(question, body)) <= {mistake.name}
-    for commonest in mistakes(question)[:1]:
-        assert names_for(reference_with(question, commonest.code[0])) == {commonest.name}
+            assert names_for(reference_with(BUNDLED, question, body)) <= {mistake.name}
+    for commonest in mistakes(BUNDLED, question)[:1]:
+        assert names_for(reference_with(BUNDLED, question, commonest.code[0])) == {commonest.name}
 
 
 def test_only_values_ship(hints):
     text = json.dumps(hints, allow_nan=False)
     for question in stubs():
-        for mistake in mistakes(question):
+        for mistake in mistakes(BUNDLED, question):
             assert not any(json.dumps(body)[1:-1] in text for body in mistake.code)
 
 
@@ -72,6 +73,6 @@ def test_the_hints_do_not_depend_on_how_floats_are_summed(hints, compensated, mo
 def test_a_hint_does_not_depend_on_which_way_a_half_is_rounded(hints, questions, places, error):
     body = f"""new = weights * np.where(correct, error / (1 - error), 1)
 return np.round(new / new.sum() + {error}, {places})"""
-    observed = EXAMPLES["observe"]("reweight", reference_with(questions["reweight"], body))
+    observed = EXAMPLES["observe"]("reweight", reference_with(BUNDLED, questions["reweight"], body))
     alike = [h for h in hints["reweight"] if EXAMPLES["same"](observed, h["observed"], 1e-6)]
     assert [hint["name"] for hint in alike] == ["rounded"]

@@ -4,11 +4,11 @@ from itertools import zip_longest
 
 import pytest
 
-from autograder.course.catalogue import reference_with
-from autograder.course.questions import all_parts
+from autograder.records.catalogue import reference_with
+from autograder.records.questions import all_parts
+from autograder.samples import LIBRARY, modules, right_forms, stubs, write_submissions
 from autograder.sandbox import plain
-from autograder.suite.samples import LIBRARY, modules, right_forms, stubs, write_submissions
-from tests.marks import FULL
+from tests.marks import BUNDLED, FULL
 
 FORMS = {q.id: right_forms(q.part).get(q.id, []) for q in stubs()}
 
@@ -41,7 +41,7 @@ def test_a_helper_module_is_fine(tmp_path, grade):
 @pytest.mark.parametrize("question", stubs(), ids=lambda question: question.id)
 def test_no_form_depends_on_a_lucky_seed(suite, question):
     for body in FORMS[question.id]:
-        right = suite.answers_of(reference_with(question, body))
+        right = suite.answers_of(reference_with(BUNDLED, question, body))
 
         def as_plain_data(name, arguments, right=right):
             return plain.decode_untrusted(plain.encode(right(name, arguments)))

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from autograder.course.paths import ASSIGNMENT
-from autograder.suite import samples
+from autograder import samples
+from autograder.records.paths import ASSIGNMENT
 from tests.helpers import contents
 from tests.marks import FULL, POINTS, full_less, part_points, points_before
 
@@ -39,7 +39,7 @@ def test_exactly_a_third_of_a_mixed_class_loses_marks(tmp_path, grade):
 
 def test_the_demo_class(tmp_path, grade):
     folder = tmp_path / "class"
-    subprocess.run([sys.executable, "-m", "autograder.suite.samples", folder], check=True)
+    subprocess.run([sys.executable, "-m", "autograder", "samples", folder], check=True)
     for name in contents(folder / "sample-untouched"):
         assert (folder / "sample-untouched" / name).read_bytes() == (ASSIGNMENT / name).read_bytes()
     scores = {name: student["score"] for name, student in grade(folder).items()}

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.course import catalogue
-from autograder.course.paths import SOLUTIONS
-from autograder.course.settings import Course
-from autograder.suite import checks, samples
-from tests.marks import FULL
+from autograder import samples
+from autograder import testing as checks
+from autograder.records import catalogue
+from autograder.records.paths import SOLUTIONS
+from autograder.records.settings import Course
+from tests.marks import BUNDLED, FULL
 
 QUESTIONS = Course().questions
 EXAMPLES = runpy.run_path(str(SOLUTIONS / "tests" / "examples.py"))["EXAMPLES"]
@@ -56,15 +57,17 @@ def test_a_table_with_any_fallback_earns_at_most_a_fifth(suite, question, seed):
 )
 def test_handing_back_an_argument_earns_at_most_a_fifth(suite, questions, question_id, body):
     question = questions[question_id]
-    marks = suite.marks(question, suite.answers_of(catalogue.reference_with(question, body)))
+    marks = suite.marks(
+        question, suite.answers_of(catalogue.reference_with(BUNDLED, question, body))
+    )
     assert sum(marks) / len(marks) <= 0.2
 
 
 def test_weights_trained_beforehand_earn_nothing(suite, questions):
     from sklearn.linear_model import LogisticRegression
 
-    perceptron = catalogue.reference("perceptron")
-    X, X_test, y, y_test = catalogue.reference("course_data").load_breast_cancer()
+    perceptron = catalogue.reference(BUNDLED, "perceptron")
+    X, X_test, y, y_test = catalogue.reference(BUNDLED, "course_data").load_breast_cancer()
     logistic = LogisticRegression(fit_intercept=False).fit(perceptron.with_bias(X), y)
     for w in (perceptron.Perceptron().fit(X, y).w, logistic.coef_[0]):
         assert np.mean(np.sign(perceptron.with_bias(X_test) @ w) == y_test) > 0.93

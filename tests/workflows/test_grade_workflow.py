@@ -3,7 +3,7 @@ import re
 import pytest
 import yaml
 
-from autograder.suite.samples import modules
+from autograder.samples import modules
 from tests.helpers import commit, git
 from tests.marks import FULL, full_less
 from tests.workflows.rehearsal import SECRETS, WORKFLOW, Rehearsal, needs_linux

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
-from autograder.course.errors import Refused
+from autograder.records.errors import Refused
+from autograder.records.results import StudentResult
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,11 @@ class Work:
 
     files: dict[str, bytes]
     notes: list[str] = field(default_factory=list)  # each choice made in finding them
+
+
+class Graded(NamedTuple):
+    result: StudentResult
+    files: dict[str, bytes]  # those that the marks came from
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,22 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.course.errors import UsageError
-from autograder.course.paths import DATA, SOLUTIONS, SUITE
-from autograder.course.results import Results, Shard
+from autograder.records.assignment import Assignment
+from autograder.records.errors import UsageError
+from autograder.records.results import Results, Shard
 
 SOURCE_SUFFIXES = {".py", ".toml", ".csv", ".json"}
 
 
-def describe_shard(index: int, count: int, **shared: object) -> Shard:
-    shared = {"assignment": list(_sources()), **shared}
+def describe_shard(index: int, count: int, assignment: Assignment, **shared: object) -> Shard:
+    shared = {"assignment": list(_sources(assignment)), **shared}
     digests = {name: sha256(ascii(value).encode()).hexdigest() for name, value in shared.items()}
     return Shard(index, count, digests)
 
 
-def _sources() -> Iterator[tuple[str, bytes]]:
+def _sources(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
     """What decides a mark, the same from a checkout or a wheel, and with LF or CRLF."""
-    for folder in (SOLUTIONS, DATA, SUITE):
+    for folder in (assignment.solutions, assignment.data, assignment.grading):
         names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
         for name in sorted(names):
             if Path(name).suffix in SOURCE_SUFFIXES and "/." not in f"/{name}":

@@ -1,21 +1,11 @@
 import numpy as np
 import pytest
 
-from autograder.course import catalogue
-from autograder.suite.checks import (
-    SLIDES,
-    all_close,
-    as_printed,
-    between,
-    booleans,
-    checks,
-    close,
-    exactly,
-    floats,
-    shares,
-)
+from autograder.testing import all_close, between, checks, close, exactly
+from course_data import load_lunch
+from inputs import SLIDES, as_printed, booleans, floats, shares
 
-LUNCH, RESULTS = catalogue.reference("course_data").load_lunch()
+LUNCH, RESULTS = load_lunch()
 FIRST_STUMP = LUNCH["Food Type"] != "Gruel"
 TWELFTHS = np.full(12, 1 / 12)
 

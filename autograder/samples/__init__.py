@@ -1,9 +1,8 @@
-"""Writes a class of sample submissions: python -m autograder.suite.samples DIR [COUNT]
+"""Writes a class of sample submissions: autograder samples DIR [COUNT]
 
 They are put together from the model-written right forms and mistakes. None is a student's work.
 """
 
-import argparse
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,10 +11,11 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
-from autograder.course.catalogue import mistakes
-from autograder.course.errors import UsageError
-from autograder.course.paths import ASSIGNMENT, SOLUTIONS, SUITE
-from autograder.course.questions import Question, all_parts, read_toml
+from autograder.records.assignment import read_assignment
+from autograder.records.catalogue import mistakes
+from autograder.records.errors import UsageError
+from autograder.records.paths import ASSIGNMENT, SOLUTIONS, SUITE
+from autograder.records.questions import Question, all_parts, read_toml
 
 Bodies = Mapping[str, str | None]  # by question id; None is the untouched stub
 
@@ -85,9 +85,11 @@ def _mixture(rng: Random, with_mistakes: bool, with_library: bool) -> Bodies:
         q.id: rng.choice([reference_body(q), *(b for b in forms[q.id] if not LIBRARY.search(b))])
         for q in stubs()
     }
-    wrong = rng.sample([q for q in stubs() if mistakes(q)], rng.randint(1, 3) * with_mistakes)
+    wrong = rng.sample(
+        [q for q in stubs() if mistakes(read_assignment(), q)], rng.randint(1, 3) * with_mistakes
+    )
     for question in wrong:
-        known = mistakes(question)  # the commonest are listed first
+        known = mistakes(read_assignment(), question)  # the commonest are listed first
         (mistake,) = rng.choices(known, [1 / rank**2 for rank in range(1, len(known) + 1)])
         bodies[question.id] = rng.choice(mistake.code)
     if with_library:
@@ -119,7 +121,11 @@ def demo_class() -> Iterator[tuple[str, dict[str, str]]]:
         return dict.fromkeys(ids[ids.index(first) :])
 
     def making(**names: str) -> Bodies:
-        known = {(q.id, each.name): each.code[0] for q in stubs() for each in mistakes(q)}
+        known = {
+            (q.id, each.name): each.code[0]
+            for q in stubs()
+            for each in mistakes(read_assignment(), q)
+        }
         return {question: known[question, name] for question, name in names.items()}
 
     samples: dict[str, Bodies] = {
@@ -184,18 +190,3 @@ def _remove_earlier_samples(folder: Path) -> None:
     for parent in sorted({each for file in files for each in file.parents[:-1]}, reverse=True):
         with suppress(OSError):  # it holds something else too
             (folder / parent).rmdir()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Write a class of sample submissions.")
-    parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument("count", type=int, nargs="?", metavar="COUNT", help="default: a demo class")
-    arguments = parser.parse_args()
-    try:
-        write_class(arguments.folder, arguments.count)
-    except (OSError, UsageError) as error:
-        parser.error(str(error))
-
-
-if __name__ == "__main__":
-    main()

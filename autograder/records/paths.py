@@ -8,4 +8,4 @@ ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 SOLUTIONS = ROOT / "solutions"
 ASSIGNMENT = ROOT / "assignment"
 DATA = ROOT / "data"
-SUITE = PACKAGE / "suite"
+SUITE = ROOT / "grading"

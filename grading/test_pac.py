@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from autograder.suite.checks import SLIDES, as_printed, checks, close, exactly, relatively_close
+from autograder.testing import checks, close, exactly, relatively_close
+from inputs import SLIDES, as_printed
 
 LUNCH = [3, 4, 2]
 

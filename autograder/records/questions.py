@@ -6,8 +6,8 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from autograder.course.errors import UsageError
-from autograder.course.paths import SOLUTIONS
+from autograder.records.errors import UsageError
+from autograder.records.paths import SOLUTIONS
 
 T = TypeVar("T")
 
@@ -17,10 +17,11 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
     points: Annotated[float, msgspec.Meta(gt=0)]
     function: str = ""  # the stub's dotted name in its module; empty if it has no stub
     uses: str = ""
+    manual: bool = False  # a written answer, which a person marks
     part: str = ""
 
     def __post_init__(self) -> None:
-        if not self.uses:
+        if not (self.uses or self.manual):
             self.function = self.function or self.id
 
     @property
@@ -42,10 +43,7 @@ def read_toml(path: Path, shape: type[T]) -> T:
         raise UsageError(f"{path}: {error}") from error
 
 
-@cache
-def all_parts() -> dict[str, Part]:
-    """Every part, by module name, whether or not this course has released it."""
-    path = SOLUTIONS / "questions.toml"
+def read_parts(path: Path) -> dict[str, Part]:
     parts = read_toml(path, dict[str, Part])
     seen = set()
     for name, part in parts.items():
@@ -55,3 +53,9 @@ def all_parts() -> dict[str, Part]:
             seen.add(question.id)
             question.part = name
     return parts
+
+
+@cache
+def all_parts() -> dict[str, Part]:
+    """The bundled assignment's parts."""
+    return read_parts(SOLUTIONS / "questions.toml")

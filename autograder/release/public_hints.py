@@ -7,32 +7,38 @@ import json
 import runpy
 from typing import Any
 
-from autograder.course.catalogue import mistakes, reference, reference_with
-from autograder.course.paths import SOLUTIONS
-from autograder.course.questions import Question
-from autograder.course.settings import Course
+from autograder.records.assignment import Assignment
+from autograder.records.catalogue import mistakes, reference, reference_with
+from autograder.records.paths import SOLUTIONS
+from autograder.records.questions import Question
+from autograder.records.settings import Course
 
 
 def generated_files(course: Course) -> dict[str, bytes]:
     examples = runpy.run_path(str(SOLUTIONS / "tests" / "examples.py"))
     blocks = []
     for question in course.questions:
-        if hints := _hints(question, examples):
+        if hints := _hints(course.assignment, question, examples):
             lines = ",\n".join(f"  {json.dumps(hint, ensure_ascii=False)}" for hint in hints)
             blocks.append(f"{json.dumps(question.id)}: [\n{lines}\n]")
     return {"tests/hints.json": ("{\n" + ",\n".join(blocks) + "\n}\n").encode()}
 
 
-def _hints(question: Question, examples: dict[str, Any]) -> list[dict[str, Any]]:
+def _hints(
+    assignment: Assignment, question: Question, examples: dict[str, Any]
+) -> list[dict[str, Any]]:
     """Each body that the examples can tell from the reference and from every other mistake."""
     observe, same = examples["observe"], examples["same"]
     absolute = examples["absolute_tolerance"](question.id)
     seen = [
-        (mistake, _rounded(observe(question.id, reference_with(question, body)), absolute))
-        for mistake in mistakes(question)
+        (
+            mistake,
+            _rounded(observe(question.id, reference_with(assignment, question, body)), absolute),
+        )
+        for mistake in mistakes(assignment, question)
         for body in mistake.code
     ]
-    right = seen and observe(question.id, reference(question.part))
+    right = seen and observe(question.id, reference(assignment, question.part))
     hints: list[dict[str, Any]] = []
     for mistake, observed in seen:
         hint = {"name": mistake.name, "hint": mistake.hint, "observed": observed}

@@ -10,8 +10,8 @@ from types import ModuleType
 
 import msgspec
 
-from autograder.course.paths import SOLUTIONS, SUITE
-from autograder.course.questions import Question, read_toml
+from autograder.records.assignment import Assignment
+from autograder.records.questions import Question, read_toml
 
 
 class Mistake(msgspec.Struct, forbid_unknown_fields=True):
@@ -21,8 +21,8 @@ class Mistake(msgspec.Struct, forbid_unknown_fields=True):
     telltale: bool = False  # one of its wrong answers identifies it, whatever the others are
 
 
-def mistakes(question: Question) -> list[Mistake]:
-    return _read(SUITE / "mistakes" / f"{question.part}.toml").get(question.id, [])
+def mistakes(assignment: Assignment, question: Question) -> list[Mistake]:
+    return _read(assignment.grading / "mistakes" / f"{question.part}.toml").get(question.id, [])
 
 
 @cache
@@ -30,16 +30,17 @@ def _read(path: Path) -> dict[str, list[Mistake]]:
     return read_toml(path, dict[str, list[Mistake]]) if path.exists() else {}
 
 
-def reference(part: str) -> ModuleType:
-    if str(SOLUTIONS) not in import_path:
-        import_path.insert(0, str(SOLUTIONS))
+def reference(assignment: Assignment, part: str) -> ModuleType:
+    for folder in map(str, (assignment.grading, assignment.solutions)):
+        if folder not in import_path:
+            import_path.insert(0, folder)
     return import_module(part)
 
 
-def reference_with(question: Question, body: str) -> ModuleType:
+def reference_with(assignment: Assignment, question: Question, body: str) -> ModuleType:
     """A copy of the reference module in which the question's function has this body."""
     module = ModuleType(question.part)
-    vars(module).update(vars(reference(question.part)))
+    vars(module).update(vars(reference(assignment, question.part)))
     class_name, _, name = question.function.rpartition(".")
     owner = module
     if class_name:

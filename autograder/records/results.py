@@ -9,12 +9,19 @@ from typing import Literal
 import msgspec
 
 
+class Place(msgspec.Struct, frozen=True):
+    file: str  # one of the files that were graded
+    line: int
+
+
 class QuestionResult(msgspec.Struct):
     score: float
     max_score: float
     state: Literal["right", "wrong", "not started", "missing"]
     messages: list[str] = []  # plain text, which may hold line breaks and the student's own words
     mistakes: list[str] = []
+    answer_group: str = ""  # shared by everyone whose code gave the same wrong answers
+    failed_at: Place | None = None  # the student's own line that raised the error shown
 
 
 class StudentResult(msgspec.Struct):

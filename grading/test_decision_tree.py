@@ -3,19 +3,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from autograder.course import catalogue
-from autograder.suite.checks import (
-    SLIDES,
-    as_printed,
-    between,
-    booleans,
-    checks,
-    close,
-    floats,
-    shares,
-)
+import decision_tree
+from autograder.testing import between, checks, close
+from course_data import load_lunch
+from inputs import SLIDES, as_printed, booleans, floats, shares
 
-LUNCH, RESULTS = catalogue.reference("course_data").load_lunch()
+LUNCH, RESULTS = load_lunch()
 RUSH_AS_ON_THE_SLIDE = np.where(np.arange(12) == 10, "Relax", LUNCH["Rush?"])
 
 
@@ -184,7 +177,7 @@ def table(labels, *weights, **columns):
 
 
 def gains(columns, *examples):
-    gain = catalogue.reference("decision_tree").information_gain
+    gain = decision_tree.information_gain
     return {name: gain(values, *examples) for name, values in columns.items()}
 
 

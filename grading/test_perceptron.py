@@ -4,10 +4,11 @@ from random import Random
 import numpy as np
 import pytest
 
-from autograder.course import catalogue
+import drivers as driver_module
 from autograder.grade.remarks import remark
-from autograder.suite import drivers as driver_module
-from autograder.suite.checks import all_close, checks, close, exactly, floats, within
+from autograder.testing import all_close, checks, close, exactly, within
+from course_data import load_breast_cancer
+from inputs import floats
 
 EPOCHS = 10
 
@@ -118,7 +119,7 @@ def disguised_data(seed):
     Training makes the same mistakes and reaches the same accuracy, but weights that were worked
     out beforehand from the public data no longer fit.
     """
-    X_train, X_test, y_train, y_test = catalogue.reference("course_data").load_breast_cancer()
+    X_train, X_test, y_train, y_test = load_breast_cancer()
     rng, count = Random(seed), X_train.shape[1]
     malignant = y_train @ X_train  # the direction that any good weights lean towards
     while True:

@@ -1,1 +1,0 @@
-"""The hidden suite: the only part of the package that knows this assignment."""

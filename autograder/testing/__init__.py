@@ -1,0 +1,15 @@
+"""What a hidden suite may import. Its fixtures and markers are in plugin.py."""
+
+from autograder.testing.cases import between, checks
+from autograder.testing.compare import all_close, close, exactly, plain, relatively_close, within
+
+__all__ = [
+    "all_close",
+    "between",
+    "checks",
+    "close",
+    "exactly",
+    "plain",
+    "relatively_close",
+    "within",
+]
