@@ -8,7 +8,6 @@ from autograder.read.helpers import add_helpers, is_test, shipped
 from autograder.read.names import read_name
 from autograder.read.walk import File, Listing
 from autograder.records.errors import Refused
-from autograder.records.questions import all_parts
 from autograder.records.settings import Course
 from autograder.records.submission import Work
 
@@ -79,9 +78,9 @@ def read_work(root: Entry, course: Course, *, one_author: bool = True) -> Work:
         for file in listing.files
         if not file.entry.copy
     ]
-    files, written = _modules(chosen)
+    files, written = _modules(chosen, course)
     notebooks = [copy.notebook for copy in chosen.values() if copy.notebook]
-    notes += add_helpers(files, written, [copy.file for copy in chosen.values()], listing)
+    notes += add_helpers(files, written, [copy.file for copy in chosen.values()], listing, course)
     notes = list(dict.fromkeys(notes + [note for each in notebooks for note in each.notes]))
     return Work(files, _at_most(notes, MAX_NOTES))
 
@@ -96,7 +95,7 @@ def parts_in(root: Entry, course: Course) -> set[str]:
     return {copy.part for copy in copies} | {"?" for _ in listing.broken}
 
 
-def _modules(chosen: dict[str, Copy]) -> tuple[dict[str, bytes], dict[str, bytes]]:
+def _modules(chosen: dict[str, Copy], course: Course) -> tuple[dict[str, bytes], dict[str, bytes]]:
     """The parts' modules, and the other files that their notebooks make."""
     files: dict[str, bytes] = {}
     written: dict[str, bytes] = {}
@@ -104,7 +103,7 @@ def _modules(chosen: dict[str, Copy]) -> tuple[dict[str, bytes], dict[str, bytes
         made = copy.notebook.files if copy.notebook else {f"{part}.py": copy.code}
         module = made[f"{part}.py"]
         for path, data in made.items():
-            if path.removesuffix(".py") in all_parts():
+            if path.removesuffix(".py") in course.assignment.parts:
                 continue
             if written.setdefault(path, data) != data:  # another notebook makes it too
                 stem = path.removesuffix(".py")
@@ -120,11 +119,11 @@ def _find_copies(listing: Listing, course: Course) -> tuple[list[Copy], list[str
     for file in listing.files:
         entry, suffix = file.entry, file.entry.suffix
         if suffix == ".py" and entry.copy and not is_test(entry.name):
-            if (part := module_named(entry)) in course.parts:
-                copies.append(_copy(part, file, listing.read(file), named=True))
+            if (part := module_named(entry, course)) in course.parts:
+                copies.append(_copy(course, part, file, listing.read(file), named=True))
             else:
                 unnamed.append(file)
-        elif suffix == ".ipynb" and entry.copy and not _is_shipped_notebook(entry):
+        elif suffix == ".ipynb" and entry.copy and not _is_shipped_notebook(entry, course):
             from autograder.read.notebook import notebook_files
 
             try:
@@ -134,57 +133,69 @@ def _find_copies(listing: Listing, course: Course) -> tuple[list[Copy], list[str
                 continue
             code = b"\n".join(dict.fromkeys(work.files.values()))
             copies += [
-                _copy(part, file, code, named=True, notebook=work)
+                _copy(course, part, file, code, named=True, notebook=work)
                 for part in course.parts
                 if f"{part}.py" in work.files
             ]
     settled = {copy.part for copy in copies if copy.rank.worked and copy.rank.current}
     for part in (part for part in course.parts if part not in settled):
         copies += [
-            _copy(part, file, code, named=False)
+            _copy(course, part, file, code, named=False)
             for file in unnamed
-            if _defines(code := listing.read(file), part)
+            if _defines(code := listing.read(file), part, course)
         ]
     return copies, unreadable
 
 
-def module_named(entry: Entry) -> str:
+def module_named(entry: Entry, course: Course) -> str:
     """The part whose module this is by its name alone, or ""."""
-    name = read_name(entry.stem)
+    name = read_name(entry.stem, course)
     return name.part if entry.suffix == ".py" and not name.label else ""
 
 
-def _is_shipped_notebook(entry: Entry) -> bool:
-    label = read_name(entry.stem).label
-    stems = (split_name(path)[0] for path in shipped() if path.endswith(".ipynb"))
-    return any(label and label - {"1", "2", "3"} == read_name(stem).label for stem in stems)
+def _is_shipped_notebook(entry: Entry, course: Course) -> bool:
+    label = read_name(entry.stem, course).label
+    stems = (
+        split_name(path)[0]
+        for path in shipped(course.assignment.released)
+        if path.endswith(".ipynb")
+    )
+    return any(label and label - {"1", "2", "3"} == read_name(stem, course).label for stem in stems)
 
 
-def _functions(part: str) -> list[list[bytes]]:
+def _functions(part: str, course: Course) -> list[list[bytes]]:
     """The part's stubs, each as [function] or [class, method]."""
-    return [q.function.encode().split(b".") for q in all_parts()[part].questions if q.function]
+    return [
+        q.function.encode().split(b".")
+        for q in course.assignment.parts[part].questions
+        if q.function
+    ]
 
 
-def _defines(code: bytes, part: str) -> bool:
+def _defines(code: bytes, part: str, course: Course) -> bool:
     defined = set(DEFINITION.findall(code))
     return any(
         function in defined and all(b"class " + name in code for name in classes)
-        for *classes, function in _functions(part)
+        for *classes, function in _functions(part, course)
     )
 
 
-def _copy(part: str, file: File, code: bytes, *, named: bool, notebook: Work | None = None) -> Copy:
+def _copy(
+    course: Course, part: str, file: File, code: bytes, *, named: bool, notebook: Work | None = None
+) -> Copy:
     pieces = DEFINITION.split(code)
     bodies = dict(zip(pieces[1::2], pieces[2::2], strict=True))
-    wanted = [function[-1] for function in _functions(part)]
+    wanted = [function[-1] for function in _functions(part, course)]
     stubs = sum(_is_stub(bodies[name]) for name in wanted if name in bodies)
     finished = sum(name in bodies for name in wanted) - stubs
     # A module may also get its functions by importing them.
     imports = not notebook and any(
         function[-1] not in bodies and (function[0] in code or b"import *" in code)
-        for function in _functions(part)
+        for function in _functions(part, course)
     )
-    names = [read_name(step.removesuffix(".zip")) for step in (*file.folders, file.entry.stem)]
+    names = [
+        read_name(step.removesuffix(".zip"), course) for step in (*file.folders, file.entry.stem)
+    ]
     rank = Rank(
         worked=finished > 0 or imports,
         current=not any(name.old for name in names),

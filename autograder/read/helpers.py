@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from functools import cache
+from pathlib import Path
 
 from autograder.read.names import RENAMED, read_name
 from autograder.read.walk import DATA, MAX_FILE, File, Listing
-from autograder.records.paths import ASSIGNMENT
+from autograder.records.settings import Course
 
 SAFE_NAME = re.compile(
     r"(?!(?:aux|con|nul|prn|com\d|lpt\d) *(?:\.|$))\w[\w .,()+=@-]*(?<![ .])", re.I
@@ -16,8 +17,8 @@ NOT_WORDS = bytes(c if c > 127 or chr(c).isalnum() or chr(c) == "_" else 32 for 
 
 
 @cache
-def shipped() -> frozenset[str]:
-    return frozenset(path.relative_to(ASSIGNMENT).as_posix() for path in ASSIGNMENT.rglob("*"))
+def shipped(released: Path) -> frozenset[str]:
+    return frozenset(path.relative_to(released).as_posix() for path in released.rglob("*"))
 
 
 def is_test(name: str) -> bool:
@@ -25,7 +26,11 @@ def is_test(name: str) -> bool:
 
 
 def add_helpers(
-    files: dict[str, bytes], written: dict[str, bytes], modules: list[File], listing: Listing
+    files: dict[str, bytes],
+    written: dict[str, bytes],
+    modules: list[File],
+    listing: Listing,
+    course: Course,
 ) -> list[str]:
     """Adds to `files`, from what notebooks have `written` and from the listing. Returns notes."""
     taken = {path.casefold(): False for path in files}
@@ -34,7 +39,7 @@ def add_helpers(
             files[path] = data
     waiting = defaultdict(list)  # by the word that code would have to use to reach them
     code = b"\n".join(files.values())
-    for path, rivals in _places(modules, listing, code).items():
+    for path, rivals in _places(modules, listing, code, course).items():
         top = path.partition("/")[0].partition(".")[0]
         if (
             path not in files
@@ -59,7 +64,9 @@ def add_helpers(
     return notes
 
 
-def _places(modules: list[File], listing: Listing, code: bytes) -> dict[str, list[File]]:
+def _places(
+    modules: list[File], listing: Listing, code: bytes, course: Course
+) -> dict[str, list[File]]:
     """Each file by its path from a chosen module's folder or one above it, the best first."""
     homes = {module.folders for module in modules}
     bases = {home[:depth] for home in homes for depth in range(len(home) + 1)}
@@ -84,9 +91,9 @@ def _places(modules: list[File], listing: Listing, code: bytes) -> dict[str, lis
                 continue
             for name in sorted(names):
                 path = "/".join((*below, name))
-                given = suffix in DATA and path in shipped()
+                given = suffix in DATA and path in shipped(course.assignment.released)
                 if not (given or path == "__init__.py" or path.startswith("tests/")):
-                    current = not any(read_name(step).old for step in base)
+                    current = not any(read_name(step, course).old for step in base)
                     ranked[path].append(((current, file.upload, depth, version), file))
     return {
         path: [file for _, file in sorted(rivals, key=lambda rival: rival[0], reverse=True)]

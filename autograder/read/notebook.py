@@ -4,13 +4,13 @@ import json
 import re
 from collections import defaultdict
 from functools import cache
+from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
 import msgspec
 
 from autograder.records.errors import Refused
-from autograder.records.paths import ASSIGNMENT
 from autograder.records.settings import Course
 from autograder.records.submission import Work
 
@@ -78,7 +78,9 @@ def notebook_files(name: str, data: bytes, course: Course) -> Work:
     parts = {q.part for q in course.questions if q.function_name in defined}
     if not parts:
         raise Refused(f"{name} defines none of the assignment's functions")
-    files[f"{MODULE}.py"] = (_given_imports(*course.parts) + code).encode()
+    files[f"{MODULE}.py"] = (
+        _given_imports(course.assignment.released, *course.parts) + code
+    ).encode()
     files |= {f"{part}.py": f"from {MODULE} import *\n".encode() for part in sorted(parts)}
     return Work(files, notes)
 
@@ -138,7 +140,7 @@ def _only_imports(text: str) -> bool:
 
 
 @cache
-def _given_imports(*parts: str) -> str:
-    paths = (ASSIGNMENT / f"{part}.py" for part in parts)
+def _given_imports(released: Path, *parts: str) -> str:
+    paths = (released / f"{part}.py" for part in parts)
     text = "".join(path.read_text(encoding="utf-8") for path in paths if path.exists())
     return "".join(sorted(set(re.findall(r"(?m)^import .*\n", text))))

@@ -48,7 +48,7 @@ def read_download(
     entries: list[Entry], course: Course, staff_file: re.Pattern[str]
 ) -> tuple[list[Submission], list[Entry]]:
     """A Canvas or Moodle download's submissions, and the entries that are not named its way."""
-    for parse in (_moodle, _canvas(entries)):
+    for parse in (_moodle, _canvas(entries, course)):
         students, others = defaultdict(list), []
         for entry in entries:
             if upload := parse(entry):
@@ -84,7 +84,7 @@ def _moodle(entry: Entry) -> Upload | None:
     return Upload(id_ or name, name, entry._replace(name=original or plugin))
 
 
-def _canvas(entries: list[Entry]) -> Callable[[Entry], Upload | None]:
+def _canvas(entries: list[Entry], course: Course) -> Callable[[Entry], Upload | None]:
     """In `team_7_4821_90417_2027_hw.py`, the ids are the pair as long as the download's usual."""
 
     def lengths(match: re.Match[str]) -> tuple[int, int]:
@@ -111,7 +111,7 @@ def _canvas(entries: list[Entry]) -> Callable[[Entry], Upload | None]:
                 return None
             name = re.sub(r"_(LATE|late)$", "", prefix)
             late = prefix[len(name) :]
-            if not read_name(name).label:  # perceptron_2027_11_15.py
+            if not read_name(name, course).label:  # perceptron_2027_11_15.py
                 return None
         return Upload(id_, name, entry._replace(name=original, upload=int(serial or 0)), bool(late))
 

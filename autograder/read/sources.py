@@ -88,10 +88,10 @@ def _find_class(
     if any(stamped) if folder.name == "submitted" else len(entries) > 1 and all(stamped):
         return _as_class([], entries, strays, course, nbgrader=True)
     on_roster = any(entry.stem in ids for entry in entries)
-    if on_roster and not one_student and not any(map(module_named, entries)):
+    if on_roster and not one_student and not any(module_named(each, course) for each in entries):
         return _as_class([], entries, strays, course)
     if len(entries) == 1 and entries[0].is_container and wrappers:
-        named = one_student or bool(read_name(entries[0].stem).label)
+        named = one_student or bool(read_name(entries[0].stem, course).label)
         try:
             if found := _find_class(opened(entries[0]), course, ids, named, wrappers - 1):
                 return found
@@ -112,12 +112,12 @@ def _is_stray(entry: Entry, course: Course) -> bool:
 
 def _is_class(folder: Entry, entries: list[Entry], course: Course, one_student: bool) -> bool:
     """In doubt a folder is a class: taking one student for two shows, and the reverse may not."""
-    _refuse_loose_modules(folder, entries)
-    module = next((entry for entry in entries if module_named(entry)), None)
+    _refuse_loose_modules(folder, entries, course)
+    module = next((entry for entry in entries if module_named(entry, course)), None)
     people: list[Entry] = []  # what holds work under a name that could be a person's
     holder: dict[str, Entry] = {}
     for entry in entries:
-        name = read_name(entry.stem)
+        name = read_name(entry.stem, course)
         # Unless the folder is known to be one student's, old/ and new/ could be two students.
         versioned = (name.old or name.version) and (one_student or not entry.is_container)
         is_copy = not name.label and (module or versioned)
@@ -134,23 +134,23 @@ def _is_class(folder: Entry, entries: list[Entry], course: Course, one_student: 
         return False
     if any(entry.is_container for entry in people):
         return len(people) > 1 or not one_student
-    first = read_name(people[0].stem)
-    if other := next((e for e in people if read_name(e.stem).label != first.label), None):
+    first = read_name(people[0].stem, course)
+    if other := next((e for e in people if read_name(e.stem, course).label != first.label), None):
         raise _ambiguous(folder, f"has different parts in {_both(people[0], other)}")
     # alice.py beside bob.ipynb, which holds no work. A helper module would be a .py file.
-    labels = {read_name(e.stem).label for e in entries if e.suffix != ".py"} - {first.label}
+    labels = {read_name(e.stem, course).label for e in entries if e.suffix != ".py"} - {first.label}
     return any(labels) and len({*holder.values()}) == 1 and not (one_student or first.part)
 
 
-def _refuse_loose_modules(folder: Entry, entries: list[Entry]) -> None:
+def _refuse_loose_modules(folder: Entry, entries: list[Entry], course: Course) -> None:
     """`alice-a.py, alice-b.py, bob-a.py` is not one entry for each student."""
     owners = defaultdict(list)
     for entry in entries:
-        name = read_name(entry.stem)
+        name = read_name(entry.stem, course)
         if name.part and name.label and entry.suffix in CODE and not entry.stem.startswith("test"):
             owners[name.label].append(entry)
     several = next((files for files in owners.values() if len(files) > 1), None)
-    if several and len(owners) > 1 and not any(map(module_named, entries)):
+    if several and len(owners) > 1 and not any(module_named(each, course) for each in entries):
         raise _ambiguous(folder, f"is in a layout that is not recognised ({_both(*several[:2])})")
 
 

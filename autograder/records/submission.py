@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from autograder.records.errors import Refused
@@ -30,12 +31,14 @@ class Submission:
     submitted: datetime | None = None  # by the platform's clock, never the student's
     marked_late: bool = False  # the platform says late, but not by how much
     commit: str = ""
+    group: str = ""  # the group that handed it in, by the name that the download shows
+    platform: str = ""  # "canvas", "moodle", "blackboard", "brightspace" or "nbgrader", if known
 
 
 def refused(id_: str, reason: str) -> Submission:
     """A submission that is already known to be unreadable."""
+    return Submission(id_, partial(_refuse, reason))
 
-    def refuse() -> Work:
-        raise Refused(reason)
 
-    return Submission(id_, refuse)
+def _refuse(reason: str) -> Work:
+    raise Refused(reason)
