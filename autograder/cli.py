@@ -67,6 +67,7 @@ def parser() -> argparse.ArgumentParser:
 
     for each in (grade, collect, release):
         each.add_argument("--course", type=Path, metavar="FILE", help="another course.toml")
+        each.add_argument("--homework", metavar="NAME", help="a [homework.NAME] of course.toml")
     return top
 
 

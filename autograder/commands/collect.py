@@ -20,7 +20,7 @@ CLONES_AT_ONCE = 8
 
 def run(options: Namespace) -> int:
     refuse_unread_settings(options.course)
-    course = read_course(options.course)
+    course = read_course(options.course, options.homework)
     students = [each for each in read_roster(options.roster, course).students if each.repo]
     if not students:
         raise UsageError(f"{options.roster}: nobody has a git URL in a `repo` column")

@@ -23,7 +23,7 @@ from autograder.write.output import check_output, write_results
 def run(options: Namespace) -> int:
     if not Path.cwd().is_relative_to(options.path.resolve()):  # there, it would be a student's file
         refuse_unread_settings(options.course)
-    course = with_questions(read_course(options.course))
+    course = with_questions(read_course(options.course, options.homework))
     roster = read_roster(options.roster, course) if options.roster else None
     ids = {student.id for student in roster.students} if roster else set()
     found = find_submissions(options.path, course, ids)
@@ -32,6 +32,8 @@ def run(options: Namespace) -> int:
     entries = match(found.submissions, roster)
     parts = [course.assignment.parts[name] for name in course.parts]
     results = Results(
+        homework=course.homework,
+        title=course.title,
         max_score=course.max_score,
         students=[],
         parts=[PartOutline(part.title, [q.id for q in part.questions]) for part in parts],

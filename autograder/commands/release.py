@@ -18,7 +18,7 @@ def run(options: Namespace) -> int:
         raise UsageError("releasing needs nbgrader and ruff: in the checkout, run `make setup`")
     from autograder.release import build, checks, repository, stubs
 
-    course = read_course(options.course)
+    course = read_course(options.course, options.homework, whole_term=folder is None)
     solutions = {part: stubs.read_solution(part) for part in all_parts()}
     files = build.build(course, solutions)
     checks.check_handout(files, course)

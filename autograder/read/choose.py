@@ -56,7 +56,7 @@ def read_work(root: Entry, course: Course, *, one_author: bool = True) -> Work:
     copies, unreadable = _find_copies(listing, course)
     chosen: dict[str, Copy] = {}
     notes = []
-    for part in course.parts:
+    for part in course.modules:
         rivals = [copy for copy in copies if copy.part == part]
         rivals.sort(key=lambda copy: (copy.rank, -len(copy.file.path)), reverse=True)
         if rivals:
@@ -65,7 +65,7 @@ def read_work(root: Entry, course: Course, *, one_author: bool = True) -> Work:
     worked = [copy for copy in chosen.values() if copy.rank.worked]
     for file, reason in listing.broken:
         replaced = worked and all(copy.file.upload > file.upload for copy in worked)
-        spare = sum(copy.file.upload >= file.upload for copy in worked) == len(course.parts)
+        spare = sum(copy.file.upload >= file.upload for copy in worked) == len(course.modules)
         if not (replaced or spare):
             raise Refused(reason)
     if unreadable and not worked:
@@ -119,7 +119,7 @@ def _find_copies(listing: Listing, course: Course) -> tuple[list[Copy], list[str
     for file in listing.files:
         entry, suffix = file.entry, file.entry.suffix
         if suffix == ".py" and entry.copy and not is_test(entry.name):
-            if (part := module_named(entry, course)) in course.parts:
+            if (part := module_named(entry, course)) in course.modules:
                 copies.append(_copy(course, part, file, listing.read(file), named=True))
             else:
                 unnamed.append(file)
@@ -134,11 +134,11 @@ def _find_copies(listing: Listing, course: Course) -> tuple[list[Copy], list[str
             code = b"\n".join(dict.fromkeys(work.files.values()))
             copies += [
                 _copy(course, part, file, code, named=True, notebook=work)
-                for part in course.parts
+                for part in course.modules
                 if f"{part}.py" in work.files
             ]
     settled = {copy.part for copy in copies if copy.rank.worked and copy.rank.current}
-    for part in (part for part in course.parts if part not in settled):
+    for part in (part for part in course.modules if part not in settled):
         copies += [
             _copy(course, part, file, code, named=False)
             for file in unnamed
@@ -236,7 +236,7 @@ def _explain(best: Copy, others: list[Copy], one_author: bool) -> list[str]:
 
 
 def _nothing_found(listing: Listing, course: Course) -> str:
-    wanted = ", ".join(f"{part}.py" for part in course.parts)
+    wanted = ", ".join(f"{part}.py" for part in course.modules)
     paths = [f.path + ("" if f.entry.copy else " (a link or special file)") for f in listing.files]
     held = f"It holds only {', '.join(_at_most(paths, 5))}" if paths else "It is empty"
     return f"{held}. Expected {wanted} or a notebook, loose or in a zip."

@@ -61,7 +61,7 @@ def notebook_files(name: str, data: bytes, course: Course) -> Work:
         if magic := CELL_MAGIC.match(text):
             text = "\n" * magic[0].count("\n") + text[magic.end() :]
             written = magic[1] == "writefile" and re.fullmatch(r"(\w+)\.py", magic[2].strip())
-            if written and written[1] not in course.parts:
+            if written and written[1] not in course.modules:
                 files[written[0]] = text.encode()
                 continue
             if not written and magic[1] not in ("time", "capture", "prun"):
@@ -79,7 +79,7 @@ def notebook_files(name: str, data: bytes, course: Course) -> Work:
     if not parts:
         raise Refused(f"{name} defines none of the assignment's functions")
     files[f"{MODULE}.py"] = (
-        _given_imports(course.assignment.released, *course.parts) + code
+        _given_imports(course.assignment.released, *course.modules) + code
     ).encode()
     files |= {f"{part}.py": f"from {MODULE} import *\n".encode() for part in sorted(parts)}
     return Work(files, notes)

@@ -53,6 +53,10 @@ class Assignment:
         return self.root / "assignment"
 
     @property
+    def required_parts(self) -> list[str]:
+        return [name for name, part in self.parts.items() if not part.optional]
+
+    @property
     def questions(self) -> list[Question]:
         return [question for part in self.parts.values() for question in part.questions]
 

@@ -34,6 +34,7 @@ class Part(msgspec.Struct, forbid_unknown_fields=True):
     title: str
     questions: list[Question]
     needs: list[str] = []
+    optional: bool = False  # left out unless `parts` names it
 
 
 def read_toml(path: Path, shape: type[T]) -> T:

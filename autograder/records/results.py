@@ -67,6 +67,8 @@ class PartOutline(msgspec.Struct):
 
 class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
+    homework: str = ""  # its name in course.toml, if that has homework tables
+    title: str = ""
     max_score: float
     students: list[StudentResult]
     parts: list[PartOutline] = []

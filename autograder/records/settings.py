@@ -1,5 +1,6 @@
 """What an instructor may change, read from course.toml."""
 
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +14,15 @@ from autograder.records.questions import Question, read_toml
 from autograder.records.times import parse_time
 
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
+HOMEWORK_KEYS = (
+    "title",
+    "parts",
+    "due",
+    "canvas_assignment",
+    "late_percent_per_day",
+    "grace_minutes",
+    "late_days_limit",
+)
 
 
 class Limits(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -25,10 +35,24 @@ class Limits(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     scratch_mb: Positive = 16
 
 
+class Homework(msgspec.Struct, frozen=True):
+    """What students are told of one `[homework.NAME]` table."""
+
+    name: str
+    title: str
+    parts: list[str]
+    due: datetime | None
+
+
 class Course(msgspec.Struct, forbid_unknown_fields=True):
+    """The settings for one homework: the top level of the file, then that homework's table."""
+
     assignment: Assignment = msgspec.field(default_factory=read_assignment)
     own_settings: dict[str, Any] = {}  # those that the assignment declares; also attributes
-    parts: list[str] = msgspec.field(default_factory=lambda: list(read_assignment().parts))
+    homework: str = ""  # its name; empty if the file has no homework tables
+    homeworks: list[Homework] = []  # all of the file's, in its order
+    title: str = ""
+    parts: list[str] = msgspec.field(default_factory=lambda: read_assignment().required_parts)
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
     due: Any = None  # any spelling of a time in the file; once read, an aware datetime or None
     timezone: str = "UTC"
@@ -45,8 +69,9 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
             raise ValueError(f"`parts` must name one or more of {', '.join(known)}")
         self.parts = [name for name in known if name in self.parts]
         for name in self.parts:
-            if missing := [need for need in known[name].needs if need not in self.parts]:
-                raise ValueError(f"the part {name} needs {', '.join(missing)} in `parts`")
+            if missing := [need for need in known[name].needs if need not in self.released_parts]:
+                where = "this or an earlier homework's `parts`" if self.homework else "`parts`"
+                raise ValueError(f"the part {name} needs {', '.join(missing)} in {where}")
         try:
             zone = ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
@@ -67,6 +92,29 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
         return max(filter(None, [extension, self.due]), default=None)
 
     @property
+    def released_homeworks(self) -> list[Homework]:
+        """This homework and those before it in the file."""
+        names = [each.name for each in self.homeworks]
+        return self.homeworks[: names.index(self.homework) + 1 if self.homework in names else None]
+
+    @property
+    def released_parts(self) -> list[str]:
+        """The parts that students have once this homework is out."""
+        given = set(self.parts).union(*(each.parts for each in self.released_homeworks))
+        return [name for name in self.assignment.parts if name in given]
+
+    @property
+    def modules(self) -> list[str]:
+        """The parts to read and run: the graded ones, and the earlier ones that they need."""
+        known, wanted = self.assignment.parts, list(self.parts)
+        for name in wanted:
+            wanted.extend(need for need in known[name].needs if need not in wanted)
+        return [name for name in known if name in wanted]
+
+    def points_of(self, parts: list[str]) -> float:
+        return sum(q.points for name in parts for q in self.assignment.parts[name].questions)
+
+    @property
     def questions(self) -> list[Question]:
         return [
             question for name in self.parts for question in self.assignment.parts[name].questions
@@ -74,12 +122,40 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def max_score(self) -> float:
-        return sum(question.points for question in self.questions)
+        return self.points_of(self.parts)
 
 
-def read_course(path: Path | None = None) -> Course:
+def read_course(
+    path: Path | None = None, homework: str | None = None, *, whole_term: bool = False
+) -> Course:
+    """The settings for that homework. Among several, one must be named.
+
+    With `whole_term`, no name means every homework's parts together, as after the last release.
+    """
     path = path or BUNDLED / "course.toml"
     keys = read_toml(path, dict[str, Any])
+    tables = keys.pop("homework", {})
+    defaults = _top_level(keys, path)
+    courses = _homeworks(tables, defaults, path)
+    names = ", ".join(courses)
+    if homework:
+        if homework not in courses:
+            has = f"It has {names}" if courses else "It has none, so leave out --homework"
+            raise UsageError(f"{path} has no [homework.{homework}]. {has}")
+        return courses[homework]
+    if not courses:
+        return _course(defaults, str(path))
+    *earlier, last = courses.values()
+    if not earlier:
+        return last
+    if not whole_term:
+        raise UsageError(f"{path} has several homeworks. Name one with --homework: {names}")
+    term = _course(defaults | {"parts": last.released_parts}, str(path))
+    term.homeworks = last.homeworks
+    return term
+
+
+def _top_level(keys: dict[str, Any], path: Path) -> dict[str, Any]:
     source = keys.pop("source", None)
     if not isinstance(source, str | None):
         raise UsageError(f"{path}: `source` must be the path of a folder")
@@ -90,20 +166,57 @@ def read_course(path: Path | None = None) -> Course:
             own[name] = assignment.settings[name].checked(keys.pop(name))
         except msgspec.ValidationError as error:
             raise UsageError(f"{path}: {error} - at `$.{name}`") from error
-    if reserved := sorted(keys.keys() & {"assignment", "own_settings"}):
+    if reserved := sorted(keys.keys() & {"assignment", "own_settings", "homeworks"}):
         raise UsageError(f"{path}: Object contains unknown field `{reserved[0]}`")
     keys |= {"assignment": assignment, "own_settings": own}
+    return {"parts": assignment.required_parts} | keys
+
+
+def _homeworks(tables: object, defaults: dict[str, Any], path: Path) -> dict[str, Course]:
+    if not (isinstance(tables, dict) and all(isinstance(t, dict) for t in tables.values())):
+        raise UsageError(f"{path}: each homework is a table with a name, such as [homework.hw1]")
+    courses: dict[str, Course] = {}
+    listed: list[Homework] = []
+    for name, table in tables.items():
+        where = f"{path}: [homework.{name}]"
+        if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,39}", name, re.ASCII):  # it names git branches
+            raise UsageError(f"{where}: a name is up to 40 letters, digits, - and _")
+        if unknown := sorted(table.keys() - HOMEWORK_KEYS):
+            raise UsageError(
+                f"{where} cannot set `{unknown[0]}`, only {', '.join(HOMEWORK_KEYS)}. "
+                "Other keys go above the file's first table"
+            )
+        keys = defaults | {"title": name, "homework": name, "homeworks": listed} | table
+        course = _course(keys, where)
+        column = str(course.canvas_assignment)
+        if column and any(column == str(each.canvas_assignment) for each in courses.values()):
+            raise UsageError(f"{where} has the same `canvas_assignment` as an earlier homework")
+        courses[name] = course
+        listed.append(Homework(name, course.title, course.parts, course.due))
+    for course in courses.values():
+        course.homeworks = listed
+    return courses
+
+
+def _course(keys: dict[str, Any], where: str) -> Course:
     try:
-        return msgspec.convert({"parts": list(assignment.parts)} | keys, Course)
+        return msgspec.convert(keys, Course)
     except msgspec.ValidationError as error:
-        raise UsageError(f"{path}: {error}") from error
+        raise UsageError(f"{where}: {error}") from error
 
 
 def refuse_unread_settings(named: Path | None) -> None:
     """A course.toml in the current folder looks as if it applied, but may be anybody's."""
     here = Path("course.toml")
-    if not named and here.is_file() and read_course(here) != read_course():
+    if named or not here.is_file():
+        return
+    if _contents(here) != _contents(BUNDLED / here):
         raise UsageError(
             f"the course.toml in this folder differs from the default, {BUNDLED / here}. "
             "Name the one to use with --course"
         )
+
+
+def _contents(path: Path) -> list[Course]:
+    term = read_course(path, whole_term=True)
+    return [term, *(read_course(path, each.name) for each in term.homeworks)]
