@@ -14,7 +14,7 @@ from autograder.records.results import PartOutline, Results, StudentResult
 from autograder.records.settings import Course, read_course, refuse_unread_settings
 from autograder.records.shards import describe_shard
 from autograder.roster.match import match
-from autograder.roster.scores import flag_lateness, settle
+from autograder.roster.scores import flag_lateness, settle, share_out, to_grade
 from autograder.roster.students import read_roster
 from autograder.write import terminal
 from autograder.write.output import check_output, write_results
@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
         max_score=course.max_score,
         students=[],
         parts=[PartOutline(part.title, [q.id for q in part.questions]) for part in parts],
-        warnings=flag_lateness(entries, course),
+        warnings=[*(roster.warnings if roster else []), *flag_lateness(entries, course)],
         upload=roster.upload if roster else None,
     )
     own = {path.resolve().name for path in (out, options.roster, options.course) if path}
@@ -58,7 +58,7 @@ def run(options: Namespace) -> int:
         inputs = [path for path in (options.roster, options.course, options.path) if path]
         check_output(out, [entry.student.id for entry in entries], results.upload, inputs)
 
-    submissions = [entry.submission for entry in entries if entry.submission]
+    submissions = to_grade(entries)
     with _progress(len(submissions)) as on_graded:
         graded = grade_all(
             submissions,
@@ -68,16 +68,16 @@ def run(options: Namespace) -> int:
             private=[path for path in (options.path, out, options.roster) if path],
             on_graded=on_graded,
         )
-    in_order = iter(graded)
-    for entry in entries:
-        student = next(in_order).result if entry.submission else _missing()
-        results.students.append(settle(student, entry, course, results))
-    results.students.sort(key=lambda student: student.id)
+    shared = share_out(entries, graded, course)  # each student's result and files, sorted by id
+    results.students = [each.result for each in shared]
+    for student, entry in zip(results.students, entries, strict=True):
+        settle(student, entry, course, results)
     results.hints = _hints(results.students, course)
 
     if out:
         write_results(results, out)
-    lines = terminal.marks_table(graded[0].result, results) if found.single and graded else []
+    alone = [each.result for each in shared if found.single and each.result.status != "missing"]
+    lines = terminal.marks_table(alone[0], results) if alone else []
     if out:
         lines += terminal.closing_lines(results, out)
     if options.no_sandbox:
@@ -105,10 +105,6 @@ def _progress(total: int) -> Iterator[Callable[[], object]]:
 
     with tqdm(total=total, desc="Grading", unit=" students", leave=False) as bar:
         yield bar.update
-
-
-def _missing() -> StudentResult:
-    return StudentResult("", "missing", reason="No submission was found.")
 
 
 def _hints(students: list[StudentResult], course: Course) -> dict[str, dict[str, str]]:

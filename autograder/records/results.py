@@ -35,9 +35,12 @@ class StudentResult(msgspec.Struct):
     name: str = ""
     download_name: str = ""  # as the platform's download spelt it
     commit: str = ""
+    group: str = ""  # students with the same value share one submission
     submitted: datetime | None = None
     due: datetime | None = None
+    extension: bool = False  # `due` is later than the course's
     days_late: int = 0
+    slip_days_used: int = 0  # those of the late days that cost nothing
     late_penalty: float = 0.0  # the points that lateness took off
     override: float | None = None
     comment: str = ""
@@ -48,10 +51,11 @@ class StudentResult(msgspec.Struct):
 class Upload(msgspec.Struct):
     """The shape of the file that takes the marks back to the course platform."""
 
-    platform: Literal["canvas", "moodle"]
+    platform: Literal["canvas", "moodle", "blackboard", "brightspace"]
     head: list[list[str]]  # the rows above the students
     mark_column: int
     max_score: float | None
+    steps: list[str] = []  # how to upload it, for the closing message and the report
 
 
 class Shard(msgspec.Struct):

@@ -42,6 +42,7 @@ class Student:
 class Roster:
     students: list[Student]
     upload: Upload | None = None
+    warnings: list[str] = field(default_factory=list, compare=False)
 
 
 def read_roster(path: Path, course: Course) -> Roster:
@@ -62,7 +63,7 @@ def read_roster(path: Path, course: Course) -> Roster:
             other = students[first].id
             fault = "is a duplicate" if other == student.id else f"is {other!r} in another case"
             raise UsageError(f"{path}, lines {first} and {line}: the id {student.id!r} {fault}")
-    return Roster(list(students.values()), upload)
+    return Roster(list(students.values()), upload, table.warnings)
 
 
 def _check_spelling(table: Table) -> None:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from autograder.records.errors import UsageError
 
 MAX_BYTES = 20_000_000
 MAX_TITLE_ROWS = 50
+BLANK = {"", "-", "–", "—", "n/a"}
 
 
 @dataclass
@@ -20,6 +21,7 @@ class Table:
     path: Path
     header: list[str]
     rows: dict[int, list[str]]  # by line number, each as wide as the header
+    warnings: list[str] = field(default_factory=list)  # for the report: what had to be assumed
 
     def find(self, *names: str) -> int | None:
         """The column of the first of these names that the header has."""
@@ -38,6 +40,21 @@ class Table:
     def cells(self, *names: str) -> dict[int, str]:
         return self.column(self.find(*names))
 
+    def filled(self, index: int | None) -> dict[int, str]:
+        """The column without its blank cells, which people also write as a dash or N/A."""
+        return {n: cell for n, cell in self.column(index).items() if cell.lower() not in BLANK}
+
+    def ids(self, index: int) -> dict[int, str]:
+        """A column of ids, as text. Every row must have one."""
+        ids = {}
+        for line, cell in self.column(index).items():
+            ids[line] = id_ = re.sub(r'^="(.*)"$', r"\1", cell)  # a spreadsheet's way to keep zeros
+            if not id_ or "\n" in id_:
+                raise self.fault(line, index, "is not an id, and every row needs one")
+            if re.fullmatch(r"\d([.,]\d+)?E\+\d+", id_, re.IGNORECASE):
+                raise self.fault(line, index, "was rounded by a spreadsheet; format ids as text")
+        return ids
+
     def fault(self, line: int, index: int, problem: str) -> UsageError:
         column, cell = self.header[index][:60], self.rows[line][index][:60]
         return UsageError(f"{self.path}, line {line}, column {column!r}: {cell!r} {problem}")
@@ -48,16 +65,28 @@ def key(heading: str) -> str:
 
 
 def number(cell: str) -> float | None:
-    """A number of points, with a decimal point or comma. None if the cell holds anything else."""
+    """A number of points, with a decimal point or comma. None if the cell holds anything else.
+
+    It has no sign: "+3" may mean three more. `signed_number` is for a column of changes.
+    """
     if grouped := re.fullmatch(r"(\d{1,3})[., \xa0\u202f](\d{3}[.,]\d+)", cell):
         cell = grouped[1] + grouped[2]
-    is_number = re.fullmatch(r"\+?(\d{1,9}([.,]\d*)?|[.,]\d+)(E[+-]0\d)?", cell)
+    is_number = re.fullmatch(r"(\d{1,9}([.,]\d*)?|[.,]\d+)(E[+-]0\d)?", cell)
     return float(cell.replace(",", ".")) if is_number else None
 
 
+def signed_number(cell: str) -> float | None:
+    sign, rest = (cell[0], cell[1:].lstrip()) if cell.startswith((*"+-−–",)) else ("+", cell)
+    value = number(rest)
+    return -value if value and sign != "+" else value
+
+
 def read_table(path: Path, headings: Collection[str]) -> Table:
-    """The header is the row near the top with the most of these headings, or else the fullest."""
-    text = _text(path)
+    """The header is the row near the top with the most of these headings, or else the fullest.
+
+    Headings are given as `key` spells them. There may be no rows under the header.
+    """
+    text, warnings = _text(path)
     csv.field_size_limit(MAX_BYTES)  # a Moodle worksheet holds whole online-text submissions
     candidates = []
     for separator in ",;\t|":
@@ -67,7 +96,7 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
                 rank = (known, 0 if known else sum(map(bool, row)), -line, len(row))
                 candidates.append((rank, line, separator))
     if not candidates:
-        raise UsageError(f"{path}: found no header row; a roster needs a column called id")
+        raise UsageError(f"{path}: found no header row; it needs a column called id")
     _, start, separator = max(candidates, key=lambda candidate: candidate[0])
     (_, header), *body = _rows(path, text, separator, start)
     rows: dict[int, list[str]] = {}
@@ -78,16 +107,16 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
                 f"put quotes around a cell that holds {separator!r}"
             )
         if (len(rows) + 1) * len(header) > MAX_BYTES:  # short rows are padded
-            raise UsageError(f"{path}: a roster may have at most {MAX_BYTES:,} cells")
+            raise UsageError(f"{path}: a table may have at most {MAX_BYTES:,} cells")
         if row != header:
             rows[line] = (row + [""] * len(header))[: len(header)]
     if rows and key(rows[max(rows)][0]) in ("total", "totals", "average"):
         rows.popitem()
-    return Table(path, header, rows)
+    return Table(path, header, rows, warnings)
 
 
-def _text(path: Path) -> str:
-    from charset_normalizer import from_bytes
+def _text(path: Path) -> tuple[str, list[str]]:
+    from bs4.dammit import UnicodeDammit
 
     try:
         with path.open("rb") as file:
@@ -95,13 +124,16 @@ def _text(path: Path) -> str:
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     if len(data) > MAX_BYTES:
-        raise UsageError(f"{path}: a roster may be at most {MAX_BYTES // 10**6} MB")
-    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
-    # Nearly any bytes are valid Windows-1252, and rare letters can make it look the likelier.
-    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
-    if text is None or "\0" in str(text):
+        raise UsageError(f"{path}: a table may be at most {MAX_BYTES // 10**6} MB")
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup, decoded.original_encoding or "utf-8"
+    if text is None or "\0" in text:
         raise UsageError(f"{path}: this is not CSV text; in a spreadsheet, save as CSV UTF-8")
-    return str(text).lstrip("\ufeff")
+    assumed = (
+        f"{path.name} is not UTF-8, so its encoding was assumed to be {encoding}. "
+        "If any text looks wrong, save it as CSV UTF-8."
+    )
+    return text.lstrip("\ufeff"), [] if encoding.startswith("utf") else [assumed]
 
 
 def _rows(path: Path, text: str, separator: str, start: int = 1) -> Iterator[tuple[int, list[str]]]:

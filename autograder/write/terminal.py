@@ -51,4 +51,5 @@ def closing_lines(results: Results, out: Path) -> list[str]:
         lines.append(f"  and {len(cases) - MAX_CASES} more, in the report")
     if not results.shard:
         lines += [f"To upload: {out / name}" for name in upload_names(results.upload)]
+        lines += results.upload.steps if results.upload else []
     return [*lines, f"Report: {out / 'report.html'}"]
