@@ -17,11 +17,19 @@ class Place(msgspec.Struct, frozen=True):
 class QuestionResult(msgspec.Struct):
     score: float
     max_score: float
-    state: Literal["right", "wrong", "not started", "missing"]
+    # Only a written answer is "unmarked" or "marked".
+    state: Literal["right", "wrong", "not started", "missing", "unmarked", "marked"]
     messages: list[str] = []  # plain text, which may hold line breaks and the student's own words
     mistakes: list[str] = []
     answer_group: str = ""  # shared by everyone whose code gave the same wrong answers
     failed_at: Place | None = None  # the student's own line that raised the error shown
+    raw_score: float | None = None  # the grader's own mark, if a hand mark has replaced `score`
+    marked_as: str = ""  # the `id` of that hand mark: a student or an answer group
+    comment: str = ""  # from the staff to the student
+
+    @property
+    def graders_mark(self) -> float:
+        return self.score if self.raw_score is None else self.raw_score
 
 
 class StudentResult(msgspec.Struct):
@@ -46,6 +54,30 @@ class StudentResult(msgspec.Struct):
     comment: str = ""
     flags: list[str] = []  # for the staff alone: why a person should look
     upload_row: list[str] = []  # this student's row of the platform's file; empty to leave it out
+    files: dict[str, str] = {}  # the digest of each file that was graded, by its path
+
+    @property
+    def unmarked(self) -> list[str]:
+        """The written answers that await a person."""
+        return [id_ for id_, question in self.questions.items() if question.state == "unmarked"]
+
+    @property
+    def earned(self) -> float | None:
+        """The mark after hand marks and before lateness. None until every answer is marked."""
+        if self.raw_score is None or self.unmarked:
+            return None
+        by_hand = sum(q.score - q.graders_mark for q in self.questions.values())
+        return max(0.0, round(self.raw_score + by_hand, 4))
+
+
+class HandMark(msgspec.Struct, frozen=True):
+    """A row of the --marks file."""
+
+    id: str  # a student or an answer group
+    question: str
+    points: float | None = None
+    change: float | None = None
+    comment: str = ""
 
 
 class Upload(msgspec.Struct):
@@ -62,21 +94,32 @@ class Shard(msgspec.Struct):
     index: int
     count: int
     fingerprints: dict[str, str]  # of everything that all the shards of a run must share
+    unknown_marks: dict[str, str] = {}  # the error for each hand mark, unless a shard has its group
 
 
 class PartOutline(msgspec.Struct):
     title: str
     questions: list[str]
+    name: str = ""  # of its module or package
+    functions: dict[str, str] = {}  # by question, the dotted name of the code that answers it
+
+
+class WrittenQuestion(msgspec.Struct):
+    prompt: str
+    model_answer: str  # for the staff alone
 
 
 class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
     homework: str = ""  # its name in course.toml, if that has homework tables
     title: str = ""
+    homework: str = ""  # empty if the course has no homework tables
     max_score: float
     students: list[StudentResult]
     parts: list[PartOutline] = []
     hints: dict[str, dict[str, str]] = {}  # by question and name, for the mistakes that occur
+    written: dict[str, WrittenQuestion] = {}  # by question
+    hand_marks: list[HandMark] = []
     warnings: list[str] = []  # about the whole class
     upload: Upload | None = None
     shard: Shard | None = None
