@@ -5,6 +5,7 @@ Zips keep what a student wrote inert when the folder is itself kept in git.
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Annotated
@@ -64,4 +65,4 @@ def _open(record: Record, archive: Entry | None, course: Course) -> Work:
         raise Refused(f"The collected file {record.commit}.zip is gone.")
     work = read_work(archive, course)
     collected = f"Commit {record.commit[:12]} was collected at {time}. {record.note}"
-    return Work(work.files, [collected.strip(), *work.notes])
+    return replace(work, notes=[collected.strip(), *work.notes])

@@ -11,11 +11,28 @@ from autograder.records.results import StudentResult
 
 
 @dataclass(frozen=True)
-class Work:
-    """The files to grade, by relative POSIX path. Each part is `<part>.py`, at the top."""
+class Copy:
+    """One of the places in a submission that hold a part."""
 
-    files: dict[str, bytes]
-    notes: list[str] = field(default_factory=list)  # each choice made in finding them
+    source: str  # the file or folder, as the student named it
+    files: dict[str, bytes]  # the part's module or package, and the other files that it mentions
+    notes: list[str] = field(default_factory=list)  # for the student, if this copy is graded
+
+
+@dataclass(frozen=True)
+class Work:
+    """What was read. Paths are relative, and a part is `<part>.py` or `<part>/`, at the top."""
+
+    files: dict[str, bytes]  # each part's first copy, and the written answers
+    notes: list[str] = field(default_factory=list)  # for the student
+    doubts: list[str] = field(default_factory=list)  # notes that are also flags if marks were lost
+    flags: list[str] = field(default_factory=list)  # for the staff, whatever the mark
+    copies: dict[str, list[Copy]] = field(default_factory=dict)  # by part, the likeliest first
+
+
+def answer_path(question: str) -> str:
+    """Where a written answer is among a work's files."""
+    return f"answers/{question}.md"
 
 
 class Graded(NamedTuple):
@@ -26,7 +43,7 @@ class Graded(NamedTuple):
 @dataclass(frozen=True)
 class Submission:
     id: str
-    open: Callable[[], Work]  # reads the files only when needed, in any thread; may raise Refused
+    open: Callable[[], Work]  # reads the files, in any process; may raise Refused
     name: str = ""
     submitted: datetime | None = None  # by the platform's clock, never the student's
     marked_late: bool = False  # the platform says late, but not by how much
