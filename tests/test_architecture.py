@@ -13,9 +13,9 @@ MAY_IMPORT = {
     "read": {"records"},
     "roster": {"records"},
     "write": {"records"},
-    "grade": {"records", "sandbox", "testing"},
+    "grade": {"records", "hints", "sandbox", "testing"},
     "release": {"records", "grade", "read", "sandbox", "suite"},
-    "commands": {"records", "grade", "read", "release", "roster", "samples", "write"},
+    "commands": {"records", "grade", "hints", "read", "release", "roster", "samples", "write"},
 }
 
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autograder.grade.run import grade_all, with_questions
+from autograder.hints.diagnose import hint_for
 from autograder.read.sources import Found, find_submissions
-from autograder.records.catalogue import mistakes
 from autograder.records.errors import UsageError
 from autograder.records.results import PartOutline, Results, StudentResult
 from autograder.records.settings import Course, read_course, refuse_unread_settings
@@ -112,13 +112,5 @@ def _hints(students: list[StudentResult], course: Course) -> dict[str, dict[str,
     questions = {question.id: question for question in course.questions}
     hints: dict[str, dict[str, str]] = {}
     for id_, name in sorted(seen):
-        hint = next(
-            (
-                each.hint
-                for each in mistakes(course.assignment, questions[id_])
-                if each.name == name
-            ),
-            "",
-        )
-        hints.setdefault(id_, {})[name] = hint
+        hints.setdefault(id_, {})[name] = hint_for(course.assignment, questions[id_], name)
     return hints

@@ -49,6 +49,7 @@ class Marker:
         self.limits = program.sandbox.limits
         self.pace = Pace(program)
         self.broken: dict[str, list[str]] = {}  # by part, the functions that have lost marks
+        self.habits: dict[str, str] = {}  # the question that each was charged to
 
     def mark(self, rubric: Rubric) -> QuestionResult:
         question = rubric.question
@@ -122,14 +123,17 @@ class Marker:
         elif not right:
             judged = zip(rubric.checks, attempt.verdicts, strict=True)
             failed = [(check, verdict) for check, verdict in judged if not verdict.passed]
-            mistake = rubric.recogniser.recognise(attempt.answers)
+            diagnosis = rubric.recogniser.recognise(attempt.answers)
             smallest = min(failed, key=lambda each: len(messages.show_call(each[1].calls[-1])))
-            result.messages.append(
-                self._failure(attempt, *smallest, known=bool(mistake and not mistake.telltale))
-            )
-            if mistake:
-                result.mistakes.append(mistake.name)
-                result.messages.append(f"Hint: {mistake.hint}")
+            result.messages.append(self._failure(attempt, *smallest, known=diagnosis.exact))
+            result.mistakes += diagnosis.names
+            result.messages += [f"Hint: {hint}" for hint in diagnosis.hints]
+            result.score = max(score, round(points * diagnosis.credit, 2))
+            if first := self.habits.get(diagnosis.habit):
+                result.score = points
+                result.messages.append(f"This slip was charged in {first}, so it is free here.")
+            elif diagnosis.habit:
+                self.habits[diagnosis.habit] = rubric.question.id
             if checks > 1:
                 result.messages.append(messages.failed([each.name for each, _ in failed], checks))
         result.messages += [each.text for each in attempt.verdicts if each.passed and each.text]

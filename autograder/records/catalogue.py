@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from sys import path as import_path
 from types import ModuleType
+from typing import Annotated
 
 import msgspec
 
@@ -19,6 +20,13 @@ class Mistake(msgspec.Struct, forbid_unknown_fields=True):
     hint: str
     code: list[str]  # bodies for the question's function; to behave like any one is to match
     telltale: bool = False  # one of its wrong answers identifies it, whatever the others are
+    credit: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.0  # the share of the question kept
+    habit: bool = False  # charged only in the first question with a habit of this name
+    relation: str = ""  # answers that relate to the right ones in this way match too
+
+    def __post_init__(self) -> None:
+        if self.telltale and (self.credit or self.habit):
+            raise ValueError(f"{self.name} is a telltale, which can have no credit or habit")
 
 
 def mistakes(assignment: Assignment, question: Question) -> list[Mistake]:
