@@ -113,7 +113,6 @@ class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
     homework: str = ""  # its name in course.toml, if that has homework tables
     title: str = ""
-    homework: str = ""  # empty if the course has no homework tables
     max_score: float
     students: list[StudentResult]
     parts: list[PartOutline] = []
