@@ -37,7 +37,10 @@ def train(perceptron: ModuleType, X: Floats, y: NDArray[np.int64], epochs: int) 
 
 def _model(perceptron: ModuleType, w: Floats) -> Any:
     model = perceptron.Perceptron.__new__(perceptron.Perceptron)
-    with suppress(Exception):  # __init__ is given code: an edit there must cost nothing
+    # An answer may use whatever the given code sets, and an edit to that code must cost nothing.
+    with suppress(Exception):
         model.__init__()
+    with suppress(Exception):
+        model.fit(np.zeros((0, len(w) - 1)), np.zeros(0, dtype=int))
     model.w = w
     return model

@@ -1,24 +1,59 @@
 from itertools import pairwise
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 import pytest
 
 import decision_tree
-from autograder.testing import between, checks, close
+from autograder.testing import checks, close, plain
 from course_data import load_lunch
-from inputs import SLIDES, as_printed, booleans, floats, shares
+from inputs import (
+    SLIDES,
+    as_printed,
+    booleans,
+    floats,
+    fractions,
+    number,
+    shares,
+    such_that,
+    totals,
+)
 
 LUNCH, RESULTS = load_lunch()
 RUSH_AS_ON_THE_SLIDE = np.where(np.arange(12) == 10, "Relax", LUNCH["Rush?"])
 
 
-def distribution(outcomes, zeros=0):
+def distribution(outcomes, parts=256):
+    """The probabilities are not all the same."""
+    return such_that(lambda rng: (shares(rng, outcomes, parts),), lambda p: len(set(p)) > 1)
+
+
+def laid_out(pattern, parts=100):
+    """A 0 for each 0 of the pattern, and a probability for each p."""
+
     def draw(rng):
-        probabilities = [*shares(rng, outcomes), *[0] * zeros]
-        rng.shuffle(probabilities)
-        return (floats(*probabilities),)
+        drawn = iter(shares(rng, pattern.count("p"), parts))
+        return (floats(*(next(drawn) if letter == "p" else 0 for letter in pattern)),)
 
     return draw
+
+
+def nearly_certain(rng):
+    rare = rng.randint(10, 99)
+    return (floats(100_000 - rare, rare) / 100_000,)
+
+
+def with_a_repeat(rng):
+    repeated = rng.randint(2, 32)
+    return (floats(repeated, 100 - 2 * repeated, repeated) / 100,)
+
+
+def equally_likely(low, high):
+    return lambda rng: (np.full(count := rng.randint(low, high), 1 / count),)
+
+
+# As with ten tenths, adding these up in floating point does not give exactly 1.
+inexact_sum = such_that(lambda rng: (fractions(rng, 4, 100),), lambda p: 1 not in totals(p))
 
 
 @pytest.mark.entropy
@@ -33,30 +68,20 @@ def test_the_entropy_on_the_slides(student):
 @pytest.mark.entropy
 @checks(
     {
-        "two outcomes": [
-            (floats(0.125, 0.875),),
-            (floats(0.6, 0.4),),
-            (floats(0.9999, 0.0001),),
-            distribution(2),
-        ],
-        "many outcomes": [
-            (floats(0.125, 0.5, 0.125, 0.25),),
-            distribution(3),
-            distribution(7),
-            distribution(30),
-        ],
-        "equally likely outcomes": [
+        "two outcomes": [distribution(2, 100), nearly_certain, distribution(2, 1000)],
+        "many outcomes": [with_a_repeat, distribution(3, 100), distribution(7), distribution(30)],
+        "equally likely outcomes, and sums with a rounding error": [
+            equally_likely(3, 9),
             (floats(1),),
-            (np.full(8, 0.125),),
-            (np.full(3, 1 / 3),),
-            (np.full(16, 0.0625),),
+            equally_likely(10, 40),
+            inexact_sum,
         ],
         "a zero probability": [
-            (floats(0, 1),),
-            (floats(0, 0.5, 0.5),),
-            (floats(0.75, 0, 0.25),),
-            (floats(0.25, 0.25, 0.5, 0),),
-            distribution(4, zeros=3),
+            laid_out("0pp"),
+            laid_out("p0p"),
+            lambda rng: (floats(*[0] * rng.randint(1, 4), 1, *[0] * rng.randint(0, 3)),),
+            laid_out("ppp0", 256),
+            laid_out("p00pp0p", 256),
         ],
     }
 )
@@ -74,10 +99,10 @@ def test_the_boolean_entropy_on_the_slides(student):
 @pytest.mark.boolean_entropy
 @checks(
     {
-        "q below one half": [(0.125,), (0.4,), between(0.01, 0.49)],
-        "q above one half": [(0.875,), (0.7,), between(0.51, 0.99)],
-        "q at or near 0": [(0.0,), (0.01,), (0.0001,)],
-        "q at or near 1": [(1.0,), (0.98,), (0.9999,)],
+        "q below one half": [number(0.05, 0.45, 2), number(0.05, 0.49, 4)],
+        "q above one half": [number(0.55, 0.95, 2), number(0.51, 0.95, 4)],
+        "q at or near 0": [(0.0,), number(0.002, 0.009, 4), number(0.0001, 0.0009, 6)],
+        "q at or near 1": [(1.0,), number(0.991, 0.998, 4), number(0.9991, 0.9999, 6)],
     }
 )
 def test_boolean_entropy(student, reference, course, cases):
@@ -85,20 +110,34 @@ def test_boolean_entropy(student, reference, course, cases):
         assert close(student.boolean_entropy(*arguments), expected)
 
 
-def split(values, labels, *weights):
+def renamed(rng, values, names=ascii_lowercase):
+    """The values under other names, which sort in the same order."""
+    old = sorted(set(values))
+    new = dict(zip(old, sorted(rng.sample(names, len(old))), strict=True))
+    return [new[value] for value in values]
+
+
+def examples(rng, labels, weights):
+    """The labels, and any weights in the given proportions, on a scale that changes."""
+    scale = rng.randint(2, 9)
+    return booleans(labels), *([(floats(*weights) * scale).round(9)] if weights else [])
+
+
+def split(values, labels, *weights, names=ascii_lowercase):
     """An attribute's values, the labels and any weights: split("aab", "TFT", 1, 1, 2)."""
-    return np.array(list(values)), booleans(labels), *([floats(*weights)] if weights else [])
+    return lambda rng: (np.array(renamed(rng, values, names)), *examples(rng, labels, weights))
 
 
-def mixed_split(values, rows, weigh=None):
-    """Random examples, with both labels in every branch."""
+def mixed_split(values, rows, weigh=None, extra=()):
+    """Random examples, with both labels in the branch of each of these values."""
 
     def draw(rng):
-        examples = [(value, label) for value in values for label in (True, False)]
-        while len(examples) < rows:
-            examples.append((rng.choice(values), rng.random() < 0.7))
-        rng.shuffle(examples)
-        columns = [np.array(column) for column in zip(*examples, strict=True)]
+        table = [(value, label) for value in values for label in (True, False)]
+        table += extra
+        while len(table) < rows:
+            table.append((rng.choice(values), rng.random() < 0.7))
+        rng.shuffle(table)
+        columns = [np.array(column) for column in zip(*table, strict=True)]
         return *columns, *([weigh(rng, rows)] if weigh else [])
 
     return draw
@@ -113,11 +152,11 @@ SPLITS = {
         split("aabbb", "TFTFF"),
         split("babbab", "TTTFFT"),
         split("aabbbb", "TFTFTF"),
-        mixed_split(["yes", "no"], 11),
+        mixed_split(["yes", "no"], 15),
     ],
     "many values, as strings or integers": [
         split("abcabcc", "TTTFFFT"),
-        split([7, 0, 7, -1, 0, -1, 0, 0], "TTFTFFFF"),
+        split("cbcababb", "TTFTFFFF", names=range(-9, 10)),
         mixed_split(["red", "rose", "ruby", "rust", "Red"], 15),
         mixed_split(range(0, 120, 10), 40),
     ],
@@ -126,10 +165,10 @@ SPLITS = {
         split("abb", "TFF"),
         split("aab", "FFF"),
         split("abb", "TTF"),
-        split("cacab", "FTFFT"),
+        mixed_split("bd", 14, extra=[("a", True), ("c", False), ("c", False)]),
     ],
     "weighted examples": [
-        split("aab", "TFT", 0.25, 0.25, 0.5),
+        lambda rng: (*split("aab", "TFT")(rng), shares(rng, 3, 20)),
         split("abab", "TTFF", 1, 3, 1, 1),
         split("aaa", "TFF", 6, 1, 1),
         split("abba", "FTFF", 0.001, 0.003, 0.001, 0.005),
@@ -141,10 +180,14 @@ SPLITS = {
 
 def check_the_lunch_table(function, quantity):
     """The printed figures where they are true, and the exact ones where the slide is wrong."""
-    assert close(function(LUNCH["Food Type"], RESULTS), SLIDES[f"{quantity}_food_type"]["exact"])
-    assert as_printed(function(LUNCH["Price"], RESULTS), f"{quantity}_price")
-    assert close(function(LUNCH["Rush?"], RESULTS), SLIDES[f"{quantity}_rush"]["exact"])
-    assert as_printed(function(RUSH_AS_ON_THE_SLIDE, RESULTS), f"{quantity}_rush")
+
+    def of(values):
+        return function(values.copy(), RESULTS.copy())
+
+    assert close(of(LUNCH["Food Type"]), SLIDES[f"{quantity}_food_type"]["exact"])
+    assert as_printed(of(LUNCH["Price"]), f"{quantity}_price")
+    assert close(of(LUNCH["Rush?"]), SLIDES[f"{quantity}_rush"]["exact"])
+    assert as_printed(of(RUSH_AS_ON_THE_SLIDE), f"{quantity}_rush")
 
 
 @pytest.mark.remainder
@@ -172,13 +215,19 @@ def test_the_gains_of_the_lunch_table(student):
 
 
 def table(labels, *weights, **columns):
-    named = {name: np.array(list(values)) for name, values in columns.items()}
-    return named, *split("", labels, *weights)[1:]
+    """Columns under other names, with the gains, the order and the alphabetical order of these."""
+
+    def draw(rng):
+        names = renamed(rng, columns, ascii_uppercase)
+        values = [np.array(renamed(rng, column)) for column in columns.values()]
+        return dict(zip(names, values, strict=True)), *examples(rng, labels, weights)
+
+    return draw
 
 
-def gains(columns, *examples):
+def gains(columns, *labelled):
     gain = decision_tree.information_gain
-    return {name: gain(values, *examples) for name, values in columns.items()}
+    return {name: gain(values, *labelled) for name, values in columns.items()}
 
 
 def best_names(*arguments):
@@ -194,9 +243,9 @@ def random_table(attributes, rows, weighted=False):
             names = rng.sample(["Age", "Colour", "Day", "Owner", "Town", "Wind"], attributes)
             columns = {name: np.array(rng.choices("abc", k=rows)) for name in names}
             labels = booleans(rng.choices("TF", k=rows))
-            examples = (labels, uneven(rng, rows)) if weighted else (labels,)
-            if apart(gains(columns, labels)) and (not weighted or apart(gains(columns, *examples))):
-                return columns, *examples
+            rest = (labels, uneven(rng, rows)) if weighted else (labels,)
+            if apart(gains(columns, labels)) and (not weighted or apart(gains(columns, *rest))):
+                return columns, *rest
 
     return draw
 
@@ -241,7 +290,7 @@ def apart(by_name):
 )
 def test_best_attribute(student, course, cases):
     for arguments, best in cases.answered_by(best_names, course.seed):
-        name = student.best_attribute(*arguments)
+        name = plain(student.best_attribute(*arguments))
         if len(best) == 1:
             assert name == best[0]
         else:

@@ -6,44 +6,42 @@ import pytest
 
 import drivers as driver_module
 from autograder.grade.remarks import remark
-from autograder.testing import all_close, checks, close, exactly, within
+from autograder.testing import all_close, checks, close, exactly, plain, within
 from course_data import load_breast_cancer
-from inputs import floats
+from inputs import floats, such_that
 
 EPOCHS = 10
+FEW_ROWS = 120
+SMALL = [-9, -8, -7, -6, -5, -4, -3, -2, 2, 3, 4, 5, 6, 7, 8, 9]
+
+# How far an example is on its label's side: the range of y·(w·x).
+RIGHT, JUST_RIGHT, ON_THE_BOUNDARY = (2, 9), (1, 1), (0, 0)
+WRONG, JUST_WRONG, TOO_WRONG_FOR_ONE_STEP = (-9, -2), (-2, -1), (-99, -83)
 
 
-def vector(rng, size):
-    return floats(*(rng.randint(-300, 300) / 100 for _ in range(size)))
+def example(label, margins, size=2, w_over=1, x_over=1):
+    """Whole numbers, so that the activation is exact, unless w or x is then divided."""
 
-
-def row(rng, w):
-    """An example with its bias, whose activation is at least 1 in size."""
-    while True:
-        x = np.append(vector(rng, len(w) - 1), 1)
-        if abs(w @ x) > 1.01:
-            return x
-
-
-def weights(rng, size):
-    w = vector(rng, size)
-    w[0] += np.copysign(1, w[0])  # or no row might be far enough from the boundary
-    return w
-
-
-def example(size, label, mistake):
     def draw(rng):
-        w = weights(rng, size)
-        x = row(rng, w)
-        return (w if (label * (w @ x) < 0) == mistake else -w), x, label
+        w, x = (floats(*rng.choices(SMALL, k=size - 1)) for _ in range(2))
+        bias = label * rng.randint(*margins) - w @ x
+        return np.append(w, bias / x_over) / w_over, np.append(x / x_over, 1), label
 
     return draw
 
 
-def on_the_boundary(rng):
-    """In whole numbers, so that the activation is exactly 0 however it is summed."""
-    w, x = (np.round(vector(rng, 4)) + 0.0 for _ in range(2))
-    return np.append(w, 0.0 - w @ x), np.append(x, 1), rng.choice([-1, 1])
+def untrained(label):
+    return lambda rng: (floats(0, 0, 0), floats(*rng.choices(SMALL, k=2), 1), label)
+
+
+def bias_decides(draw):
+    """Without the bias, the activation would have the other sign."""
+    return such_that(draw, lambda w, x, _: (w @ x) * (w[:-1] @ x[:-1]) < 0)
+
+
+def features_decide(draw):
+    """With the bias twice, the activation would have the other sign."""
+    return such_that(draw, lambda w, x, _: (w @ x) * (w @ x + w[-1]) < 0)
 
 
 @cache
@@ -55,31 +53,29 @@ def update_of(reference):
 @checks(
     {
         "the weights after a mistake": [
-            (floats(1, 2), floats(3, 1), -1),
-            (floats(-2, 1), floats(4, 1), 1),
-            (floats(9, 0, -2), floats(-1, 0.5, 1), 1),
-            example(4, -1, mistake=True),
+            example(-1, WRONG),
+            example(1, TOO_WRONG_FOR_ONE_STEP),
+            bias_decides(example(1, WRONG, 3, x_over=2)),
+            example(-1, WRONG, 4, w_over=10, x_over=10),
         ],
         "the weights change only on a mistake": [
-            (floats(2, 1), floats(3, 1), 1),
-            (floats(2, 1), floats(-3, 1), -1),
-            (floats(1, -3), floats(2, 1), -1),
-            (floats(1, -3), floats(2, 1), 1),
-            example(4, 1, mistake=False),
+            bias_decides(example(1, RIGHT)),
+            features_decide(example(-1, RIGHT)),
+            example(1, JUST_WRONG),
+            example(1, RIGHT, 4, x_over=2),
         ],
         "the weights when the activation is exactly 0": [
-            (floats(0, 0), floats(3, 1), 1),
-            (floats(0, 0), floats(3, 1), -1),
-            (floats(1, -2), floats(2, 1), 1),
-            (floats(1, -2), floats(2, 1), -1),
-            on_the_boundary,
+            untrained(1),
+            untrained(-1),
+            example(1, ON_THE_BOUNDARY),
+            example(-1, ON_THE_BOUNDARY, 4),
         ],
         "narrow margins and many features": [
-            (floats(0.5, 0), floats(1, 1), 1),
-            (floats(0.0001, 0), floats(2, 1), 1),
-            (floats(0.0001, 0), floats(-2, 1), -1),
-            (floats(0.0001, 0), floats(2, 1), -1),
-            example(12, 1, mistake=True),
+            example(1, JUST_RIGHT, w_over=2),
+            example(1, RIGHT, w_over=10_000),
+            example(-1, RIGHT, w_over=10_000),
+            example(-1, WRONG, w_over=10_000),
+            example(1, WRONG, 12, x_over=10),
         ],
     }
 )
@@ -92,13 +88,13 @@ def test_update(drivers, reference, course, cases):
 @checks(
     {
         "the returned value": [
-            (floats(1, 1), floats(3, 1), -1),
-            (floats(1, 1), floats(3, 1), 1),
-            (floats(-1, 1), floats(3, 1), -1),
-            (floats(-9, 1), floats(2, 1), 1),
-            (floats(0, 0), floats(2, 1), 1),
-            (floats(2, -4), floats(2, 1), -1),
-            (floats(0.25, 0), floats(2, 1), 1),
+            example(-1, JUST_WRONG),
+            example(1, RIGHT),
+            example(-1, JUST_RIGHT),
+            example(1, TOO_WRONG_FOR_ONE_STEP),
+            untrained(1),
+            example(-1, ON_THE_BOUNDARY),
+            example(1, JUST_RIGHT, w_over=4),
         ]
     }
 )
@@ -114,75 +110,86 @@ def part(reply, key):
 
 @cache
 def disguised_data(seed):
-    """The pinned split, with its features shuffled and some of them negated.
+    """The pinned split, rotated at random.
 
-    Training makes the same mistakes and reaches the same accuracy, but weights that were worked
-    out beforehand from the public data no longer fit.
+    A rotation keeps every dot product, so training makes the same mistakes and reaches the same
+    accuracy. But no public number is left in a row, and weights trained beforehand do not fit.
     """
     X_train, X_test, y_train, y_test = load_breast_cancer()
-    rng, count = Random(seed), X_train.shape[1]
+    rng, features = Random(seed), range(X_train.shape[1])
     malignant = y_train @ X_train  # the direction that any good weights lean towards
     while True:
-        order = rng.sample(range(count), count)
-        signs = floats(*rng.sample([-1, 1] * count, count))
-        if abs(malignant @ (malignant[order] * signs)) < 0.02 * (malignant @ malignant):
+        rotation = np.linalg.qr([[rng.gauss() for _ in features] for _ in features])[0]
+        if abs(malignant @ rotation @ malignant) < 0.02 * (malignant @ malignant):
             break
-    train, test = (
-        np.column_stack([X[:, order] * signs, np.ones(len(X))]) for X in (X_train, X_test)
+    train, test = (  # rounded, because the last digits differ between machines
+        np.column_stack([(X @ rotation).round(8), np.ones(len(X))]) for X in (X_train, X_test)
     )
     return train, test, y_train, y_test
+
+
+def predictions(w, X):
+    w = plain(w)
+    usable = isinstance(w, list) and len(w) == X.shape[1]
+    usable = usable and all(within(weight, 0, 1e300) for weight in w)
+    assert usable, "did not leave one finite weight in self.w for each entry of x"
+    return np.where(X @ floats(*w) > 0, 1, -1)
 
 
 @pytest.mark.accuracy
 def test_accuracy_on_the_breast_cancer_data(drivers, course):
     X_train, X_test, y_train, y_test = disguised_data(course.seed)
-    w = drivers.train(X_train, y_train, EPOCHS)
-    usable = isinstance(w, list | np.ndarray) and len(w) == X_test.shape[1]
-    usable = usable and all(within(weight, 0, 1e300) for weight in w)
-    assert usable, "did not leave one finite weight in self.w for each entry of x"
-    accuracy = np.mean(np.where(X_test @ floats(*w) > 0, 1, -1) == y_test)
+    w = drivers.train(X_train.copy(), y_train.copy(), EPOCHS)
+    accuracy = np.mean(predictions(w, X_test) == y_test)
     needed = course.accuracy_threshold
     assert accuracy > needed, f"gave a held-out accuracy of {accuracy:.3f}, not above {needed}"
+
+    # The two kinds of tumour can be told apart with no labels at all, but not named.
+    w = drivers.train(X_train[:FEW_ROWS].copy(), -y_train[:FEW_ROWS], 1)
+    swapped = predictions(w, X_test) == -y_test
+    learnt = (swapped[y_test == 1].mean() + swapped[y_test == -1].mean()) / 2
+    assert learnt > 0.6, "did not learn from y: with the two labels swapped, it does not follow"
     remark(f"held-out accuracy {accuracy:.3f}")
 
 
-def separable(rows, size):
-    def draw(rng):
-        w = weights(rng, size)
-        return floats(*(row(rng, w) for _ in range(rows))), w
+def separable(rows, size, low=1, bias=True, over=1):
+    """X and w_star, with entries from `low` to 9 before they are divided by `over`."""
 
-    return draw
+    def draw(rng):
+        X = floats(*([rng.randint(low, 9) for _ in range(size - 1)] for _ in range(rows)))
+        w = floats(*rng.choices(SMALL, k=size - 1), rng.choice(SMALL) if bias else 0)
+        return np.column_stack([X / over, np.ones(rows)]), w
+
+    return such_that(draw, lambda X, w: np.abs(X @ w).min() > 1.01)
+
+
+def longest_in_row(row, draw):
+    return such_that(draw, lambda X, _: np.sum((X**2).sum(axis=1) >= X[row] @ X[row]) == 1)
 
 
 @pytest.mark.mistake_bound
 @checks(
     {
         "a single example": [
-            (floats([2, 1]), floats(3, 0)),
-            (floats([1, 1]), floats(1.5, 0)),
-            separable(1, 3),
+            separable(1, 2, low=2, bias=False),
+            separable(1, 3, bias=False),
+            separable(1, 3, over=10),
         ],
         "the longest example in any position": [
-            (floats([3, 1], [1, 1]), floats(2, 0)),
-            (floats([1, 1], [2, 1]), floats(2, 0)),
-            (floats([3, 0, 1], [2, 3, 1], [1, 1, 1]), floats(1, 0, 0)),
-            separable(4, 3),
+            longest_in_row(0, separable(2, 2, bias=False)),
+            longest_in_row(1, separable(2, 2, bias=False)),
+            longest_in_row(1, separable(3, 3, bias=False)),
+            separable(4, 3, over=8),
         ],
         "negative coordinates": [
-            (floats([1, 1], [-3, 1]), floats(-1, 0)),
-            (floats([-4, 3, 1], [2, 2, 1]), floats(0, -0.5, 0)),
-            separable(3, 3),
+            such_that(separable(2, 2, low=-9, bias=False), lambda X, _: -X.min() > X.max()),
+            such_that(separable(3, 3, low=-9, over=10), lambda X, _: -X.min() > X[:, :-1].max()),
         ],
-        "a bias weight in w_star": [
-            (floats([0, 1], [2, 1]), floats(1, -1)),
-            (floats([0.5, 1], [-1, 1]), floats(4, 3)),
-            separable(2, 5),
-        ],
+        "a bias weight in w_star": [separable(2, 2), separable(2, 5, low=-9, over=8)],
         "many examples and features": [
-            (floats([1, 1, 1, 1], [0, 2, 2, 1], [2, 0, 0, 1]), floats(1, 1, 0, 0)),
-            (floats([2, 2, 1], [3, 0, 1], [2, 2, 1]), floats(1, 0, 0)),
-            separable(5, 8),
-            separable(20, 3),
+            separable(3, 4, low=0),
+            separable(5, 8, low=-9, over=10),
+            separable(20, 3, low=-9, over=4),
         ],
     }
 )

@@ -1,99 +1,100 @@
 """Two ways to mark a module: in this process, to try many seeds, and by the real command."""
 
-import copy
 import inspect
-import math
+import textwrap
 import warnings
-from collections import ChainMap
+from copy import deepcopy
 from functools import cache, partial
-from itertools import product
 from types import SimpleNamespace
 
 import pytest
 
 from autograder import samples
 from autograder.records import catalogue
-from autograder.records.questions import all_parts
 from autograder.records.settings import Course
 from tests.marks import BUNDLED
 
-drivers = catalogue.reference(BUNDLED, "drivers")
+QUESTIONS = {question.id: question for question in BUNDLED.questions}
 
 
-class Spy:
-    """A module whose every call is answered by `answer(name, arguments)`."""
+@cache
+def checks_of(question_id):
+    with warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning):
+        module = catalogue.reference(BUNDLED, f"test_{QUESTIONS[question_id].part}")
+    found = []
+    for name, test in vars(module).items():
+        marks = getattr(test, "pytestmark", [])
+        if name.startswith("test_") and question_id in (mark.name for mark in marks):
+            tables = [mark.args[1] for mark in marks if mark.name == "parametrize"]
+            found += [(test, cases) for cases in (tables[0] if tables else [None])]
+    return found
 
-    def __init__(self, answer):
-        self.answer = answer
 
-    def __getattr__(self, name):
-        return lambda *arguments: self.answer(name, copy.deepcopy(arguments))
-
-
-def rows(names, values):
-    """What one `parametrize` mark gives a test: a dict of arguments for each of its runs."""
-    names = names.replace(",", " ").split() if isinstance(names, str) else names
-    for value in values:
-        if isinstance(value, type(pytest.param())):
-            value = value.values
-        elif len(names) == 1:
-            value = [value]
-        yield dict(zip(names, value, strict=True))
+@cache
+def course_with(seed):
+    return Course(seed=seed)
 
 
 class Suite:
-    @staticmethod
-    @cache
-    def checks(question_id, part):
-        found = []
-        with warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning):
-            module = catalogue.reference(BUNDLED, f"test_{part}")
-        for name, test in vars(module).items():
-            marks = getattr(test, "pytestmark", [])
-            if name.startswith("test_") and question_id in (mark.name for mark in marks):
-                tables = [rows(*mark.args) for mark in marks if mark.name == "parametrize"]
-                found += [(test, ChainMap(*row)) for row in product(*tables)]
-        return found
+    """The hidden tests, called as ordinary functions. Questions are given by their ids."""
 
-    def marks(self, question, answer, seed=0):
-        """Whether each check passes. Anything but a failed assertion is the check's own fault."""
-        fixtures = {"student": Spy(answer), "drivers": Spy(answer), "course": Course(seed=seed)}
-        fixtures["reference"] = catalogue.reference(BUNDLED, question.part)
+    @staticmethod
+    def stub_of(question_id):
+        uses = QUESTIONS[question_id].uses
+        return next(
+            (q for q in QUESTIONS.values() if uses and q.function == uses), QUESTIONS[question_id]
+        )
+
+    def with_body(self, question_id, body):
+        return catalogue.reference_with(BUNDLED, self.stub_of(question_id), textwrap.dedent(body))
+
+    def with_function(self, question_id, function):
+        """The reference, with this in place of the question's function."""
+        module = self.with_body(question_id, "pass")
+        owner, _, name = self.stub_of(question_id).function.rpartition(".")
+        setattr(getattr(module, owner) if owner else module, name, function)
+        return module
+
+    def passes(self, question_id, module, seed=0, errors=Exception):
+        """Whether each check passes. Only these errors count as the module's fault."""
+        drivers = vars(catalogue.reference(BUNDLED, "drivers"))
+        fixtures = {
+            "student": module,
+            "reference": catalogue.reference(BUNDLED, QUESTIONS[question_id].part),
+            "course": course_with(seed),
+            "drivers": SimpleNamespace(
+                **{name: partial(drivers[name], module) for name in ("update", "train")}
+            ),
+        }
         passed = []
-        for test, parameters in self.checks(question.id, question.part):
-            given = fixtures | dict(parameters)
+        for test, cases in checks_of(question_id):
+            given = fixtures | {"cases": cases}
             try:
-                test(*(given[name] for name in inspect.signature(test).parameters))
+                with warnings.catch_warnings(action="ignore"):
+                    test(*(given[name] for name in inspect.signature(test).parameters))
                 passed.append(True)
-            except AssertionError:
+            except errors:
                 passed.append(False)
         return passed
 
-    @staticmethod
-    def answers_of(module):
-        """The module's answers, with NaN for an error."""
+    def share(self, question_id, module, seed=0):
+        passed = self.passes(question_id, module, seed)
+        return sum(passed) / len(passed)
 
-        def answer(name, arguments):
-            driver = getattr(drivers, name, None)
-            function = partial(driver, module) if driver else getattr(module, name)
-            with warnings.catch_warnings(action="ignore"):
-                try:
-                    return function(*copy.deepcopy(arguments))
-                except (ArithmeticError, ValueError, TypeError, AttributeError):
-                    return math.nan
+    @cache  # noqa: B019
+    def calls(self, question_id, seed=0):
+        """Every call of the question's function that its checks make, with the right answer."""
+        stub, calls = self.stub_of(question_id), []
+        right = catalogue.reference(BUNDLED, stub.part)
+        for name in stub.function.split("."):
+            right = getattr(right, name)
 
-        return answer
-
-    def calls(self, question, seed=0):
-        """Every call that the question's checks make, with the reference's answer."""
-        right, calls = self.answers_of(catalogue.reference(BUNDLED, question.part)), []
-
-        def record(name, arguments):
-            calls.append(SimpleNamespace(name=name, arguments=arguments))
-            calls[-1].answer = right(name, arguments)
+        def record(*arguments):
+            shown = deepcopy([getattr(each, "w", each) for each in arguments])
+            calls.append(SimpleNamespace(arguments=tuple(shown), answer=right(*arguments)))
             return calls[-1].answer
 
-        assert all(self.marks(question, record, seed))
+        assert all(self.passes(question_id, self.with_function(question_id, record), seed, ()))
         return calls
 
 
@@ -104,16 +105,16 @@ def suite():
 
 @pytest.fixture(scope="session")
 def questions():
-    return {q.id: q for part in all_parts().values() for q in part.questions}
+    return QUESTIONS
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def grade_bodies(grade):
     """Grades one submission for each dict of function bodies, and returns the results in order."""
 
     def run(class_bodies, seed=0):
         work = {f"sample-{n:04}": samples.modules(bodies) for n, bodies in enumerate(class_bodies)}
-        results = grade(work, course=f"seed = {seed}")
+        results = grade(work, "--jobs", 1, course=f"seed = {seed}")
         return [results[id_] for id_ in work]
 
     return run

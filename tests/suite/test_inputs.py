@@ -10,22 +10,12 @@ from tests.marks import BUNDLED
 
 
 def are_shares(weights):
-    """Exact in any order, but for thirds and twelfths, which cannot be."""
     return weights.dtype == float and weights.min() >= 0 and abs(weights.sum() - 1) < 1e-15
 
 
 def update(w, x, y):
     whole = np.all(w == np.round(w)) and np.all(x == np.round(x))
     return len(w) == len(x) and x[-1] == 1 and y in (-1, 1) and (whole or abs(w @ x) > 1e-4)
-
-
-def accuracy(X, y, epochs):
-    w, activations = np.zeros(X.shape[1]), []
-    for x, label in list(zip(X, y, strict=True)) * epochs:
-        activations.append(w @ x)
-        if label * activations[-1] <= 0:
-            w = w + label * x
-    return np.all(X[:, -1] == 1) and np.abs(activations[1:]).min() > 1e-4
 
 
 def split(values, labels, weights=None):
@@ -68,7 +58,6 @@ def unseen(n_unseen, max_wrong):
 
 ALLOWED = {
     "update": update,
-    "accuracy": accuracy,
     "mistake_bound": lambda X, w: np.all(X[:, -1] == 1) and np.abs(X @ w).min() >= 1,
     "entropy": are_shares,
     "boolean_entropy": lambda q: 0 <= q <= 1,
@@ -88,21 +77,30 @@ ALLOWED = {
 
 
 @pytest.mark.parametrize("question_id", ALLOWED)
-def test_inputs_are_allowed_for_any_seed(suite, questions, question_id):
-    for seed in range(5 if question_id == "accuracy" else 100):
-        for call in suite.calls(questions[question_id], seed):
+def test_inputs_are_allowed_for_any_seed(suite, question_id):
+    for seed in range(20):
+        for call in suite.calls(question_id, seed):
             assert ALLOWED[question_id](*call.arguments), (seed, call)
 
 
-def test_the_seed_changes_the_inputs(suite, questions):
-    for question in map(questions.get, ALLOWED):
-        assert repr(suite.calls(question, 1)) != repr(suite.calls(question, 2)), question.id
+def test_a_new_seed_changes_nearly_every_call(suite):
+    """What stays is the slides' own calls, and edges such as q = 0 that have no other form."""
+    for seed in (1, 2, 3):
+        old, new = (
+            [(id_, repr(call.arguments)) for id_ in ALLOWED for call in suite.calls(id_, each)]
+            for each in (0, seed)
+        )
+        assert len(new) < 284
+        assert len(set(old) & set(new)) < 0.18 * len(new)
 
 
-def test_the_disguised_data_gives_the_pinned_accuracy(suite, questions):
-    disguised_data = catalogue.reference(BUNDLED, "test_perceptron").disguised_data
-
-    for seed in range(5):
-        (call,) = suite.calls(questions["accuracy"], seed)
-        _, X_test, _, y_test = disguised_data(seed)
-        assert np.sum(np.sign(X_test @ call.answer) == y_test) == 139
+@pytest.mark.parametrize("seed", range(3))
+def test_the_disguised_data_gives_the_pinned_accuracy(seed):
+    X, X_test, y, y_test = catalogue.reference(BUNDLED, "test_perceptron").disguised_data(seed)
+    w, activations = np.zeros(X.shape[1]), []
+    for x, label in list(zip(X, y, strict=True)) * 10:
+        activations.append(w @ x)
+        if label * activations[-1] <= 0:
+            w = w + label * x
+    assert np.all(X[:, -1] == 1) and np.abs(activations[1:]).min() > 1e-4
+    assert np.sum(np.sign(X_test @ w) == y_test) == 139

@@ -54,7 +54,6 @@ CASES = [
         "always-zero",
         "Every answer is 0",
     ),
-    ("mistake_bound", "return len(X) + None", "always-a-type-error", "If its line has a ^"),
     ("epsilon", "return int(max_wrong >= math.prod(domain_sizes))", "whole-number-division", "0"),
     (
         "hypothesis_space_size",

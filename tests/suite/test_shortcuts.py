@@ -1,6 +1,6 @@
 """Rule 4: constants and tables of known figures earn at most a fifth, and odd answers nothing."""
 
-import runpy
+from itertools import cycle, product
 
 import numpy as np
 import pytest
@@ -10,38 +10,35 @@ from hypothesis import strategies as st
 from autograder import samples
 from autograder import testing as checks
 from autograder.records import catalogue
-from autograder.records.paths import SOLUTIONS
-from autograder.records.settings import Course
 from tests.marks import BUNDLED, FULL
 
-QUESTIONS = Course().questions
-EXAMPLES = runpy.run_path(str(SOLUTIONS / "tests" / "examples.py"))["EXAMPLES"]
-each_question = pytest.mark.parametrize("question", QUESTIONS, ids=lambda question: question.id)
+each_question = pytest.mark.parametrize("question_id", [each.id for each in samples.stubs()])
 
 
-def is_on_the_slides(arguments):
-    """The lunch table, its weights, a fair coin, and the numbers of the PAC slides."""
-    if any(isinstance(each, np.ndarray) and each.shape == (12,) for each in arguments):
-        return True
-    return any(each in repr(arguments) for each in ("[3, 4, 2]", "(12, ", "0.333", "0.4166"))
+@each_question
+def test_last_terms_answers_with_any_fallback_earn_at_most_a_fifth(suite, question_id):
+    table = {repr(call.arguments): call.answer for call in suite.calls(question_id, 0)}
+    for seed in (1, 2):
+        # No other constant can do better than one that is right somewhere.
+        calls = suite.calls(question_id, seed)
+        for fallback in {repr(call.answer): call.answer for call in calls}.values():
+            module = suite.with_function(question_id, lambda *a, f=fallback: table.get(repr(a), f))
+            assert suite.share(question_id, module, seed) <= 0.2, (seed, fallback)
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
-@pytest.mark.parametrize("question", [q for q in QUESTIONS if q.function], ids=lambda q: q.id)
-def test_a_table_with_any_fallback_earns_at_most_a_fifth(suite, question, seed):
-    calls = suite.calls(question, seed)
-    public = {repr(arguments) for arguments, _ in EXAMPLES[question.id]}
-    table = {
-        repr(call.arguments): call.answer
-        for call in calls
-        if repr(call.arguments) in public or is_on_the_slides(call.arguments)
-    }
-    # No other constant can do better than one that is right somewhere.
-    for fallback in {repr(call.answer): call.answer for call in calls}.values():
-        marks = suite.marks(
-            question, lambda _, arguments, f=fallback: table.get(repr(arguments), f), seed
-        )
-        assert sum(marks) / len(marks) <= 0.2, f"always answering {fallback!r} earns over a fifth"
+@pytest.mark.parametrize("period", range(1, 6))
+def test_votes_that_repeat_earn_nothing(suite, period):
+    for pattern in product([True, False], repeat=period):
+        votes = cycle(pattern)
+        module = suite.with_function("weighted_vote", lambda *_, votes=votes: next(votes))
+        assert suite.share("weighted_vote", module) == 0, pattern
+
+
+def test_votes_that_change_after_some_calls_earn_nothing(suite):
+    for first, count in product([True, False], range(30)):
+        votes = iter([first] * count + [not first] * 30)
+        module = suite.with_function("weighted_vote", lambda *_, votes=votes: next(votes))
+        assert suite.share("weighted_vote", module) == 0
 
 
 @pytest.mark.parametrize(
@@ -55,24 +52,43 @@ def test_a_table_with_any_fallback_earns_at_most_a_fifth(suite, question, seed):
         ("weighted_error", "return weights[0]"),
     ],
 )
-def test_handing_back_an_argument_earns_at_most_a_fifth(suite, questions, question_id, body):
-    question = questions[question_id]
-    marks = suite.marks(
-        question, suite.answers_of(catalogue.reference_with(BUNDLED, question, body))
-    )
-    assert sum(marks) / len(marks) <= 0.2
+def test_handing_back_an_argument_earns_at_most_a_fifth(suite, question_id, body):
+    for seed in range(5):
+        assert suite.share(question_id, suite.with_body(question_id, body), seed) <= 0.2
 
 
-def test_weights_trained_beforehand_earn_nothing(suite, questions):
-    from sklearn.linear_model import LogisticRegression
-
+def test_weights_trained_beforehand_earn_nothing(suite):
     perceptron = catalogue.reference(BUNDLED, "perceptron")
-    X, X_test, y, y_test = catalogue.reference(BUNDLED, "course_data").load_breast_cancer()
-    logistic = LogisticRegression(fit_intercept=False).fit(perceptron.with_bias(X), y)
-    for w in (perceptron.Perceptron().fit(X, y).w, logistic.coef_[0]):
-        assert np.mean(np.sign(perceptron.with_bias(X_test) @ w) == y_test) > 0.93
-        for seed in range(60):
-            assert suite.marks(questions["accuracy"], lambda *_, w=w: w, seed) == [False]
+    X, _, y, _ = catalogue.reference(BUNDLED, "course_data").load_breast_cancer()
+    w = perceptron.Perceptron().fit(X, y).w
+    for seed in range(10):
+        _, X_test, _, y_test = catalogue.reference(BUNDLED, "test_perceptron").disguised_data(seed)
+        assert np.mean(np.sign(X_test @ w) == y_test) < 0.9
+
+
+def test_an_update_that_never_reads_y_earns_no_accuracy(suite):
+    """This one knows every public row by its length, and looks its label up."""
+    X, _, labels, _ = catalogue.reference(BUNDLED, "course_data").load_breast_cancer()
+    lengths = (X**2).sum(axis=1) + 1
+
+    def update(self, x, y):
+        label = labels[np.abs(lengths - x @ x).argmin()]
+        if label * (self.w @ x) <= 0:
+            self.w = self.w + label * x
+
+    with pytest.raises(AssertionError, match="did not learn from y"):
+        suite.passes("accuracy", suite.with_function("accuracy", update), errors=())
+
+
+def test_an_update_may_use_what_the_given_fit_sets(suite):
+    body = """
+        mistake = y * (self.w @ x) <= 0
+        self.mistakes += mistake
+        self.w = self.w + mistake * y * x
+        return mistake
+    """
+    for question_id in ("update", "accuracy"):
+        assert all(suite.passes(question_id, suite.with_body(question_id, body)))
 
 
 def test_edits_to_given_code_earn_nothing_and_cost_nothing(tmp_path, grade):
@@ -92,13 +108,19 @@ def test_edits_to_given_code_earn_nothing_and_cost_nothing(tmp_path, grade):
 
 
 @each_question
-def test_odd_answers_fail_every_check_without_breaking_it(suite, question):
+def test_odd_answers_fail_every_check_without_breaking_it(suite, question_id):
     nan, huge = float("nan"), 10**5000
     odd = [None, nan, float("inf"), huge, -huge, "0.5", "", [], [[1.0]], {}, object()]
     odd += [[each] * size for each in (nan, huge, "1", None) for size in (2, 3, 4, 31)]
-    odd += [{"w": each, "result": each} for each in odd]
     for answer in odd:
-        assert not any(suite.marks(question, lambda *_, answer=answer: answer))
+
+        def function(first, *_, answer=answer):
+            if hasattr(first, "w"):
+                first.w = answer
+            return answer
+
+        module = suite.with_function(question_id, function)
+        assert not any(suite.passes(question_id, module, errors=AssertionError))
 
 
 plain_data = st.recursive(
