@@ -12,7 +12,8 @@ from autograder.read.collected import MANIFEST, Record, decode
 from autograder.read.repository import save_head
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import Course, read_course, refuse_unread_settings
-from autograder.roster.students import Student, read_roster
+from autograder.roster.columns import Student
+from autograder.roster.students import read_roster
 from autograder.write import terminal
 
 CLONES_AT_ONCE = 8

@@ -13,8 +13,10 @@ from autograder.records.errors import UsageError
 from autograder.records.results import PartOutline, Results, StudentResult
 from autograder.records.settings import Course, read_course, refuse_unread_settings
 from autograder.records.shards import describe_shard
-from autograder.roster.match import match
-from autograder.roster.scores import flag_lateness, settle, share_out, to_grade
+from autograder.roster.groups import shard_of
+from autograder.roster.lateness import flag_lateness
+from autograder.roster.match import match, match_warnings
+from autograder.roster.scores import settle, share_out, to_grade
 from autograder.roster.students import read_roster
 from autograder.write import terminal
 from autograder.write.output import check_output, write_results
@@ -37,22 +39,20 @@ def run(options: Namespace) -> int:
         max_score=course.max_score,
         students=[],
         parts=[PartOutline(part.title, [q.id for q in part.questions]) for part in parts],
-        warnings=[*(roster.warnings if roster else []), *flag_lateness(entries, course)],
+        warnings=[*match_warnings(entries, roster), *flag_lateness(entries, course)],
         upload=roster.upload if roster else None,
     )
     own = {path.resolve().name for path in (out, options.roster, options.course) if path}
     if strays := sorted(set(found.passed_over) - own):
         more = f" and {len(strays) - 20} more" if len(strays) > 20 else ""
         results.warnings.append(f"Passed over as nobody's work: {', '.join(strays[:20])}{more}.")
-    if ids and not any(entry.submission and entry.student.id in ids for entry in entries):
-        results.warnings.append("No submission matches the roster. Is it the right roster?")
     if options.shard:
         index, count = options.shard
         listed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
         results.shard = describe_shard(
             index, count, course.assignment, settings=course, roster=roster, submissions=listed
         )
-        entries = entries[index - 1 :: count]
+        entries = shard_of(entries, index, count)
     if out:
         _check_place(out, options.path, found)
         inputs = [path for path in (options.roster, options.course, options.path) if path]

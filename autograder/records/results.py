@@ -44,11 +44,13 @@ class StudentResult(msgspec.Struct):
     download_name: str = ""  # as the platform's download spelt it
     commit: str = ""
     group: str = ""  # students with the same value share one submission
+    group_folder: str = ""  # `<group>_<number>`, if Moodle's download has one folder for the group
     submitted: datetime | None = None
     due: datetime | None = None
     extension: bool = False  # `due` is later than the course's
     days_late: int = 0
     slip_days_used: int = 0  # those of the late days that cost nothing
+    past_late_limit: bool = False  # more days late than the course accepts, which scores 0
     late_penalty: float = 0.0  # the points that lateness took off
     override: float | None = None
     comment: str = ""

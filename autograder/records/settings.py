@@ -57,6 +57,8 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
     due: Any = None  # any spelling of a time in the file; once read, an aware datetime or None
     timezone: str = "UTC"
     late_percent_per_day: Annotated[float, msgspec.Meta(ge=0, le=100)] = 10
+    grace_minutes: Annotated[int, msgspec.Meta(ge=0)] = 0
+    late_days_limit: Annotated[int, msgspec.Meta(ge=0)] | None = None
     canvas_assignment: str | int = ""  # the gradebook column to fill, by its title or its id
     forbidden: list[str] = []  # dotted names that answers must not use
     limits: Limits = Limits()

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from functools import partial
+from functools import cache, partial
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 ADVICE = "write it like 2027-03-01 23:59"
+MAX_LENGTH = 80
 YEAR_LAST = re.compile(r"(?<![\d:/.+-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])\.?")
 SPREADSHEET_DAYS = re.compile(r"[4-6]\d{4}([.,]\d+)?")  # a date cell that lost its format
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
@@ -19,7 +22,12 @@ def day_comes_first(column: Iterable[str]) -> bool | None:
 
 
 def parse_time(
-    text: str, zone: tzinfo, *, deadline: bool, day_first: bool | None = None
+    text: str,
+    zone: tzinfo,
+    *,
+    deadline: bool,
+    day_first: bool | None = None,
+    any_language: bool = False,
 ) -> datetime:
     """The moment that the text names, or a ValueError that says what is wrong with it.
 
@@ -28,7 +36,12 @@ def parse_time(
     """
     text = YEAR_LAST.sub(partial(_year_first, day_first), " ".join(text.split()), count=1)
     try:
-        moment = _parse(text, zone)
+        try:
+            moment = _parse(text, zone)
+        except ValueError:
+            if not any_language:
+                raise
+            moment = _parse_translated(text)
         if not isinstance(moment, datetime):
             moment = datetime.combine(moment, time(23, 59, 59))
         moment = moment.replace(tzinfo=moment.tzinfo or zone, microsecond=0)
@@ -43,10 +56,17 @@ def local(moment: datetime, zone: tzinfo) -> datetime:
     return moment.astimezone(timezone(moment.astimezone(zone).utcoffset() or timedelta()))
 
 
-def days_late(submitted: datetime, due: datetime) -> int:
-    """How many periods of 24 hours had begun."""
-    seconds = int(submitted.timestamp()) - int(due.timestamp())
-    return max(0, -(-seconds // 86_400))
+def minutes_after(moment: datetime, due: datetime) -> int:
+    """Seconds do not count, so a deadline of 23:59 includes 23:59:59."""
+    return int(moment.timestamp() // 60 - due.timestamp() // 60)
+
+
+def days_late(submitted: datetime, due: datetime, zone: tzinfo) -> int:
+    """How many days had begun. Each ends at the deadline's time on the zone's clock."""
+    if minutes_after(submitted, due) <= 0:
+        return 0
+    on_the_clock = (each.astimezone(zone).replace(tzinfo=UTC) for each in (submitted, due))
+    return max(1, -(-minutes_after(*on_the_clock) // (24 * 60)))
 
 
 def _year_first(day_first: bool | None, match: re.Match[str]) -> str:
@@ -67,8 +87,14 @@ def _parse(text: str, zone: tzinfo) -> date:
         return date.fromisoformat(text)
     if re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?", text):
         return datetime.fromisoformat(text)
-    if len(text) > 80:
+    if len(text) > MAX_LENGTH:
         raise ValueError(text)
+    rest, _, name = text.rpartition(" ")
+    if re.fullmatch(r"[A-Z][A-Za-z]+(/[A-Z][\w+-]+)+", name):  # such as America/New_York
+        moment = _parse(rest, zone)
+        if name not in _zones() or not isinstance(moment, datetime) or moment.tzinfo:
+            raise ValueError(text)
+        return moment.replace(tzinfo=ZoneInfo(name))
     from dateutil.parser import parse
 
     text = re.sub(r"(UTC|GMT) ?(?=[+-]\d)", "", text)  # dateutil takes UTC+2 for two hours behind
@@ -83,13 +109,44 @@ def _parse(text: str, zone: tzinfo) -> date:
     return one if has_hour else one.date()
 
 
+def _parse_translated(text: str) -> datetime:
+    """A date and time in words, in any language. Years of other calendars are refused."""
+    if len(text) <= MAX_LENGTH:
+        found = _translator().get_date_data(text)
+        moment: datetime | None = found.date_obj
+        if moment and found.period == "time" and not moment.tzinfo and 2000 <= moment.year < 2100:
+            return moment
+    raise ValueError(text)
+
+
+@cache
+def _translator() -> Any:
+    from dateparser.date import DateDataParser
+
+    settings = {"STRICT_PARSING": True, "RETURN_TIME_AS_PERIOD": True, "PARSERS": ["absolute-time"]}
+    return DateDataParser(settings=settings)
+
+
 def _named_zone(zone: tzinfo, name: str | None, offset: int | None) -> tzinfo | None:
-    """Abbreviations are ambiguous (CST, IST), so only the course's own are understood."""
+    """An abbreviation is the course's own, or has one meaning: EDT does, but CST has three."""
     if offset is not None:
         return timezone(timedelta(seconds=offset))
     if name is None:
         return None
-    for month in (1, 7):
-        if (season := datetime(2027, month, 1, tzinfo=zone)).tzname() == name:
-            return local(season, zone).tzinfo
-    raise ValueError(name)
+    offsets = _offsets(name, [zone]) or _offsets_anywhere(name)
+    if len(offsets) != 1:
+        raise ValueError(name)
+    return timezone(next(iter(offsets)))
+
+
+def _offsets(name: str, zones: Iterable[tzinfo]) -> set[timedelta]:
+    seasons = (datetime(2027, month, 1, tzinfo=zone) for zone in zones for month in (1, 7))
+    return {season.utcoffset() or timedelta() for season in seasons if season.tzname() == name}
+
+
+@cache
+def _offsets_anywhere(name: str) -> set[timedelta]:
+    return _offsets(name, map(_zone, _zones()))
+
+
+_zones, _zone = cache(available_timezones), cache(ZoneInfo)

@@ -1,67 +1,141 @@
 """Pairs each submission with its student, so that everyone appears exactly once."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from unicodedata import normalize
 
+from autograder.records.errors import UsageError
 from autograder.records.submission import Submission
-from autograder.roster.students import Roster, Student
+from autograder.roster.columns import Roster, Student
+from autograder.roster.directory import Directory, folded, group_key, letters
+from autograder.roster.platforms import canvas
+
+MAX_MEMBERS = 12
 
 
-@dataclass
+@dataclass(eq=False)
 class Pairing:
     student: Student
-    submission: Submission | None = None
+    submission: Submission | None = None  # what this student handed in, perhaps for their group
     flags: list[str] = field(default_factory=list)
+    members: list["Pairing"] = field(default_factory=list, repr=False)  # the group, or just self
+    by_group: bool = False  # the submission is named for the group, not for this member
+
+    def __post_init__(self) -> None:
+        self.members = [self]
+        self.flags += self.student.flags
+
+    @property
+    def hand_ins(self) -> list["Pairing"]:
+        """The members who have a submission."""
+        return [member for member in self.members if member.submission]
 
 
 def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Pairing]:
     """The class, sorted by id. An exact id wins; another name counts only if it is unambiguous."""
     entries = {student.id: Pairing(student) for student in (roster.students if roster else [])}
-    owners: dict[str, set[str]] = {}
-    for id_, entry in entries.items():
-        for name in filter(None, [id_, *entry.student.aliases]):
-            owners.setdefault(_folded(name), set()).add(id_)
-
-    def owner(id_: str) -> str:
-        candidates = owners.get(_folded(id_), set())
-        return id_ if id_ in entries or len(candidates) != 1 else next(iter(candidates))
-
-    claims = [owner(submission.id) for submission in submissions]
-    rivals = Counter(claims)
-    spellings = Counter(_folded(submission.id) for submission in submissions)
+    groups = _join_groups(entries.values())
+    directory = Directory(roster)
+    claims = [directory.owners(submission) for submission in submissions]
+    rivals = Counter(ids[0] for ids in claims if len(ids) == 1)
+    spellings = Counter(folded(submission.id) for submission in submissions)
     without_zeros = {id_.lstrip("0"): id_ for id_ in entries}
-    for submission, claim in zip(submissions, claims, strict=True):
-        id_ = claim if rivals[claim] == 1 else submission.id
-        if _is_someone_else(submission, entries.get(id_), roster):
-            id_ = claim = f"{submission.name}_{submission.id}"
-        if id_ not in entries:
-            entries[id_] = Pairing(Student(id_))
-            if roster:
-                similar = claim if claim != id_ else without_zeros.get(id_.lstrip("0"))
-                guess = f" Is it {similar}?" if similar else ""
-                entries[id_].flags.append(f"Matches nobody on the roster.{guess}")
-        entry = entries[id_]
-        entry.submission = submission
-        if id_ != submission.id and _folded(id_) == _folded(submission.id):
-            entry.flags.append(f"Handed in as {submission.id}, which differs only by case.")
-        if entry.student.draft:
-            entry.flags.append("Moodle has this as a draft that was never submitted.")
-        if spellings[_folded(submission.id)] > 1:
+    left = []
+    for submission, ids in zip(submissions, claims, strict=True):
+        if len(ids) == 1 and (rivals[ids[0]] == 1 or ids[0] == submission.id):
+            entry = entries[ids[0]]
+            entry.submission = submission
+            if ids[0] != submission.id and folded(ids[0]) == folded(submission.id):
+                entry.flags.append(f"Handed in as {submission.id}, which differs only by case.")
+        else:
+            left.append((submission, ids))
+
+    for submission, ids in left:
+        members = [] if ids else groups.get(directory.group(submission), [])
+        if free := next((member for member in members if not member.submission), None):
+            free.submission, free.by_group = submission, True
+            continue
+        id_ = submission.id
+        while id_ in entries:
+            id_ = f"{submission.name}_{id_}"
+        entry = Pairing(Student(id_), submission)
+        if roster:
+            similar = ids or filter(None, [without_zeros.get(id_.lstrip("0"))])
+            entry.flags.append(_unmatched(submission, list(similar), bool(ids)))
+        for other in ids:
+            entries[other].flags.append(f"The submission {id_} may be this student's.")
+        entries[id_] = entry
+    for entry in entries.values():
+        if entry.submission and spellings[folded(entry.submission.id)] > 1:
             entry.flags.append("Another submission's id differs from this one only by case.")
-    return [e for _, e in sorted(entries.items()) if e.submission or e.student.expected]
+        if entry.submission and entry.submission.group and _is_ungrouped(entry, directory):
+            entry.flags.append(
+                f"This is the work of the group {entry.submission.group}. Its other members get "
+                "the mark once the roster has a `group` column."
+            )
+    for members in groups.values():
+        _check_group(members)
+    return [e for _, e in sorted(entries.items()) if e.student.expected or e.hand_ins]
 
 
-def _is_someone_else(submission: Submission, entry: Pairing | None, roster: Roster | None) -> bool:
-    """Moodle numbers groups apart from participants, so a group may have a student's number."""
-    if not (entry and roster and roster.upload and roster.upload.platform == "moodle"):
-        return False
-    names = (submission.name, entry.student.name)
-    ours, theirs = (set(re.findall(r"[^\W_]+", _folded(name))) for name in names)
-    return bool(ours - {"participant"} and theirs) and ours.isdisjoint(theirs)
+def match_warnings(entries: list[Pairing], roster: Roster | None) -> list[str]:
+    """What the staff should know about the roster and the download as a whole."""
+    warnings = list(roster.warnings) if roster else []
+    listed = {student.id for student in roster.students} if roster else set()
+    if not any(entry.submission and entry.student.id in listed for entry in entries):
+        submissions = [entry.submission for entry in entries if entry.submission]
+        if submissions and all(s.platform == "canvas" and not s.name for s in submissions):
+            if not any(canvas.ANONYMOUS in warning for warning in warnings):
+                warnings.append(f"This download is anonymous. {canvas.ANONYMOUS}")
+        elif roster:
+            warnings.append("No submission matches the roster. Is it the right roster?")
+    return warnings
 
 
-def _folded(name: str) -> str:
-    return normalize("NFC", name).casefold()
+def _unmatched(submission: Submission, similar: list[str], in_doubt: bool) -> str:
+    flag = "Matches nobody on the roster."
+    if similar:
+        flag += f" Is it {' or '.join(similar)}?"
+    elif submission.group:
+        flag += f" Put {submission.group} in the `group` column for each of its members."
+    if in_doubt or submission.platform == "brightspace":
+        flag += f" Put {submission.id} in the column `alias` of the right student."
+    return flag
+
+
+def _join_groups(entries: Iterable[Pairing]) -> dict[str, list[Pairing]]:
+    groups: dict[str, list[Pairing]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: entry.student.id):
+        if entry.student.group:
+            entry.members = groups[group_key(entry.student.group)]
+            entry.members.append(entry)
+    return dict(groups)
+
+
+def _is_ungrouped(entry: Pairing, directory: Directory) -> bool:
+    """Someone who matches nobody has been told about the `group` column already."""
+    is_known = entry.student.id in directory.students or not directory.students
+    return is_known and not entry.student.group
+
+
+def _check_group(members: list[Pairing]) -> None:
+    group, hand_ins = members[0].student.group, members[0].hand_ins
+    if not hand_ins:  # nothing to share, as among those whom Moodle lists as in no group
+        for member in members:
+            member.members = [member]
+    elif len(members) > MAX_MEMBERS:
+        raise UsageError(
+            f"the roster's group {group!r} has {len(members)} members, who would all share one "
+            f"submission; the most is {MAX_MEMBERS}. If `group` holds tutorials or sections, "
+            "rename that column"
+        )
+    # Older Moodle downloads repeat a group's files for each member, as `<group>-<member>`.
+    copies = [
+        member
+        for member in hand_ins
+        if member.submission
+        and member.submission.platform == "moodle"
+        and letters(member.submission.name) == letters(group + member.student.name)
+    ]
+    for member in copies[1:]:
+        member.submission = None

@@ -5,72 +5,79 @@ then change `score`, or set it to None while an answer awaits a person. Last, `s
 lateness, or replaces it all with the override.
 """
 
-from datetime import datetime
+from copy import deepcopy
 from zoneinfo import ZoneInfo
 
 from autograder.records.results import Results, StudentResult
 from autograder.records.settings import Course
 from autograder.records.submission import Graded, Submission
-from autograder.records.times import days_late, local
+from autograder.records.times import local
+from autograder.roster.groups import best_hand_in, hand_ins
+from autograder.roster.lateness import deadline, lateness, submitted
 from autograder.roster.match import Pairing
 from autograder.roster.table import number
 
 
-def flag_lateness(entries: list[Pairing], course: Course) -> list[str]:
-    """Flags the work whose lateness cannot be told. Returns warnings about the whole class."""
-    handed_in = [entry for entry in entries if entry.submission]
-    untimed = [e for e in handed_in if course.due_for(e.student.due) and not _submitted(e)]
-    usual = len(untimed) * 2 > len(handed_in)
-    for entry in handed_in:
-        timed = course.due_for(entry.student.due) and _submitted(entry)
-        if entry.submission and entry.submission.marked_late and not timed:
-            entry.flags.append("Canvas marked it LATE. Any penalty is left to Canvas's policy.")
-    for entry in [] if usual else untimed:
-        entry.flags.append("The time of submission is not known, so there is no late penalty.")
-    warning = f"There is a deadline, but no time of submission is known for {len(untimed)} of them"
-    return [f"{warning}, so those are not penalised."] if usual else []
-
-
 def to_grade(entries: list[Pairing]) -> list[Submission]:
-    return [entry.submission for entry in entries if entry.submission]
+    return list(hand_ins(entries).values())
 
 
 def share_out(entries: list[Pairing], graded: list[Graded], course: Course) -> list[Graded]:
     """One result for each entry, in order, from the grader's results for `to_grade(entries)`."""
-    in_order, shared = iter(graded), []
+    by_hand_in, shared = dict(zip(hand_ins(entries), graded, strict=True)), []
     for entry in entries:
-        missing = StudentResult("", "missing", reason="No submission was found.")
-        shared.append(next(in_order) if entry.submission else Graded(missing, {}))
-        _describe(shared[-1].result, entry, course)
+        if not entry.hand_ins:
+            missing = StudentResult("", "missing", reason="No submission was found.")
+            source, (student, files) = entry, Graded(missing, {})
+        elif len(entry.members) == 1:
+            source, (student, files) = entry, by_hand_in[entry]
+        else:
+            source, flags = best_hand_in(entry, by_hand_in, course)
+            student, files = deepcopy(by_hand_in[source].result), by_hand_in[source].files
+            student.flags += flags
+            who = "" if source.by_group else f", from {source.student.name or source.student.id}"
+            student.notes.insert(0, f"This is the submission of group {entry.student.group}{who}.")
+        _describe(student, entry, source, course)
+        shared.append(Graded(student, files))
     return shared
 
 
-def _describe(student: StudentResult, entry: Pairing, course: Course) -> None:
-    listed, submission, zone = entry.student, entry.submission, ZoneInfo(course.timezone)
+def _describe(student: StudentResult, entry: Pairing, source: Pairing, course: Course) -> None:
+    listed, submission = entry.student, source.submission
     student.id, student.flags = listed.id, [*entry.flags, *student.flags]
+    student.group = entry.members[0].student.group
     if submission:
-        student.download_name, student.commit = submission.name, submission.commit
+        student.commit = submission.commit
+        if source.by_group and submission.platform == "moodle":
+            student.group_folder = f"{submission.name}_{submission.id}"
+    if entry.submission and not entry.by_group:
+        student.download_name = entry.submission.name
     student.name = listed.name or student.download_name
     student.override, student.comment = listed.override, listed.comment
     student.score = student.raw_score
-    student.due = course.due_for(listed.due)
+    student.due = deadline(entry, course)
     student.extension = bool(course.due and student.due != course.due)
-    if submitted := _submitted(entry):
-        student.submitted = local(submitted, zone)
-        student.days_late = days_late(submitted, student.due) if student.due else 0
+    if time := submitted(source):
+        student.submitted = local(time, ZoneInfo(course.timezone))
 
 
 def settle(student: StudentResult, entry: Pairing, course: Course, run: Results) -> None:
     """Takes `score` from the mark before lateness to the final one, and readies the upload."""
     listed = entry.student
+    late = lateness(student.submitted, student.due, listed.slip_days, course)
+    student.days_late = late.days
     if student.override is not None:
         student.score = student.override
         if student.override > course.max_score:
             student.flags.append("The override is above the maximum, which Moodle would skip.")
-    elif student.score is not None:
-        penalty = student.days_late * course.late_percent_per_day * course.max_score / 100
-        student.late_penalty = round(min(penalty, student.score), 4)
-        student.score = max(0.0, round(student.score - student.late_penalty, 4))
+    elif student.raw_score is not None:
+        student.slip_days_used, student.past_late_limit = late.slip_days_used, late.past_limit
+        if earned := student.score:
+            student.late_penalty = late.penalty(earned, course)
+            student.score = max(0.0, round(earned - student.late_penalty, 4))
+            if not student.score:
+                student.flags.append(f"Lateness took the score from {earned:g} to 0.")
+        student.flags += _doubts_about_lateness(student, entry, course)
 
     if listed.held:
         student.flags.append(f"{listed.held}, so the upload leaves this student alone.")
@@ -82,5 +89,17 @@ def settle(student: StudentResult, entry: Pairing, course: Course, run: Results)
             student.flags.append(f"The upload replaces the earlier mark {listed.platform_mark}.")
 
 
-def _submitted(entry: Pairing) -> datetime | None:
-    return entry.student.submitted or (entry.submission.submitted if entry.submission else None)
+def _doubts_about_lateness(student: StudentResult, entry: Pairing, course: Course) -> list[str]:
+    """Where another course's rules would give another score."""
+    flags, time, limit = [], student.submitted, course.late_days_limit
+    alone = lateness(time, course.due_for(entry.student.due), 0, course)
+    if alone.days > student.days_late:
+        flags.append("A partner's extension covers this student, who has none that is as long.")
+    allowances = {member.student.slip_days for member in entry.members}
+    if len({lateness(time, student.due, days, course) for days in allowances}) > 1:
+        flags.append(
+            "The group's members have different slip days, so lateness costs them unequally."
+        )
+    if limit is not None and student.days_late > limit and not student.past_late_limit:
+        flags.append("Only slip days keep this work within `late_days_limit`.")
+    return flags

@@ -55,6 +55,18 @@ class Table:
                 raise self.fault(line, index, "was rounded by a spreadsheet; format ids as text")
         return ids
 
+    def heading(self, index: int | None, usual: str) -> str:
+        """The heading to write back: the platform's own spelling, unless it is another word."""
+        return (
+            usual if index is None or key(self.header[index]) == key(usual) else self.header[index]
+        )
+
+    def maximum(self, line: int, index: int) -> float | None:
+        cell = self.rows[line][index]
+        if cell and (number(cell) is None or re.fullmatch(r"\d[.,]000", cell)):
+            raise self.fault(line, index, "is not clearly a maximum mark; write it like 1000")
+        return number(cell)
+
     def fault(self, line: int, index: int, problem: str) -> UsageError:
         column, cell = self.header[index][:60], self.rows[line][index][:60]
         return UsageError(f"{self.path}, line {line}, column {column!r}: {cell!r} {problem}")

@@ -1,4 +1,4 @@
-"""The spreadsheets: the staff's own, and the ones that Canvas and Moodle import."""
+"""The spreadsheets: the staff's own, and the ones that the platforms import."""
 
 import csv
 import io
@@ -15,17 +15,18 @@ FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+@-])")
 def grades_csv(results: Results, pages: dict[str, str]) -> bytes:
     questions = [id_ for part in results.parts for id_ in part.questions]
     head = ["id", "name", "status", "score", "max_score", "raw_score", "days_late", "late_penalty"]
-    rows = [[*head, *questions, "remarks", "feedback"]]
+    rows = [[*head, *questions, "remarks", "feedback", "slip_days_used", "group"]]
     for s in results.students:
         totals = [s.score, results.max_score, s.raw_score, s.days_late, s.late_penalty]
         marks = [s.questions[id_].score if id_ in s.questions else None for id_ in questions]
         numbers = map(points, totals + marks)
-        rows.append([s.id, s.name, s.status, *numbers, remarks(s), pages[s.id]])
+        last = [remarks(s), pages[s.id], str(s.slip_days_used), s.group]
+        rows.append([s.id, s.name, s.status, *numbers, *last])
     return _csv(rows)
 
 
 def platform_csv(results: Results, upload: Upload) -> bytes:
-    """Canvas erases a mark for a blank cell, so it gets no row without one. Moodle skips blanks."""
+    """A blank cell may erase a mark, so only Moodle, which skips it, gets a row without one."""
     rows = []
     for student in results.students:
         if student.upload_row and (student.score is not None or upload.platform == "moodle"):
@@ -41,6 +42,8 @@ def moodle_zip(results: Results, feedback: dict[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with ZipFile(buffer, "w") as archive:
         for student in results.students:
+            if student.group_folder:  # Moodle would take this student's number for a group's
+                continue
             if student.upload_row and (student.score is not None or student.status == "refused"):
                 # Moodle splits the folder's name at underscores, and goes by the id alone.
                 name = student.download_name or student.name

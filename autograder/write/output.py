@@ -33,7 +33,7 @@ def page_names(ids: list[str]) -> dict[str, str]:
 
 
 def upload_names(upload: Upload | None) -> list[str]:
-    return UPLOADS[upload.platform] if upload else []
+    return UPLOADS.get(upload.platform, [f"{upload.platform}.csv"]) if upload else []
 
 
 def check_output(out: Path, ids: list[str], upload: Upload | None, inputs: list[Path]) -> None:

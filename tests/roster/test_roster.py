@@ -7,30 +7,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from autograder.records.errors import UsageError
+from autograder.records.settings import Homework
 from autograder.records.submission import Submission
 from autograder.roster.match import match
+from tests.roster.rosters import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, PLAIN
 
-PLAIN = """\
-id,name,submitted,due,override,comment
-00123,"Sample, Zoë",2027-03-01 10:00,,92.5,"Two
-lines; and ""quotes\"\""
-123,Sample Ñ,,2027-03-08,0,
-"""
-CANVAS = """\
-Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),Homework 1 (5512),Current Score
-,,,,,,Manual Posting,
-    Points Possible,,,,,5.00,"1,000.00",(read only)
-"Sample, Zoë",4821,0077,zoe,A,4.00,,80
-"Sample, Two",4822,0078,two,A,3.00,EX,60
-"Student, Test",4999,,f00d,A,,,
-"""
-MOODLE = """\
-Identifier,Full name,Email address,Status,Grade,Maximum Grade,Grade can be changed,\
-Last modified (submission),Last modified (grade),Feedback comments
-Participant 731,Sample Zoë,zoe@example.org,Submitted for grading - Extension granted until: \
-8 March 2027 5:00 PM,,20.00,Yes,"Tuesday, 2 March 2027, 12:05 AM",-,
-Participant 732,Sample Two,two@example.org,No submission,12.50,20.00,No,-,-,Kept
-"""
 COURSE = {"canvas_assignment": "homework 1", "due": "2027-03-01"}
 
 
@@ -85,12 +66,12 @@ def test_a_moodle_worksheet_in_another_language(roster_of):
     roster = roster_of(text)
     assert (roster.students[0].id, roster.upload.max_score) == ("731", 20)
     assert roster.upload.head[0][2::2] == ["Note", "Dernière modification (note)"]
-    with pytest.raises(UsageError, match="lundi 1 mars"):
-        roster_of(text, due="2027-03-01")
+    (student,) = roster_of(text, due="2027-03-01").students
+    assert student.submitted.isoformat() == "2027-03-01T23:00:00+00:00"
 
 
 @given(
-    text=st.sampled_from([PLAIN, CANVAS, MOODLE]),
+    text=st.sampled_from([PLAIN, CANVAS, MOODLE, BLACKBOARD, BRIGHTSPACE]),
     separator=st.sampled_from(",;\t"),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     newline=st.sampled_from(["\n", "\r\n", "\r"]),
@@ -103,7 +84,7 @@ def test_saving_it_again_changes_nothing(
     roster_of, text, separator, encoding, newline, titles, quoting, padding, shout
 ):
     header, *rows = csv.reader(io.StringIO(text))
-    header = [cell.upper() if shout and "(5512)" not in cell else cell for cell in header]
+    header = [cell.upper() if shout and "Homework" not in cell else cell for cell in header]
     if separator == ";":
         rows = [[{"92.5": "92,5", "1,000.00": "1.000,00"}.get(c, c) for c in row] for row in rows]
     buffer = io.StringIO()
@@ -118,6 +99,51 @@ def test_saving_it_again_changes_nothing(
 def test_names_in_any_script_survive(roster_of, names):
     text = "id,name\n" + "".join(f"s{n},Sample {name}\n" for n, name in enumerate(names))
     assert [s.name for s in roster_of(text).students] == [f"Sample {name}" for name in names]
+
+
+def test_an_assumed_encoding_is_reported(roster_of):
+    text = "id,name\na,Образец\n"
+    assert "assumed to be windows-1252" in roster_of(text.encode("cp1251")).warnings[0]
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+        roster = roster_of(text.encode(encoding))
+        assert (roster.students[0].name, roster.warnings) == ("Образец", [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "student_id,last_name,first_name,email\n007,One,Sample,one@example.org\n",
+        "Full Name,SID,Email,Role\nSample One,007,one@example.org,Student\nSample TA,,t@x,TA\n",
+    ],
+)
+def test_other_names_for_the_id(roster_of, text):
+    roster = roster_of(text)
+    assert [(s.id, s.name) for s in roster.students] == [("007", "Sample One")]
+    assert paired(["one@example.org"], roster) == {"007": ("one@example.org", "")}
+
+
+def test_a_time_that_is_not_needed_stops_nothing(roster_of):
+    text = "id,submitted\na,yesterday\nb,2027-03-01 10:00\n"
+    assert [bool(s.submitted) for s in roster_of(text).students] == [False, True]
+    with pytest.raises(UsageError, match="line 2, column 'submitted'"):
+        roster_of(text, due="2027-03-01")
+
+
+def test_a_column_may_be_for_one_homework(roster_of):
+    term = {"homeworks": [Homework(name, name, [], None) for name in ("hw1", "hw2")]}
+    text = "id,override hw1,slip_days,slip_days_hw2\na,5,2,1\n"
+    first, second = (roster_of(text, homework=name, **term) for name in ("hw1", "hw2"))
+    assert (first.students[0].override, first.students[0].slip_days) == (5, 2)
+    assert (second.students[0].override, second.students[0].slip_days) == (None, 1)
+    assert "counts for every homework" in first.warnings[0] and not second.warnings
+
+
+def test_a_lone_column_is_not_taken_for_another_homework(roster_of):
+    term = {"homeworks": [Homework(name, name, [], None) for name in ("hw1", "hw2")]}
+    text = "Student,ID,Section,HW1 (7)\nSample,5,A,\n"
+    assert roster_of(text, homework="hw1", **term).upload.head[0][-1] == "HW1 (7)"
+    with pytest.raises(UsageError, match="canvas_assignment"):
+        roster_of(text, homework="hw2", **term)
 
 
 def test_what_a_spreadsheet_adds_is_undone(roster_of):
@@ -138,8 +164,10 @@ def test_a_column_settles_its_own_dates(roster_of):
         ("id\nab\nAB\n", "'AB' is 'ab' in another case"),
         ("id,due\na,01/02/2027\n", "line 2, column 'due': '01/02/2027' could have the day or"),
         ("id,due\na,1/2/2027\nb,13/1/2027\nc,1/13/2027\n", "line 2"),
-        *[(f"id,override\na,{bad}\n", "not a number") for bad in ("85%", "-5", "nan", "1e9")],
+        *[(f"id,override\na,{bad}\n", "not a number") for bad in ("85%", "-5", "+3", "nan", "1e9")],
         ("id,overide\na,5\n", "should the column 'overide' be 'override'"),
+        ("id,slipdays\na,5\n", "should the column 'slipdays' be 'slip_days'"),
+        *[(f"id,slip_days\na,{bad}\n", "not a whole number") for bad in ("1.5", "-1", "two")],
         ("id,override\na,92,5\n", "more cells than the header"),
         ("id,override,Override\na,1,2\n", "two columns"),
         ("id,name\n,Sample\n", "every row needs one"),
@@ -166,7 +194,7 @@ PIECES = [*',;\t"\n\r-/:.()', "id", "due", "13", "0", "99999999999", "PM", "UTC+
 
 
 @settings(max_examples=400)
-@given(st.sampled_from([PLAIN, CANVAS, MOODLE, ""]), st.data())
+@given(st.sampled_from([PLAIN, CANVAS, MOODLE, BLACKBOARD, BRIGHTSPACE, ""]), st.data())
 def test_a_damaged_roster_is_read_or_refused(roster_of, text, data):
     content = bytearray(text.encode())
     junk = st.binary(max_size=4) | st.sampled_from(PIECES).map(str.encode)

@@ -1,0 +1,79 @@
+"""Finds the roster's students and groups by whatever a download calls them."""
+
+import re
+from collections import defaultdict
+from unicodedata import normalize
+
+from autograder.records.submission import Submission
+from autograder.roster.columns import Roster
+
+
+class Directory:
+    def __init__(self, roster: Roster | None) -> None:
+        self.platform = roster.upload.platform if roster and roster.upload else ""
+        self.students = {student.id: student for student in (roster.students if roster else [])}
+        self.aliases: dict[str, list[str]] = defaultdict(list)
+        self.logins: dict[str, list[str]] = defaultdict(list)
+        self.names: dict[frozenset[str], list[str]] = defaultdict(list)
+        self.groups: dict[str, set[str]] = defaultdict(set)
+        for id_, student in self.students.items():
+            self.aliases[folded(student.alias)].append(id_)
+            logins = {folded(login) for login in [id_, *student.logins] if login}
+            for login in logins:
+                self.logins[login].append(id_)
+            # Some Brightspace sites put a login before the name.
+            if student.name and not student.alias:
+                for words in {_words(f"{login} {student.name}") for login in ["", *logins]}:
+                    self.names[words].append(id_)
+            if student.group:
+                self.groups[letters(student.group)].add(group_key(student.group))
+
+    def owners(self, submission: Submission) -> list[str]:
+        """The students whose submission this could be."""
+        if chosen := self.aliases.get(folded(submission.id)):
+            return chosen
+        # The number in a Brightspace download is in none of its gradebook's columns.
+        by_name = submission.platform == "brightspace"
+        if not (by_name and self.platform == "brightspace"):
+            if submission.id in self.students:
+                return [] if self._is_someone_else(submission) else [submission.id]
+            if ids := self.logins.get(folded(submission.id)):
+                return [] if self.platform == "moodle" and self.group(submission) else ids
+        return self.names.get(_words(submission.name), []) if by_name else []
+
+    def group(self, submission: Submission) -> str:
+        """The key of the group that the submission is named for, if any."""
+        name = submission.group or submission.name or submission.id
+        alike = self.groups.get(letters(name), set())  # a download drops some punctuation
+        if group_key(name) in alike:
+            return group_key(name)
+        return next(iter(alike)) if len(alike) == 1 else ""
+
+    def _is_someone_else(self, submission: Submission) -> bool:
+        """Moodle numbers groups apart from participants, so a group may have a student's number."""
+        if self.platform != "moodle":
+            return False
+        ours, theirs = _words(submission.name), _words(self.students[submission.id].name)
+        if ours == theirs or not submission.name:
+            return False
+        prefix = _words(self.students[submission.id].upload_row[0].rstrip("0123456789"))
+        anonymous = ours - {submission.id} <= prefix | {"participant"}
+        stranger = bool(theirs) and ours.isdisjoint(theirs) and not anonymous
+        return stranger or (not anonymous and bool(self.group(submission)))
+
+
+def letters(name: str) -> str:
+    """The name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", folded(name))
+
+
+def _words(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W_]+", re.sub("['’]", "", folded(name))))
+
+
+def group_key(name: str) -> str:
+    return " ".join(folded(name).replace("_", " ").split())
+
+
+def folded(name: str) -> str:
+    return normalize("NFC", name).casefold()

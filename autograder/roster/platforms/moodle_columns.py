@@ -1,0 +1,131 @@
+"""Where things are in Moodle's grading worksheet: by name in English, else by Moodle's order.
+
+That order is: identifier, [name, other details], status, [opens, due, cut-off], [group],
+[marker], grade, maximum or scale, [workflow state], can be changed, last modified (submission),
+[online text], last modified (grade), [feedback].
+"""
+
+import re
+from typing import NamedTuple
+
+from autograder.records.errors import UsageError
+from autograder.roster.columns import STAFF_COLUMNS
+from autograder.roster.table import Table, key, number
+
+PARTICIPANT = re.compile(r"\D+(\d+)")
+TIME = re.compile(r"\d[:.h]\d\d(?!\d)")
+YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+STATUS_HEADING = re.compile(r"stat(us|ut|o)|esta(do|t)|статус")
+
+
+class Columns(NamedTuple):
+    identifier: int
+    grade: int
+    graded: int
+    name: int | None
+    maximum: int | None
+    submitted: int | None
+    can_change: int | None
+    status: int | None
+    due: int | None
+    group: int | None
+    logins: list[int]
+
+
+def find_columns(table: Table) -> Columns | None:
+    """None if the table is no worksheet."""
+    identifier, grade = table.find("identifier"), table.find("grade")
+    if identifier is None or grade is None:
+        return _by_order(table)
+    graded = table.find("last modified (grade)")
+    if graded is None or table.find("scale") is not None:
+        raise _not_in_points(table)
+    logins = (table.find(name) for name in ("email address", "username", "id number"))
+    return Columns(
+        identifier,
+        grade,
+        graded,
+        name=table.find("full name"),
+        maximum=table.find("maximum grade"),
+        submitted=table.find("last modified (submission)"),
+        can_change=table.find("grade can be changed"),
+        status=table.find("status"),
+        due=table.find("due date"),
+        group=None,  # Group is also the staff's name for that column
+        logins=[index for index in logins if index is not None],
+    )
+
+
+def _by_order(table: Table) -> Columns | None:
+    own = [n for n, name in enumerate(table.header) if name and key(name) not in STAFF_COLUMNS]
+    if not (own and table.rows and all(map(PARTICIPANT.fullmatch, table.column(own[0]).values()))):
+        return None
+    times = [n for n in own if re.search("[(（]", table.header[n]) and _holds_times(table, n, "-")]
+    if len(times) < 2:
+        return None
+    submitted, graded = times[-2:]
+    before = own[1 : own.index(submitted)]
+    maximum = None
+    for index in reversed(before[1:][-3:]):
+        cells = set(table.column(index).values())
+        if any("\n" in cell for cell in cells):  # the list of a scale's grades
+            break
+        if len(cells) == 1 and number(cells.pop()):
+            maximum = index
+            break
+    if maximum is None:
+        raise _not_in_points(table)
+
+    *details, grade = before[: before.index(maximum)]
+    status = _status(table, details, submitted)
+    split = len(details) if status is None else details.index(status)
+    person, rest = details[:split], details[split + 1 :]
+    has_dates = len(rest) >= 3 and all(_holds_times(table, n, "", "-") for n in rest[:3])
+    due, rest = (rest[1], rest[3:]) if has_dates else (None, rest)
+    # With a marking workflow, a lone column here may name the marker.
+    has_group = len(rest) > (len(before) - before.index(maximum) > 2)
+    return Columns(
+        own[0],
+        grade,
+        graded,
+        name=person[0] if person else None,
+        maximum=maximum,
+        submitted=submitted,
+        can_change=before[-1] if before[-1] != maximum else None,
+        status=status,
+        due=due,
+        group=rest[0] if has_group else None,
+        logins=person[1:],
+    )
+
+
+def _holds_times(table: Table, index: int, *blank: str) -> bool:
+    return all(cell in blank or TIME.search(cell) for cell in table.column(index).values())
+
+
+def _status(table: Table, details: list[int], submitted: int) -> int | None:
+    """By its heading, or else the column that tells who handed in from who did not."""
+    for index in details:
+        if STATUS_HEADING.fullmatch(key(table.header[index])):
+            return index
+    for index in details[1:] or details:
+        states: dict[bool, set[str]] = {True: set(), False: set()}
+        for row in table.rows.values():
+            states[row[submitted] == "-"].add(state_of(row[index]))
+        both = states[True] | states[False]
+        are_words = all(each and not re.search(r"[@\d]", each) for each in both)
+        if are_words and len(both) <= 5 and states[True].isdisjoint(states[False]):
+            return index
+    return None
+
+
+def state_of(status: str) -> str:
+    """A status is the submission's state, then remarks such as lateness, joined by dashes."""
+    return status.split(" - ")[0].strip(" -")
+
+
+def _not_in_points(table: Table) -> UsageError:
+    return UsageError(
+        f"{table.path}: Moodle can import marks only from a worksheet that is graded in "
+        "points, not on a scale, and has its 'Last modified (grade)' column"
+    )
