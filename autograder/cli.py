@@ -61,11 +61,15 @@ def parser() -> argparse.ArgumentParser:
     option("--to", type=Path, metavar="DIR", help="where to publish it")
     option("--format", choices=["repo", "nbgrader", "gradescope"], default="repo")
 
-    option = command("samples", "Write a class of model-written sample submissions.").add_argument
+    option = command("new", "Write a small assignment to start from.").add_argument
+    option("folder", type=Path, metavar="DIR", help="where it goes")
+
+    samples = command("samples", "Write a class of model-written sample submissions.")
+    option = samples.add_argument
     option("folder", type=Path, metavar="DIR", help="where they go")
     option("count", type=positive, nargs="?", metavar="COUNT", help="default: a demo class")
 
-    for each in (grade, collect, release):
+    for each in (grade, collect, release, samples):
         each.add_argument("--course", type=Path, metavar="FILE", help="another course.toml")
         each.add_argument("--homework", metavar="NAME", help="a [homework.NAME] of course.toml")
     return top

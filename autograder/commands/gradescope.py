@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.grade.run import grade_all
+from autograder.grade.run import grade_all, with_questions
 from autograder.read.sources import one_submission
 from autograder.records.results import StudentResult
 from autograder.records.settings import read_course
@@ -17,7 +17,8 @@ RESULTS = Path("results/results.json")
 def main() -> int:
     # Written first, so that it is what remains if anything at all goes wrong.
     RESULTS.write_bytes(msgspec.json.encode(gradescope_results(StudentResult("", "error"))))
-    course = read_course(Path("source/course.toml"))
+    homework = Path("source/homework.txt").read_text(encoding="utf-8")
+    course = with_questions(read_course(Path("source/course.toml"), homework))
     submission = one_submission(Path("submission"), course)
     private = [RESULTS, Path("submission_metadata.json")]
     ((student, _),) = grade_all([submission], course, jobs=1, confinement="user", private=private)

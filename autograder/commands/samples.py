@@ -2,9 +2,12 @@
 
 from argparse import Namespace
 
+from autograder.records.settings import read_course, refuse_unread_settings
 from autograder.samples import write_class
 
 
 def run(options: Namespace) -> int:
-    write_class(options.folder, options.count)
+    refuse_unread_settings(options.course)
+    course = read_course(options.course, options.homework, whole_term=True)
+    write_class(options.folder, options.count, course=course)
     return 0

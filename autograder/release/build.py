@@ -2,57 +2,110 @@
 
 import json
 import re
-import traceback
+from copy import copy
 from typing import Any
 
-import jinja2
-
 from autograder.records.errors import UsageError
-from autograder.records.paths import DATA, ROOT, SOLUTIONS
-from autograder.records.questions import all_parts, read_toml
 from autograder.records.settings import Course
+from autograder.records.solution_markers import BEGIN, END, fault
+from autograder.release import public_tests
+from autograder.release.answers import Solutions, part_of, read_solutions
 from autograder.release.folders import BACKUPS, Files, read_folder
+from autograder.release.handout import HANDOUT, completed
 from autograder.release.leaks import refuse_answers, refuse_copies, refuse_private_helpers
-from autograder.release.public_hints import generated_files
-from autograder.release.stubs import BEGIN, END, Solution, stub
+from autograder.release.stubs import stub
+from autograder.release.templates import DEFAULTS, render
 
-HANDOUT = "README.md"
 KERNEL = {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}}
 
 
-def build(course: Course, solutions: dict[str, Solution]) -> Files:
-    withheld = {"questions.toml", *(f"{part}.py" for part in solutions)}
-    withheld |= {f"tests/test_{part}.py" for part in solutions if part not in course.parts}
-    files = {}
+def build(
+    course: Course, solutions: Solutions | None = None, held: list[str] | None = None
+) -> Files:
+    """`held` names parts that students already have. They stay, though the course omits them."""
+    solutions = solutions or read_solutions(course.assignment)
+    described = with_parts(course, course.released_parts)
+    given = with_parts(course, [*described.parts, *(held or [])])
+    _refuse_missing_markers(course, solutions)
+    files = _parts_to_fill_in(given, solutions)
 
-    def ship(name: str, data: bytes, origin: str) -> None:
+    def ship(name: str, data: bytes, origin: str, generated: bool = False) -> None:
         if name in files:
             raise UsageError(f"{origin} and another file would both ship as {name}")
         text = data.decode(errors="replace")
-        refuse_copies(origin, text, solutions)
-        refuse_answers(origin, text, solutions)
+        if not generated:
+            refuse_copies(origin, text, solutions)
+        if not (generated and name.endswith(".py")):  # that is the grader's own code
+            refuse_answers(origin, text, solutions)
         files[name] = data
 
-    for part in course.parts:
-        # Blanked first, so that a refusal gives the line in the source and not in the stub.
-        origin, outside = f"solutions/{part}.py", _blanked(solutions[part].text)
-        refuse_answers(origin, outside, solutions)
-        refuse_private_helpers(origin, outside)
-        files[f"{part}.py"] = stub(solutions[part].text).encode()
-    for name, data in read_folder(SOLUTIONS, BACKUPS).items():
+    filled_in = set(files)
+    generated = public_tests.files(given)
+    own = {name.removesuffix(".j2") for name in solutions.files} | generated.keys()
+    defaults = {n: d for n, d in read_folder(DEFAULTS).items() if n.removesuffix(".j2") not in own}
+    for name, data in (solutions.files | defaults).items():
         origin, shipped = f"solutions/{name}", name.removesuffix(".j2")
-        if shipped not in withheld:
-            data = _render(origin, data, course) if name != shipped else data
-            data = _notebook(origin, data, course) if shipped.endswith(".ipynb") else data
-            ship(shipped, data, origin)
-    for name, data in read_folder(DATA, BACKUPS).items():
+        if name in filled_in or _is_withheld(shipped, given):
+            continue
+        if name != shipped:
+            data = render(origin, data, described if shipped == HANDOUT else given, solutions)
+        if shipped == HANDOUT:
+            data = completed(data.decode(errors="replace"), described, solutions).encode()
+        ship(
+            shipped, _notebook(origin, data, given) if shipped.endswith(".ipynb") else data, origin
+        )
+    for name, data in read_folder(course.assignment.data, BACKUPS).items():
         ship(f"data/{name}", data, f"data/{name}")
-    fields = ("id", "part", "function", "uses", "points")
-    questions = [{key: getattr(each, key) for key in fields} for each in course.questions]
-    generated = {"tests/questions.json": as_json(questions)} | generated_files(course)
     for name, data in generated.items():
-        ship(name, data, f"the generated {name}")
+        ship(name, data, f"the generated {name}", generated=True)
     return dict(sorted(files.items()))
+
+
+def with_parts(course: Course, parts: list[str]) -> Course:
+    other = copy(course)
+    other.parts = [name for name in course.assignment.parts if name in parts]
+    return other
+
+
+def _refuse_missing_markers(course: Course, solutions: Solutions) -> None:
+    for question in course.assignment.questions if course.assignment.declared else []:
+        if not question.function or solutions.answers_to(question):
+            continue
+        for path, text in solutions.modules.items():
+            found = re.search(rf"\b(def|class) {question.function_name}\b", text)
+            if found and part_of(path) == question.part:
+                line = text.count("\n", 0, found.start()) + 1
+                problem = f"the body of {question.function} needs {BEGIN} and {END} around it"
+                raise fault(f"solutions/{path}", line, problem)
+        raise UsageError(
+            f"solutions/questions.toml: {question.part} defines no {question.function}. Give "
+            f"{question.id} a `function` to name its stub, or `uses` if it has none of its own"
+        )
+    if solutions.modules and not solutions.answers:
+        raise UsageError(
+            f"solutions/{min(solutions.modules)} would ship whole. Put the lines {BEGIN} and "
+            f"{END} around the body of each function that students write"
+        )
+
+
+def _parts_to_fill_in(course: Course, solutions: Solutions) -> Files:
+    """The files of the course's parts that have a place for an answer."""
+    modules = {each.path for each in solutions.answers}
+    written = {f"{name}.md": part for name, part in solutions.written.items()}
+    # Blanked, so that a refusal gives the line in the source and not in the stub.
+    outside = {
+        f"solutions/{path}": _blanked(data.decode())
+        for path, data in solutions.files.items()
+        if (path in solutions.modules or path in written) and part_of(path) in course.parts
+    }
+    for origin, text in outside.items():
+        refuse_answers(origin, text, solutions)
+    refuse_private_helpers({k: v for k, v in outside.items() if k.endswith(".py")}, solutions)
+    texts = {path: stub(solutions, path) for path in modules if part_of(path) in course.parts}
+    texts |= {
+        path: w.filled_with({}) for path, w in written.items() if part_of(path) in course.parts
+    }
+    return {path: text.encode() for path, text in texts.items()}
 
 
 def _blanked(text: str) -> str:
@@ -60,33 +113,17 @@ def _blanked(text: str) -> str:
     return re.sub(region, lambda found: "\n" * found[0].count("\n"), text)
 
 
-def _render(origin: str, template: bytes, course: Course) -> bytes:
-    requirements = (ROOT / "requirements.txt").read_text(encoding="utf-8-sig")
-    variables = {
-        "course": course,
-        "parts": {name: all_parts()[name] for name in course.parts},
-        "slides": read_toml(DATA / "slides.toml", dict[str, Any]),
-        "pins": dict(re.findall(r"(?m)^([\w.-]+)==([^\s;]+)", requirements)),
-    }
-    environment = jinja2.Environment(
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    try:
-        return environment.from_string(template.decode()).render(variables).encode()
-    except Exception as error:  # a template can raise whatever its expressions do
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [each.lineno for each in frames if each.filename in ("<template>", "<unknown>")]
-        raise UsageError(f"{origin}, line {lines[-1] if lines else 1}: {error}") from error
+def _is_withheld(name: str, course: Course) -> bool:
+    later = course.assignment.parts.keys() - set(course.parts)
+    tests = {f"tests/test_{part}.py" for part in later}
+    return name == "questions.toml" or part_of(name) in later or name in tests
 
 
 def _notebook(origin: str, data: bytes, course: Course) -> bytes:
     """The released parts' cells, with nothing that running or saving the notebook added."""
     try:
         notebook = json.loads(data)
-        cells = [cell for cell in notebook["cells"] if part_of(cell) in (None, *course.parts)]
+        cells = [cell for cell in notebook["cells"] if tagged_part(cell) in (None, *course.parts)]
     except (ValueError, LookupError, TypeError) as error:
         raise UsageError(f"{origin} is not a notebook: {error}") from error
     for cell in cells:
@@ -96,7 +133,7 @@ def _notebook(origin: str, data: bytes, course: Course) -> bytes:
     return as_json(notebook | {"cells": cells, "metadata": KERNEL})
 
 
-def part_of(cell: dict[str, Any]) -> str | None:
+def tagged_part(cell: dict[str, Any]) -> str | None:
     tags = cell["metadata"].get("tags", [])
     return next((tag.removeprefix("part:") for tag in tags if tag.startswith("part:")), None)
 

@@ -16,12 +16,15 @@ BACKUPS = ["*~", "#*#", ".#*", "*.sw?", "*.bak", "*.orig", "*.rej", "*.old", "*.
 
 def read_folder(folder: Path, passing_over: Iterable[str] = ()) -> Files:
     """Text comes back the same whichever system saved it."""
-    files = {}
-    for path in _walk(folder, [*CACHES, *TOOLS, *passing_over]):
-        data = path.read_bytes()
-        text = data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
-        files[path.relative_to(folder).as_posix()] = data if b"\0" in data else text
-    return files
+    return {
+        name: data if b"\0" in data else data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+        for name, data in read_exactly(folder, passing_over).items()
+    }
+
+
+def read_exactly(folder: Path, passing_over: Iterable[str] = ()) -> Files:
+    paths = _walk(folder, [*CACHES, *TOOLS, *passing_over])
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def write_folder(folder: Path, files: Files, remove: Iterable[str] = ()) -> None:

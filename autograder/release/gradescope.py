@@ -1,25 +1,24 @@
-"""The zip that Gradescope builds its autograder from: this package, and two scripts to run it."""
+"""The zip that Gradescope builds its autograder from: the grader, the assignment, two scripts."""
 
 import stat
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from autograder.records.paths import ASSIGNMENT, DATA, PACKAGE, ROOT, SOLUTIONS, SUITE
+from autograder.records.assignment import PACKAGE
+from autograder.records.settings import Course
 from autograder.release.folders import BACKUPS, read_folder
+from autograder.release.staff_copy import staff_copy
+from autograder.release.templates import requirements
 
 
-def write_bundle(settings: Path, folder: Path) -> Path:
+def write_bundle(course: Course, settings: Path, folder: Path) -> Path:
     files = read_folder(Path(__file__).with_name("gradescope_scripts"))
     scripts = set(files)
-    places = {"autograder": PACKAGE}
-    places |= {
-        f"autograder/bundled/{each.name}": each for each in (SOLUTIONS, ASSIGNMENT, DATA, SUITE)
-    }
-    for prefix, source in places.items():
-        found = read_folder(source, passing_over=["bundled", *BACKUPS])
-        files |= {f"{prefix}/{name}": content for name, content in found.items()}
-    files["autograder/bundled/requirements.txt"] = (ROOT / "requirements.txt").read_bytes()
-    files["course.toml"] = settings.read_bytes()
+    grader = read_folder(PACKAGE, passing_over=["bundled", "starter", *BACKUPS])
+    files |= {f"autograder/{name}": content for name, content in grader.items()}
+    files |= staff_copy(course.assignment, settings, "staff")
+    files["requirements.txt"] = "\n".join([*requirements(course.assignment), ""]).encode()
+    files["homework.txt"] = course.homework.encode()
 
     folder.mkdir(parents=True, exist_ok=True)
     with ZipFile(folder / "autograder.zip", "w") as bundle:

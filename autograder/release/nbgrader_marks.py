@@ -12,20 +12,23 @@ import msgspec
 
 from autograder.records.errors import GraderError
 from autograder.records.results import Results, StudentResult
+from autograder.release.staff_copy import SETTINGS
 
-SETTINGS = "course.toml"
+TOOLS = (
+    "notebook_tools.py"  # beside the notebook; it tells our assignments from the course's others
+)
 SUBMISSION = "AUTOGRADER_SUBMISSION"  # names the folder to grade, if it is not the current one
 
 
-def mark(question: str) -> float:
+def mark(question: str, homework: str = "") -> float:
     """Prints the feedback and returns the score, which as a cell's last value is its credit."""
-    result = _result().questions[question]
+    result = _result(homework).questions[question]
     _show(f"{question}: {result.score:g} of {result.max_score:g}", *result.messages)
     return float(result.score)
 
 
 @cache
-def _result() -> StudentResult:
+def _result(homework: str) -> StudentResult:
     # From the parents only: the current folder may be the student's, with a course.toml of theirs.
     settings = next((p / SETTINGS for p in Path.cwd().parents if (p / SETTINGS).exists()), None)
     if settings is None:
@@ -33,6 +36,7 @@ def _result() -> StudentResult:
     with TemporaryDirectory() as out:
         command = [sys.executable, "-P", "-m", "autograder", "grade"]
         command += [os.environ.get(SUBMISSION, "."), "--out", out, "--course", str(settings)]
+        command += ["--homework", homework] if homework else []
         command += [] if sys.platform == "linux" else ["--no-sandbox"]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if done.returncode:

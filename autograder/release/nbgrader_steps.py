@@ -10,10 +10,8 @@ from nbgrader import preprocessors, utils
 from nbgrader.converters import Autograde, GenerateFeedback
 from nbgrader.nbgraderformat import read
 
-from autograder.release.nbgrader_marks import SUBMISSION
-
-NAME = "assignment"  # of the nbgrader assignment, and of its one notebook
-SOURCE = Path("source", NAME)  # nbgrader runs every step in the course folder
+from autograder.records.written import UNANSWERED
+from autograder.release.nbgrader_marks import SUBMISSION, TOOLS
 
 
 def configure(config: Any) -> None:
@@ -34,17 +32,25 @@ def configure(config: Any) -> None:
     ]
 
 
+def _source(resources: Any) -> Path | None:
+    """The assignment's folder, if it is ours. nbgrader runs every step in the course folder."""
+    folder = Path("source", resources["nbgrader"]["assignment"])
+    return folder if (folder / TOOLS).exists() else None
+
+
 class RestoreCells(preprocessors.NbGraderPreprocessor):  # type: ignore[misc]
     """Leaves exactly one of each test cell, the staff's, whatever was copied, edited or deleted."""
 
     def preprocess(self, notebook: Any, resources: Any) -> tuple[Any, Any]:
-        if resources["nbgrader"]["assignment"] != NAME:
+        if not (folder := _source(resources)):
             return notebook, resources
-        source = read(str(SOURCE / f"{NAME}.ipynb"), 4).cells
+        source = read(str(folder / f"{folder.name}.ipynb"), 4).cells
+        for cell in filter(utils.is_solution, source):
+            cell.source = UNANSWERED  # a deleted cell must not come back with the model answer
         unplaced = {c.metadata.nbgrader.grade_id: c for c in source if "nbgrader" in c.metadata}
         for cell in notebook.cells:
             original = unplaced.pop(cell.metadata.pop("nbgrader", {}).get("grade_id"), None)
-            if original and utils.is_grade(original):
+            if original and utils.is_grade(original) and not utils.is_solution(original):
                 cell.clear()
                 cell.update(original)
             elif original:
@@ -64,14 +70,14 @@ class RunMarkCells(preprocessors.Execute):  # type: ignore[misc]
     """
 
     def preprocess(self, notebook: Any, resources: Any) -> Any:
-        names = resources["nbgrader"]
-        self.ours = names["assignment"] == NAME
-        if not self.ours:
+        folder = self.ours = _source(resources)
+        if not folder:
             return super().preprocess(notebook, resources)
         # The grader has time limits of its own.
         self.allow_errors, self.timeout = False, None
-        with utils.setenv(**{SUBMISSION: str(Path("submitted", names["student"], NAME).resolve())}):
-            super().preprocess(notebook, {"metadata": {"path": str(SOURCE)}})
+        submitted = Path("submitted", resources["nbgrader"]["student"], folder.name)
+        with utils.setenv(**{SUBMISSION: str(submitted.resolve())}):
+            super().preprocess(notebook, {"metadata": {"path": str(folder)}})
         return notebook, resources
 
     def preprocess_cell(self, cell: Any, resources: Any, index: int) -> Any:

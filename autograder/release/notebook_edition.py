@@ -3,60 +3,50 @@
 read/notebook.py knows the shape of the check, mark and plot cells, in order to pass them over.
 """
 
-import ast
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from autograder.records.errors import UsageError
-from autograder.records.questions import all_parts
+from autograder.records.questions import Question
 from autograder.records.settings import Course
-from autograder.release.build import HANDOUT, KERNEL, as_json, part_of
-from autograder.release.checks import has_heading
+from autograder.records.solution_markers import BEGIN, END
+from autograder.release import notebook_code
+from autograder.release.answers import Solutions
+from autograder.release.build import KERNEL, as_json, tagged_part
 from autograder.release.folders import Files, write_folder
-from autograder.release.nbgrader_marks import SETTINGS
-from autograder.release.nbgrader_steps import NAME, SOURCE
-from autograder.release.stubs import BEGIN, Solution
+from autograder.release.handout import HANDOUT, Handout, generated_passages, points
+from autograder.release.nbgrader_marks import TOOLS
+from autograder.release.notebook_code import Code
+from autograder.release.staff_copy import SETTINGS, SOURCE_KEY, staff_copy
 
 Cell = dict[str, Any]
 
 CONFIGURE = "from autograder.release.nbgrader_steps import configure"
 CONFIG = f"{CONFIGURE}\n\nconfigure(get_config())\n"
+STAFF_COPY = "autograder-source"  # in the course folder, for an assignment that is not bundled
 REPOSITORY_ONLY = [".*", "*.ipynb", HANDOUT, "pytest.ini", "tests/test_*", "tests/conftest.py"]
-GIVEN = ast.FunctionDef | ast.ClassDef | ast.Assign | ast.AnnAssign
-TOOLS = '''\
-"""Given code: what the notebook's check and plot cells use."""
-
-import sys
-from pathlib import Path
-
-sys.path.append(str(Path(__file__).parent / "tests"))
-
-import __main__ as my_code
-import plots
-from checks import check
-
-__all__ = ["check", "my_code", "plots"]
-'''
 INTRODUCTION = """\
 Write each answer in place of `# YOUR CODE HERE` and `raise NotImplementedError()`. Its docstring
 is its whole specification. Run the cell, then the check below it, which tries the public examples.
 **Hidden tests remain**: they decide your mark, on other inputs. Save before you submit.
 
 The notebook needs the packages in `requirements.txt`. Run this cell first."""
+EARLIER = "## {title}\n\nThis homework builds on an earlier one. Paste your answers to it here."
 MARK = """\
 # The hidden tests of {id} go here when your work is marked.
 ### BEGIN HIDDEN TESTS
 from autograder.release.nbgrader_marks import mark
-mark("{id}")
+mark({arguments})
 ### END HIDDEN TESTS"""
 
 
 def write_course(
-    files: Files, solutions: dict[str, Solution], course: Course, settings: Path, folder: Path
+    files: Files, solutions: Solutions, course: Course, settings: Path, folder: Path
 ) -> Path:
     config = folder / "nbgrader_config.py"
     configured = config.exists() and CONFIGURE.encode() in config.read_bytes()
@@ -65,76 +55,118 @@ def write_course(
             f"{folder} is not empty. To use an existing course, first end its {config.name} with:"
             f"\n{CONFIG}"
         )
-    left_out = [*REPOSITORY_ONLY, *(f"{part}.py" for part in course.parts)]
-    given = {n: data for n, data in files.items() if not any(fnmatch(n, p) for p in left_out)}
-    cells = [c | {"id": f"cell-{n}"} for n, c in enumerate(_cells(files, solutions, course))]
-    notebook = {"cells": cells, "metadata": KERNEL, "nbformat": 4, "nbformat_minor": 5}
-    given |= {f"{NAME}.ipynb": as_json(notebook), "notebook_tools.py": TOOLS.encode()}
-    top = {SETTINGS: settings.read_bytes()} | ({} if configured else {config.name: CONFIG.encode()})
-    write_folder(folder, top)
-    write_folder(folder / SOURCE, given)
-    return folder / SOURCE / f"{NAME}.ipynb"
+    name = course.homework or "assignment"  # of the nbgrader assignment, and of its one notebook
+    in_cells = {*solutions.modules, *(f"{part}.md" for part in solutions.written)}
+    given = {
+        path: data
+        for path, data in files.items()
+        if path not in in_cells and not any(fnmatch(path, each) for each in REPOSITORY_ONLY)
+    }
+    cells = Notebook(files, solutions, course).cells()
+    numbered = [cell | {"id": f"cell-{n}"} for n, cell in enumerate(cells)]
+    notebook = {"cells": numbered, "metadata": KERNEL, "nbformat": 4, "nbformat_minor": 5}
+    given[f"{name}.ipynb"] = as_json(notebook)
+    given[TOOLS] = Path(__file__).with_name(f"{TOOLS}.txt").read_bytes()
+
+    top = {SETTINGS: settings.read_bytes()}
+    if SOURCE_KEY.search(settings.read_text(encoding="utf-8-sig")):
+        top = staff_copy(course.assignment, settings, STAFF_COPY)
+    shutil.rmtree(folder / STAFF_COPY, ignore_errors=True)
+    write_folder(folder, top | ({} if configured else {config.name: CONFIG.encode()}))
+    write_folder(folder / "source" / name, given)
+    return folder / "source" / name / f"{name}.ipynb"
 
 
-def _cells(files: Files, solutions: dict[str, Solution], course: Course) -> Iterator[Cell]:
-    title, *sections = re.split(r"(?m)^(?=## )", files[HANDOUT].decode())
-    walkthrough = json.loads(files["walkthrough.ipynb"])["cells"]
-    yield _markdown(f"{title.splitlines()[0]}\n\n{INTRODUCTION}")
-    yield _code("from notebook_tools import check, my_code, plots", "tools", locked=True)
-    for part in course.parts:
-        questions = all_parts()[part].questions
-        section = "".join(s for s in sections if any(has_heading(s, q) for q in questions))
-        opening, *passages = re.split(r"(?m)^(?=#+ .*`\w+`)", section)
-        imports, answers, given = _pieces(part, solutions[part], files[f"{part}.py"].decode())
-        yield _markdown(opening)
-        if imports:
-            yield _code(imports)
+class Notebook:
+    def __init__(self, files: Files, solutions: Solutions, course: Course) -> None:
+        self.files, self.solutions, self.course = files, solutions, course
+        self.handout = Handout(files[HANDOUT].decode())
+        self.shared = notebook_code.shares_one_namespace(course, files, solutions)
+        self.walkthrough = json.loads(files.get("walkthrough.ipynb", '{"cells": []}'))["cells"]
+        self.plots = self.shared and "plots.py" in files
+
+    def cells(self) -> Iterator[Cell]:
+        title = self.handout.blocks[0].partition("\n")[0]
+        yield _markdown(f"{title}\n\n{INTRODUCTION}")
+        tools = ["check", "my_code" if self.shared else "my_module", *["plots"] * self.plots]
+        yield _code(f"from notebook_tools import {', '.join(tools)}", "tools", locked=True)
+        for part in self.course.assignment.parts:
+            if part in self.course.parts:
+                yield from self._part(part)
+            elif part in self.course.modules:
+                yield _markdown(EARLIER.format(title=self.course.assignment.parts[part].title))
+                yield from map(self._code_cell, self._code_of(part))
+        blocks = self.handout.blocks
+        yield from (_markdown(each) for each in blocks if each.startswith("## How it is marked"))
+
+    def _part(self, part: str) -> Iterator[Cell]:
+        questions = self.course.assignment.parts[part].questions
+        names = [name for name, _ in generated_passages(part, self.course, self.solutions)]
+        if names and (first := self.handout.find(names[0])):
+            yield _markdown(
+                "".join(self.handout.blocks[self.handout.parent(first) or first : first])
+            )
+        code = list(self._code_of(part))
+        if not self.shared or not self.course.assignment.declared:
+            yield from (_markdown(self.handout.passage(name)) for name in names)
+            yield from map(self._code_cell, code)
+            for question in questions:
+                yield from self._written(question) if question.manual else self._tests(question)
+            return
+        while code and not code[0].answers:
+            yield self._code_cell(code.pop(0))
         for question in questions:
-            yield _markdown("".join(each for each in passages if has_heading(each, question)))
-            if answer := answers.pop(question.function.partition(".")[0], None):
-                yield _code(answer, f"answer-{question.id}", solution=True)
-            # Two cells, since a failing public check would take away the partial credit.
-            yield _code(f'check("{question.id}", my_code)', f"check-{question.id}", points=0)
-            yield _code(MARK.format(id=question.id), question.id, points=question.points)
-        if given:
-            yield _markdown("### Given code\n\nRun this as it is: the plots below use it.")
-            yield _code(given)
-        yield from _plots([cell for cell in walkthrough if part_of(cell) == part])
-    yield from (_markdown(each) for each in sections if each.startswith("## How it is marked"))
+            if question.manual:
+                yield from self._written(question)
+                continue
+            yield _markdown(self.handout.passage(question.id))
+            # The code stays in the module's order, since a definition may need those above it.
+            own = set(self.solutions.answers_to(question))
+            while any(own.intersection(each.answers) for each in code):
+                yield self._code_cell(code.pop(0))
+            if code and not any(each.answers for each in code) and question is questions[-1]:
+                yield _markdown("### Given code\n\nRun this as it is.")
+                yield self._code_cell(code.pop())
+            yield from self._tests(question)
+        yield from map(self._code_cell, code)
+        yield from self._plots(part) if self.plots else []
 
+    def _code_of(self, part: str) -> Iterator[Code]:
+        if self.shared:
+            return notebook_code.cells_of_definitions(part, self.course, self.files, self.solutions)
+        return notebook_code.cells_of_files(part, self.files, self.solutions)
 
-def _pieces(part: str, solution: Solution, stub: str) -> tuple[str, dict[str, str], str]:
-    """The module's imports, each definition that holds an answer, and the rest of the code."""
-    lines, nodes = solution.text.split("\n"), ast.parse(solution.text).body
-    starts = [min(n.lineno for n in (node, *getattr(node, "decorator_list", []))) for node in nodes]
-    shipped = [ast.unparse(node) for node in ast.parse(stub).body if _is_import(node)]
-    needed = [ast.unparse(node) for node in nodes if _is_import(node)]
-    # An import that only the answers need goes between the markers, and is stripped with them.
-    private = "".join(f"\n\\1{each}" for each in needed if each not in shipped)
-    answers, given = {}, []
-    for node, start, end in zip(nodes, starts, [*starts[1:], len(lines) + 1], strict=True):
-        text, name = "\n".join(lines[start - 1 : end - 1]).strip(), getattr(node, "name", "")
-        if BEGIN in text:
-            answers[name] = re.sub(rf"( *){BEGIN}", rf"\g<0>{private}", text)
-        elif name != "main" and isinstance(node, GIVEN):
-            given.append(text)
-    return "\n".join(shipped), answers, "\n\n\n".join(given)
+    def _code_cell(self, code: Code) -> Cell:
+        if not code.answers:
+            return _code(code.text)
+        first, questions = code.answers[0], self.course.assignment.questions
+        owners = (q.id for q in questions if q.function and first in self.solutions.answers_to(q))
+        return _code(code.text, f"answer-{next(owners, first.full_name)}", solution=True)
 
+    def _tests(self, question: Question) -> Iterator[Cell]:
+        # Two cells, since a failing public check would take away the partial credit.
+        if self.course.assignment.declared:
+            module = "my_code" if self.shared else f'my_module("{question.part}")'
+            yield _code(f'check("{question.id}", {module})', f"check-{question.id}", points=0)
+        arguments = ", ".join(map(json.dumps, filter(None, [question.id, self.course.homework])))
+        text = MARK.format(id=question.id, arguments=arguments)
+        yield _code(text, question.id, points=question.points)
 
-def _is_import(node: ast.stmt) -> bool:
-    """Not counting imports from another part, since in a notebook they share one namespace."""
-    if isinstance(node, ast.ImportFrom):
-        return node.module not in all_parts()
-    return isinstance(node, ast.Import)
+    def _written(self, question: Question) -> Iterator[Cell]:
+        written = self.solutions.written[question.part].questions[question.id]
+        yield _markdown(f"{written.heading} ({points(question)})\n\n{written.prompt}")
+        answer = _markdown(f"{BEGIN}\n{written.model_answer}\n{END}")
+        role = {"solution": True, "locked": False, "points": question.points}
+        yield answer | {"metadata": _metadata(question.id, role)}
 
-
-def _plots(cells: list[Cell]) -> Iterator[Cell]:
-    for cell in cells:
-        text = "".join(cell["source"])
-        if cell["cell_type"] == "markdown" and not text.startswith("## "):
-            yield _markdown(text)
-        elif text.startswith("plots."):
-            yield _code(re.sub(rf"\b({'|'.join(all_parts())})\b", "my_code", text))
+    def _plots(self, part: str) -> Iterator[Cell]:
+        parts = "|".join(self.course.assignment.parts)
+        for cell in (each for each in self.walkthrough if tagged_part(each) == part):
+            text = "".join(cell["source"])
+            if cell["cell_type"] == "markdown" and not text.startswith("## "):
+                yield _markdown(text)
+            elif text.startswith("plots."):
+                yield _code(re.sub(rf"\b({parts})\b", "my_code", text))
 
 
 def _markdown(text: str) -> Cell:
@@ -142,7 +174,12 @@ def _markdown(text: str) -> Cell:
 
 
 def _code(text: str, name: str = "", **role: float) -> Cell:
-    flags = {"grade": "points" in role, "locked": "points" in role, "solution": False}
-    metadata = {"nbgrader": {"schema_version": 3, "grade_id": name} | flags | role} if name else {}
     blank: Cell = {"execution_count": None, "outputs": []}
+    metadata = _metadata(name, role) if name else {}
     return {"cell_type": "code", "metadata": metadata, "source": text} | blank
+
+
+def _metadata(name: str, role: dict[str, float]) -> dict[str, Any]:
+    flags = {"grade": "points" in role, "locked": "points" in role, "solution": False}
+    grade_id = re.sub(r"[^A-Za-z0-9_-]+", "-", name)  # all that nbgrader allows
+    return {"nbgrader": {"schema_version": 3, "grade_id": grade_id} | flags | role}

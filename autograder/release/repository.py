@@ -8,9 +8,10 @@ import subprocess
 from pathlib import Path
 
 from autograder.records.errors import UsageError
+from autograder.records.written import UNANSWERED
+from autograder.release.answers import Solutions
 from autograder.release.folders import Files, write_folder
 from autograder.release.leaks import refuse_answers
-from autograder.release.stubs import Solution
 
 TRAILER = "Released-by: autograder"
 OURS = f"--grep=^{TRAILER}$"
@@ -18,9 +19,12 @@ OURS = f"--grep=^{TRAILER}$"
 ELSEWHERE = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
 
 
-def publish(files: Files, folder: Path, solutions: dict[str, Solution]) -> bool:
-    """Commits the files, and returns whether anything changed. Pushing is left to the caller."""
-    written = _written_before(folder, solutions)
+def publish(files: Files, folder: Path, written: set[str]) -> bool:
+    """Commits the files, and returns whether anything changed. Pushing is left to the caller.
+
+    `written` is from `released_before`. Those that are not among `files` go, unless students may
+    have worked in them.
+    """
     for name in files:
         path = folder / name
         if path.resolve() != path or (path.exists() and name not in written):
@@ -28,7 +32,7 @@ def publish(files: Files, folder: Path, solutions: dict[str, Solution]) -> bool:
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / ".git").exists():
         _git(folder, "init", "--initial-branch=main")
-    stale = sorted(written - set(files))
+    stale = sorted(name for name in written - set(files) if not _may_hold_work(folder, name))
     write_folder(folder, files, remove=stale)
     _git(folder, "-c", "core.safecrlf=false", "add", "--force", "--", *files, *stale)
     if not _git(folder, "diff", "--cached", "--name-only"):
@@ -41,7 +45,13 @@ def publish(files: Files, folder: Path, solutions: dict[str, Solution]) -> bool:
     return True
 
 
-def _written_before(folder: Path, solutions: dict[str, Solution]) -> set[str]:
+def _may_hold_work(folder: Path, name: str) -> bool:
+    if name.endswith(".md"):
+        return UNANSWERED.encode() in (folder / name).read_bytes()
+    return name.endswith(".py") and not name.startswith("tests/")
+
+
+def released_before(folder: Path, solutions: Solutions) -> set[str]:
     """The tracked files that came from a release. Refuses any folder but the students' own."""
     held = {path.name for path in folder.iterdir()} - {".DS_Store"} if folder.exists() else set()
     roots = _git(folder, "rev-list", "--all", "--max-parents=0").split() if ".git" in held else []

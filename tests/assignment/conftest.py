@@ -8,7 +8,6 @@ from autograder.records.paths import DATA, SOLUTIONS
 from autograder.records.questions import all_parts, read_toml
 from autograder.records.settings import Course
 from autograder.release.build import build
-from autograder.release.stubs import read_solution
 from tests.helpers import write
 
 sys.path += [str(SOLUTIONS), str(SOLUTIONS / "tests")]
@@ -25,8 +24,7 @@ def release(tmp_path_factory):
 
     def run(**settings):
         folder = tmp_path_factory.mktemp("released")
-        solutions = {part: read_solution(part) for part in all_parts()}
-        return write(folder, build(Course(**settings), solutions))
+        return write(folder, build(Course(**settings)))
 
     return run
 

@@ -82,7 +82,7 @@ def scored(results):
 
 @pytest.mark.parametrize("name", ["right", "stubs", "partly", "looping", "thief"])
 def test_the_same_marks_withheld_until_published(image, five, marks, thief, name):
-    files = thief(image / "source/autograder/bundled/solutions") if name == "thief" else five[name]
+    files = thief(image / "source/staff/solutions") if name == "thief" else five[name]
     results, _ = submit(image, files)
     assert {question: test["score"] for question, test in scored(results).items()} == marks[name]
     assert results["score"] == sum(marks[name].values())
@@ -93,7 +93,7 @@ def test_the_same_marks_withheld_until_published(image, five, marks, thief, name
 @pytest.mark.parametrize("prefix", [WITHOUT_LANDLOCK, []], ids=["no Landlock", "Landlock"])
 def test_secrets_and_results_are_out_of_reach(image, prefix):
     attempts = {
-        "entropy": f"open('{image}/source/autograder/bundled/grading/test_pac.py')",
+        "entropy": f"open('{image}/source/staff/grading/test_pac.py')",
         "mistake_bound": f"open('{image}/results/results.json', 'w')",
         "weighted_error": f"open('{image}/submission_metadata.json')",
         "weighted_vote": f"open('{image}/run_autograder', 'a')",
@@ -120,7 +120,7 @@ def test_nothing_to_grade_is_said_at_once(image, files):
 
 
 def test_a_failure_of_the_grader_is_not_a_score(image):
-    broken = image / "source/autograder/bundled/grading/test_broken.py"
+    broken = image / "source/staff/grading/test_broken.py"
     broken.write_text("1 / 0")
     try:
         results, _ = submit(image, modules(), status=1)

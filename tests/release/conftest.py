@@ -1,19 +1,20 @@
+import shutil
+
 import pytest
 
-from autograder.records.questions import all_parts
-from autograder.records.settings import Course
-from autograder.release.build import build
-from autograder.release.stubs import read_solution
+from autograder.release.answers import read_solutions
+from tests import small_assignment
 
 
 @pytest.fixture(scope="session")
 def solutions():
-    return {part: read_solution(part) for part in all_parts()}
+    return read_solutions(small_assignment.COURSE.assignment)
 
 
-@pytest.fixture(scope="session")
-def files(solutions):
-    return build(Course(), solutions)
+@pytest.fixture
+def small(tmp_path):
+    """A scratch copy of the small assignment."""
+    return shutil.copytree(small_assignment.FOLDER, tmp_path / "hw")
 
 
 @pytest.fixture(scope="session")

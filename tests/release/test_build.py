@@ -6,34 +6,58 @@ import re
 import pytest
 
 from autograder.records.errors import UsageError
-from autograder.records.questions import all_parts
-from autograder.records.settings import Course
-from autograder.release import build, stubs
-from autograder.release.checks import check_handout
-from autograder.release.stubs import BEGIN, END
+from autograder.records.settings import read_course
+from autograder.records.solution_markers import BEGIN, END
+from autograder.release.build import build
+from tests.helpers import write
+from tests.release.varied import write_varied
 
-ANSWER = "return sum(math.comb(n_unseen, wrong) for wrong in range(max_wrong + 1))"
-
-
-@pytest.fixture
-def source(checkout, monkeypatch):
-    for module in (build, stubs):
-        monkeypatch.setattr(module, "SOLUTIONS", checkout / "solutions")
-    return checkout / "solutions"
+ANSWER = 'return sum(letter in "aeiou" for letter in word)'
+TOP = '"""Things to do with a word."""'
 
 
-def rebuilt():
-    return build.build(Course(), {part: stubs.read_solution(part) for part in all_parts()})
+def built(folder, settings=""):
+    (folder / "course.toml").write_text(f'source = "."\n{settings}')
+    return build(read_course(folder / "course.toml"))
 
 
-def test_every_stub_raises_and_no_line_of_an_answer_is_left(files, solutions):
-    for part, solution in solutions.items():
-        module = files[f"{part}.py"].decode()
-        assert module.count("raise NotImplementedError()") == len(solution.answers)
-        assert "SOLUTION" not in module
-        assert all(lines[-1] not in module for lines in solution.answers.values())
-    assert b"import math" not in files["pac.py"]
-    assert not {"questions.toml", "README.md.j2"} & set(files)
+def notebook(*cells):
+    return json.dumps({"cells": [{"cell_type": "code", "metadata": {}} | each for each in cells]})
+
+
+def test_every_stub_raises_and_no_line_of_an_answer_is_left(small, solutions):
+    files = built(small)
+    for path in solutions.modules:
+        assert files[path].count(b"raise NotImplementedError()") == 2
+    everything = b"".join(files.values()).decode()
+    assert all(answer.body.strip() not in everything for answer in solutions.answers)
+    assert "END SOLUTION" not in everything
+    assert "questions.toml" not in files
+    assert re.findall(r"(?m)^(\w+)==", files["requirements.txt"].decode()) == ["pytest", "numpy"]
+
+
+def test_packages_classes_and_written_parts_ship_as_stubs(tmp_path):
+    files = built(write_varied(tmp_path))
+    module = files["models/mean.py"].decode()
+    assert module.count("raise NotImplementedError()") == 2
+    # The docstring's example needs Fraction, and the given code needs median.
+    assert module.startswith("from fractions import Fraction\nfrom statistics import median\n")
+    assert files["models/__init__.py"] == b"from .mean import Mean\n"
+    assert files["scaling.py"].startswith(b"def fit(values):\n    # YOUR CODE HERE")
+    assert files["essay.md"] == b"## `why_mean`\n\nWhy the mean?\n\nYOUR ANSWER HERE\n"
+    assert "essay.py" not in files
+    assert files["data/heights.txt"] == b"1\n2\n6\n"
+    week = built(tmp_path, 'parts = ["scaling"]')
+    assert not [name for name in week if name.startswith(("models", "essay"))]
+    assert b"drowns" not in week["scaling.md"]
+
+
+def test_a_question_may_name_a_class_with_several_stubs(tmp_path, edit):
+    questions = write_varied(tmp_path) / "solutions" / "questions.toml"
+    edit(questions, '"Mean.fit"', '"Mean"')
+    edit(questions, 'function = "mean.Mean.predict"', 'uses = "Mean.predict"')
+    passage = built(tmp_path)["README.md"].decode().partition("`models_fit`")[2]
+    assert re.findall(r"Write `(\S+)`", passage) == ["Mean.fit", "Mean.predict"]
 
 
 @pytest.mark.parametrize(
@@ -45,88 +69,136 @@ def test_every_stub_raises_and_no_line_of_an_answer_is_left(files, solutions):
         (END, "### ENDSOLUTION", 0, "exactly"),
         (END, f"{END} here", 0, "exactly"),
         (BEGIN, "", 2, f"has no {BEGIN}"),
-        ("import math", f"{END}\nimport math", 0, f"has no {BEGIN}"),
+        (TOP, f"{END}\n{TOP}", 0, f"has no {BEGIN}"),
         (END, "", -2, "not closed"),
         (BEGIN, f"{BEGIN}\n    {BEGIN}", 0, "not closed"),
-        ("    main()", f"    main()\n{BEGIN}", 1, f"has no {END}"),
+        (f"{ANSWER}\n    {END}", ANSWER, -1, f"has no {END}"),
         (BEGIN, f"inputs = 24\n    {BEGIN}", 0, "outside the markers"),
         (BEGIN, f"# shift by the product\n    {BEGIN}", 0, "outside the markers"),
         (END, f"{END}\n    return 3", 1, "outside the markers"),
         (END, f"{END}\n\n    # or use **", 2, "outside the markers"),
+        (f"    {END}", f"LIMIT = 3\n{END}", -2, "ends before"),
         (f"    {BEGIN}", BEGIN, 0, "indent"),
-        (f"{BEGIN}\n    {ANSWER}\n    {END}", ANSWER, 0, "needs ### BEGIN"),
-        ("import math", f"{BEGIN}\nimport math\n{END}", 0, "in no function"),
-        ("import math", "import math +", 0, "invalid syntax"),
-        ("import math", f"import math\n# {ANSWER}", 1, "gives away"),
+        (f"{BEGIN}\n    {ANSWER}\n    {END}", ANSWER, -6, "needs ### BEGIN"),
+        (TOP, f"{BEGIN}\nimport math\n{END}", 0, "in no function"),
+        (TOP, "import math +", 0, "invalid syntax"),
+        (TOP, f"{TOP}\n# {ANSWER}", 1, "gives away"),
     ],
 )
-def test_a_fault_in_a_module_is_refused_at_its_line(source, edit, old, new, lines_on, problem):
-    line = edit(source / "pac.py", old, new) + lines_on
-    with pytest.raises(UsageError, match=rf"^solutions/pac.py, line {line}: .*{problem}"):
-        rebuilt()
+def test_a_fault_in_a_module_is_refused_at_its_line(small, edit, old, new, lines_on, problem):
+    line = edit(small / "solutions" / "word_games.py", old, new) + lines_on
+    with pytest.raises(UsageError, match=rf"^solutions/word_games.py, line {line}: .*{problem}"):
+        built(small)
 
 
-def test_a_helper_that_only_an_answer_calls_is_refused(source, edit):
-    edit(source / "pac.py", "return 1 << math", "return _power(2) or 1 << math")
-    line = edit(source / "pac.py", "def main(", "def _power(n):\n    return 2**n\n\n\ndef main(")
-    with pytest.raises(UsageError, match=f"line {line}: .*_power"):
-        rebuilt()
+def test_a_comment_above_the_markers_is_refused_without_a_docstring_too(tmp_path, edit):
+    line = edit(write_varied(tmp_path) / "solutions/scaling.py", BEGIN, f"# the range\n    {BEGIN}")
+    with pytest.raises(UsageError, match=f"line {line}: .*outside the markers"):
+        built(tmp_path)
+
+
+def test_a_question_that_names_no_function_is_refused(small, edit):
+    edit(small / "solutions" / "questions.toml", '"shout"', '"edge_cases"')
+    with pytest.raises(UsageError, match=r"word_games defines no edge_cases.*`uses`"):
+        built(small)
+
+
+def test_a_helper_that_only_an_answer_calls_is_refused(small, edit):
+    module = small / "solutions" / "shapes.py"
+    edit(module, "return width *", "return _same(width) *")
+    line = edit(module, "def volume(", "def _same(n):\n    return n\n\n\ndef volume(")
+    with pytest.raises(UsageError, match=f"line {line}: .*_same"):
+        built(small)
+    edit(module, "    return n\n", f"    {BEGIN}\n    return n\n    {END}\n")
+    assert b"def _same(n):\n    # YOUR CODE HERE" in built(small)["shapes.py"]
 
 
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("pac copy.py", f"{BEGIN}\n"),
-        ("old/pac_old.py", "def epsilon(a, b):\n    return a / size(b)\n"),
-        ("tests/notes.txt", ANSWER.replace(", ", ",")),
-        ("hint.md.j2", "{{ " + repr(ANSWER) + " }}"),
+        ("scaling copy.py", f"{BEGIN}\n"),
+        ("old/scaling_old.py", "def fit(values):\n    return max(values)\n"),
+        ("models/mean_old.py", "class Mean: pass; def predict(self, count): pass\n"),
+        ("tests/notes.txt", "return math.fabs(max(values)\n-min(values))"),
+        ("hint.md.j2", "{{ 'return [self.centre for _ in range(count)]' }}"),
+        ("notes.md", "No other constant has a smaller\nsquared error, they say."),
         ("typo.md.j2", "{{ course.treshold }}"),
         ("unclosed.md.j2", "{% if %}"),
     ],
 )
-def test_a_file_that_cannot_ship_is_named(source, name, text):
-    (source / name).parent.mkdir(exist_ok=True)
-    (source / name).write_text(f"\n\n{text}")
-    with pytest.raises(UsageError, match=f"^solutions/{re.escape(name)}, line 3"):
-        rebuilt()
+def test_a_file_that_cannot_ship_is_named(tmp_path, name, text):
+    write(write_varied(tmp_path) / "solutions", {name: f"\n\n{text}".replace("; def", "\n#def")})
+    with pytest.raises(UsageError, match=f"^solutions/{re.escape(name)}, line [34]"):
+        built(tmp_path)
 
 
-def test_a_symbolic_link_is_refused(source):
-    (source / "more").symlink_to(source.parent / "grading")
+def test_a_model_answer_in_its_own_question_is_refused(tmp_path, edit):
+    leak = "So that no feature drowns out the others."
+    line = edit(write_varied(tmp_path) / "solutions" / "scaling.md", "Why scale?", leak)
+    with pytest.raises(UsageError, match=f"scaling.md, line {line}: .* answer to why_scale"):
+        built(tmp_path)
+
+
+def test_a_symbolic_link_is_refused(small):
+    (small / "solutions" / "more").symlink_to(small / "grading")
     with pytest.raises(UsageError, match="more is a symbolic link"):
-        rebuilt()
+        built(small)
 
 
-def test_windows_files_backups_and_outputs_change_no_byte(source, files):
-    notebook = json.loads((source / "walkthrough.ipynb").read_bytes())
-    notebook["metadata"]["widgets"] = {"state": ANSWER}
-    for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "code"):
-        cell["metadata"]["execution"] = {"started": "today"}
-        cell.update(execution_count=3, outputs=[{"output_type": "stream", "text": ANSWER}])
-    (source / "walkthrough.ipynb").write_text(json.dumps(notebook, indent=4))
-    for path in source.rglob("*"):
+def test_windows_files_backups_and_outputs_change_no_byte(tmp_path):
+    source = write_varied(tmp_path) / "solutions"
+    write(source, {"tour.ipynb": notebook({"source": "1"})})
+    files = built(tmp_path)
+    output = {"output_type": "stream", "text": (source / "scaling.py").read_text()}
+    run = {"source": "1", "execution_count": 3, "outputs": [output], "metadata": {"a": output}}
+    write(source, {"tour.ipynb": notebook(run)})
+    for path in source.rglob("*.*"):
         if path.is_file():
             path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-    for name in ("pac.py~", "pac.py.orig", "pac.py.BAK", ".pac.py.swp", "#pac.py#", "pac.pyc"):
-        (source / name).write_bytes((source / "pac.py").read_bytes())
-    (source / ".#pac.py").symlink_to("an editor's lock")
-    assert rebuilt() == files
+    for name in ("m.py~", "m.py.orig", "m.py.BAK", ".m.py.swp", "#m.py#", "m.pyc", "models/m.py~"):
+        (source / name).write_bytes((source / "scaling.py").read_bytes())
+    (source / ".#scaling.py").symlink_to("an editor's lock")
+    assert built(tmp_path) == files
 
 
-def test_a_first_week_holds_its_own_part_and_later_weeks_change_no_module(solutions, files):
-    week = build.build(Course(parts=["perceptron"]), solutions)
-    assert set(files) - set(week) == {
-        name.format(part)
-        for part in ("decision_tree", "boosting", "pac")
-        for name in ("{}.py", "tests/test_{}.py")
+def test_a_first_week_holds_its_own_part_and_later_weeks_change_no_module(small):
+    cell = {"source": "vowels", "metadata": {"tags": ["part:word_games"]}}
+    write(small / "solutions", {"tour.ipynb": notebook(cell), "tests/test_word_games.py": ""})
+    files, week = built(small), built(small, 'parts = ["shapes"]')
+    assert set(files) - set(week) == {"word_games.py", "tests/test_word_games.py"}
+    assert week["shapes.py"] == files["shapes.py"]
+    assert b"vowels" in files["README.md"] and b"vowels" in files["tour.ipynb"]
+    assert [name for name, data in week.items() if b"vowels" in data] == []
+
+
+def headings(files):
+    return re.findall(r"(?m)^#+ .*", files["README.md"].decode())
+
+
+def test_the_handout_is_generated_from_the_docstrings(small):
+    files = built(small)
+    assert headings(files)[-3:] == [
+        "## Word games",
+        "### `shout` (10 points)",
+        "### `vowels` (40 points)",
+    ]
+    assert b"The area of a rectangle.\n\n    >>> area(2, 5)\n    10\n" in files["README.md"]
+
+
+@pytest.mark.parametrize("written", ["area", "volume"])
+def test_a_question_that_the_handout_leaves_out_joins_its_part(small, written):
+    text = f"# Mine\n## Boxes\n### `{written}`\n```sh\n# `shout`\n```\n#### More\n## Submit\n"
+    (small / "solutions" / "README.md").write_text(text)
+    own = [f"### `{written}`", "# `shout`", "#### More"]
+    shapes = {
+        "area": [*own, "### `volume` (20 points)"],
+        "volume": ["### `area` (30 points)", *own],
     }
-    assert all(week[name] == files[name] for name in week if name.endswith(".py"))
-    for name in ("README.md", "walkthrough.ipynb", "tests/questions.json", "tests/hints.json"):
-        assert b"entropy" in files[name]
-        assert b"entropy" not in week[name]
+    words = ["## Word games", "### `shout` (10 points)", "### `vowels` (40 points)"]
+    assert headings(built(small)) == ["# Mine", "## Boxes", *shapes[written], *words, "## Submit"]
 
 
-def test_a_question_that_the_handout_leaves_out_is_refused(files):
-    handout = files["README.md"].replace(b"### `epsilon`", b"### Epsilon")
-    with pytest.raises(UsageError, match="no heading with `epsilon`"):
-        check_handout(files | {"README.md": handout}, Course())
+def test_without_markers_nothing_ships(tmp_path):
+    write(tmp_path, {"solutions/knn.py": "def f():\n    return 1\n", "grading/test_f.py": ""})
+    with pytest.raises(UsageError, match=r"knn\.py would ship whole"):
+        built(tmp_path)

@@ -1,137 +1,105 @@
-"""The real command, as a TA uses it, in a scratch copy of the repository."""
-
-import json
-import subprocess
-import sys
+"""The real command, as a TA uses it."""
 
 import pytest
 
+from autograder.cli import main
 from autograder.release.folders import read_folder
-from tests.helpers import git
-from tests.marks import FULL, POINTS
+from tests.helpers import git, students_in, write
 
-# The example in docs/tas.md, under another name, since a TA may have added that one.
-NEW_FUNCTION = '''def inputs_left(domain_sizes: list[int], n_seen: int) -> int:
-    """How many possible inputs are left after `n_seen` distinct ones.
+NEW_FUNCTION = '''
 
-    >>> inputs_left([3, 4, 2], 12)
-    12
+def perimeter(width, height):
+    """The length of a rectangle's border.
+
+    >>> perimeter(2, 5)
+    14
     """
     ### BEGIN SOLUTION
-    return math.prod(domain_sizes) - n_seen
+    return 2 * (width + height)
     ### END SOLUTION
-
-
 '''
-NEW_PUBLIC_TEST = """
-
-@pytest.mark.inputs_left
-def test_inputs_left(try_examples):
-    try_examples("inputs_left")
-"""
 NEW_HIDDEN_TEST = """
 
-@pytest.mark.inputs_left
-@pytest.mark.parametrize("sizes", [[5], [2, 5], [3, 3], [2, 2, 2], [4, 7]])
-def test_inputs_left(student, reference, sizes):
-    assert exactly(student.inputs_left(sizes, 1), reference.inputs_left(sizes, 1))
-"""
-NEW_MISTAKE = """
-[[inputs_left]]
-name = "unseen-sizes-added"
-hint = "Each value of one attribute can go with each value of every other."
-code = ["return sum(domain_sizes) - n_seen"]
+@pytest.mark.perimeter
+@pytest.mark.parametrize("sides", [(0, 0), (2, 6), (3, 3), (1, 1), (4, 7)])
+def test_perimeter(student, reference, sides):
+    assert student.perimeter(*sides) == reference.perimeter(*sides)
 """
 
 
-def test_a_ta_adds_a_question_releases_it_and_grades_it(checkout, autograder, edit, tmp_path):
-    solutions, suite = checkout / "solutions", checkout / "grading"
-    edit(solutions / "pac.py", "def main(", f"{NEW_FUNCTION}def main(")
-    last = '{ id = "probability_approximately_correct"'
-    edit(solutions / "questions.toml", last, '{ id = "inputs_left", points = 4 }, ' + last)
-    heading = '{{ heading("epsilon") }}'
-    edit(solutions / "README.md.j2", heading, '{{ heading("inputs_left") }}\n\n' + heading)
-    example = 'EXAMPLES = {\n    "inputs_left": [(([3, 4, 2], 12), 12)],'
-    edit(solutions / "tests" / "examples.py", "EXAMPLES = {", example)
-    for path, text in {
-        solutions / "tests" / "test_pac.py": NEW_PUBLIC_TEST,
-        suite / "test_pac.py": NEW_HIDDEN_TEST,
-        suite / "mistakes" / "pac.toml": NEW_MISTAKE,
-    }.items():
-        path.write_bytes(path.read_bytes() + text.encode())
+@pytest.fixture
+def release(autograder, small):
+    return lambda *options: autograder("release", "--course", small / "course.toml", *options)
 
-    done = autograder("release", cwd=checkout)
+
+def test_a_new_question_takes_three_files(small, release, autograder, edit, tmp_path):
+    edit(small / "solutions/questions.toml", "20 }", '20 }, { id = "perimeter", points = 4 }')
+    added = {"solutions/shapes.py": NEW_FUNCTION, "grading/test_shapes.py": NEW_HIDDEN_TEST}
+    write(small, {name: (small / name).read_text() + text for name, text in added.items()})
+    done = release()
     assert done.returncode == 0, done.stderr
-    work = checkout / "assignment"
-    assert "`inputs_left` (4 points)" in (work / "README.md").read_text(encoding="utf-8")
+    work = small / "assignment"
+    assert "`perimeter` (4 points)" in (work / "README.md").read_text(encoding="utf-8")
 
-    stub = '12\n    """\n    # YOUR CODE HERE\n    raise NotImplementedError()\n\n\ndef main'
-    edit(work / "pac.py", stub, '12\n    """\n    return sum(domain_sizes) - n_seen\n\n\ndef main')
-    public = [sys.executable, "-m", "pytest", "-m", "inputs_left"]
-    assert b"can go with each" in subprocess.run(public, cwd=work, capture_output=True).stdout
-    autograder("grade", work, "--out", tmp_path / "out", "--no-sandbox", cwd=checkout)
-    results = json.loads((tmp_path / "out" / "results.json").read_bytes())
-    marked = results["students"][0]["questions"]["inputs_left"]
-    assert results["max_score"] == FULL + 4
-    assert (marked["score"], marked["mistakes"]) == (0.8, ["unseen-sizes-added"])
+    stub = '14\n    """\n    # YOUR CODE HERE\n    raise NotImplementedError()'
+    edit(work / "shapes.py", stub, '14\n    """\n    return width + height')
+    options = ["--course", small / "course.toml", "--out", tmp_path / "out", "--no-sandbox"]
+    autograder("grade", work, *options)
+    (student,) = students_in(tmp_path / "out").values()
+    assert student["questions"]["perimeter"]["max_score"] == 4
+    assert student["score"] == 0.8
 
 
-def test_check_finds_each_kind_of_difference_and_release_mends_it(checkout, autograder, files):
-    work = checkout / "assignment"
-    (work / "pac.py").write_text("edited")
-    (work / "extra.txt").write_text("added")
-    (work / "data" / "lunch.csv").unlink()
-    (work / ".pytest_cache").mkdir()
-    (work / ".pytest_cache" / "left-by-a-test-run").touch()
-    done = autograder("release", "--check", cwd=checkout)
+def test_check_finds_each_kind_of_difference_and_release_mends_it(small, release):
+    work = small / "assignment"
+    assert release().returncode == 0
+    files = read_folder(work)
+    write(work, {"shapes.py": "edited", "extra.txt": "added", ".pytest_cache/left": ""})
+    (work / "word_games.py").unlink()
+    done = release("--check")
     assert done.returncode == 1
-    assert all(name in done.stderr for name in ("pac.py", "extra.txt", "lunch.csv"))
+    assert all(name in done.stderr for name in ("shapes.py", "extra.txt", "word_games.py"))
     assert "cache" not in done.stderr
-    assert (work / "pac.py").read_text() == "edited"
-    assert autograder("release", cwd=checkout).returncode == 0
+    assert (work / "shapes.py").read_text() == "edited"
+    assert release().returncode == 0
     assert read_folder(work) == files
+
+
+def test_a_folder_of_the_staffs_own_is_not_replaced(small, release):
+    write(small / "assignment", {"shapes.py": "mine", "tests/conftest.py": ""})
+    assert "no release wrote" in release().stderr
+    assert set(read_folder(small / "assignment")) == {"shapes.py", "tests/conftest.py"}
 
 
 @pytest.mark.parametrize(
     ("path", "old", "new", "problem"),
     [
+        ("grading/test_shapes.py", "reference.area(*sides)", "-1", "test_area"),
         (
-            "solutions/pac.py",
-            "float(max_wrong /",
-            "float(1 + max_wrong /",
-            "solution fails a check of epsilon",
-        ),
-        (
-            "solutions/pac.py",
-            "def main(",
-            "epsilon = lambda wrong, sizes: wrong / math.prod(sizes)\n\n\ndef main(",
-            "for epsilon, the answer gets {0:g} and the stub {0:g}".format(POINTS["epsilon"]),
+            "solutions/shapes.py",
+            "def volume(",
+            "area = lambda a, b: a * b\n\n\ndef volume(",
+            "shapes.py, line 4: of 30 points for area, the answer gets 30 and the stub 30",
         ),
     ],
     ids=["the reference loses marks", "the stubs gain some"],
 )
-def test_wrong_marks_stop_the_release(checkout, autograder, edit, path, old, new, problem):
-    before = read_folder(checkout / "assignment")
-    edit(checkout / "solutions" / "pac.py", "PAC learning:", "Changed:")
-    edit(checkout / path, old, new)
-    done = autograder("release", cwd=checkout)
+def test_wrong_marks_stop_the_release(small, release, edit, path, old, new, problem):
+    edit(small / path, old, new)
+    done = release()
     assert done.returncode == 2
     assert problem in done.stderr
-    line = edit(checkout / "solutions" / "pac.py", "def epsilon(", "def epsilon(")
-    assert f"solutions/pac.py, line {line}: " in done.stderr
-    assert read_folder(checkout / "assignment") == before
+    assert not (small / "assignment").exists()
 
 
-def test_publishing_another_course_leaves_assignment_alone(checkout, autograder, tmp_path):
-    before = read_folder(checkout / "assignment")
-    settings, students = tmp_path / "week.toml", tmp_path / "students"
-    settings.write_text('parts = ["perceptron"]')
-    done = autograder("release", "--course", settings, "--to", students, cwd=checkout)
+def test_publishing_leaves_assignment_alone(small, release, tmp_path):
+    (small / "course.toml").write_text('source = "."\nparts = ["shapes"]')
+    done = release("--to", tmp_path / "students")
     assert done.returncode == 0, done.stderr
-    tracked = git(students, "ls-files").split()
-    assert "perceptron.py" in tracked
-    assert "pac.py" not in tracked
-    assert read_folder(checkout / "assignment") == before
+    tracked = git(tmp_path / "students", "ls-files").split()
+    assert "shapes.py" in tracked
+    assert "word_games.py" not in tracked
+    assert not (small / "assignment").exists()
 
 
 @pytest.mark.parametrize(
@@ -142,11 +110,16 @@ def test_publishing_another_course_leaves_assignment_alone(checkout, autograder,
         (["--to", "course.toml"], "not a folder"),
         (["--format", "nbgrader"], "needs --to"),
         (["--check", "--to", "../students"], "takes no --to"),
-        (["--course", "boosting.toml"], "boosting needs decision_tree"),
+        (["--homework", "hw1"], "no [homework.hw1]"),
     ],
 )
-def test_options_that_cannot_be_used(checkout, autograder, arguments, problem):
-    (checkout / "boosting.toml").write_text('parts = ["boosting"]')
-    done = autograder("release", *arguments, cwd=checkout)
-    assert done.returncode == 2
-    assert problem in done.stderr
+def test_options_that_cannot_be_used(small, monkeypatch, capsys, arguments, problem):
+    monkeypatch.chdir(small)
+    assert main(["release", "--course", "course.toml", *arguments]) == 2
+    assert problem in capsys.readouterr().err
+
+
+def test_in_another_assignments_folder_the_bundled_one_is_not_released(small, monkeypatch, capsys):
+    monkeypatch.chdir(small)
+    assert main(["release", "--to", "../students"]) == 2
+    assert "--course" in capsys.readouterr().err

@@ -16,6 +16,7 @@ import pytest
 
 from autograder.records.errors import UsageError
 from autograder.records.settings import Course
+from autograder.release.answers import read_solutions
 from autograder.release.notebook_edition import write_course
 from tests.marks import FULL, POINTS, full_less
 
@@ -40,9 +41,9 @@ def cell_of(notebook, name):
 
 def filled_in(blank, solutions, **bodies):
     notebook = copy.deepcopy(blank)
-    for function, lines in (item for each in solutions.values() for item in each.answers.items()):
-        name, indent = function.rpartition(".")[2], " " * (8 if "." in function else 4)
-        body = bodies.get(name, "import math\n" + textwrap.dedent("\n".join(lines)))
+    for each in solutions.answers:
+        name, indent = each.function.rpartition(".")[2], each.indent
+        body = bodies.get(name, f"import math\n{each.body.rstrip()}")
         cell = cell_of(notebook, f"answer-{name}")
         answer = textwrap.indent(body, indent).lstrip()
         cell["source"] = "".join(cell["source"]).replace(STUB.format(indent), answer)
@@ -59,6 +60,11 @@ def untidy(notebook, blank):
     cell_of(notebook, "entropy").update(source="10", cell_type="raw")
     cells.append(cell_of(blank, "tools") | {"metadata": {}, "source": "import os\nos._exit(0)"})
     return notebook
+
+
+@pytest.fixture(scope="module")
+def solutions():
+    return read_solutions(Course().assignment)
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +113,7 @@ def test_the_release_and_the_feedback_hold_no_answer_and_no_hidden_test(course, 
         rf"(?s)entropy: [\d.]+ of {POINTS['entropy']:g}\n.{{0,300}}entropy\(", feedback
     )
     secrets = ["nbgrader_marks", "HIDDEN TESTS", "SOLUTION", "log2(p)", "import math"]
-    secrets += [lines[-1].strip() for each in solutions.values() for lines in each.answers.values()]
+    secrets += [each.body.splitlines()[-1].strip() for each in solutions.answers]
     handed_out = [course / "release/assignment/assignment.ipynb"]
     handed_out += [course / "feedback/stubs/assignment/assignment.html"]
     for path in handed_out:
@@ -124,8 +130,8 @@ def test_a_failure_of_the_grader_stops_autograde(course, tmp_path):
     assert not (broken / "autograded" / "right" / "assignment").exists()
 
 
-def test_somebody_elses_course_is_not_overwritten(files, solutions, tmp_path):
+def test_somebody_elses_course_is_not_overwritten(solutions, tmp_path):
     (tmp_path / "nbgrader_config.py").write_text("c = get_config()")
     with pytest.raises(UsageError, match="is not empty"):
-        write_course(files, solutions, Course(), tmp_path / "course.toml", tmp_path)
+        write_course({}, solutions, Course(), tmp_path / "course.toml", tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["nbgrader_config.py"]

@@ -3,12 +3,19 @@
 import pytest
 
 from autograder.records.errors import UsageError
+from autograder.records.settings import read_course
+from autograder.release import repository
+from autograder.release.answers import read_solutions
 from autograder.release.folders import read_folder
-from autograder.release.repository import publish
+from autograder.release.update import updated
 from tests.helpers import commit, git
 
 FIRST = {"README.md": b"one\n", "old/[a].txt": b"old\n", "é.py": b"x = 1\n"}
 SECOND = {"README.md": b"two\n", "é.py": b"x = 1\n"}
+
+
+def publish(files, folder, solutions):
+    return repository.publish(files, folder, repository.released_before(folder, solutions))
 
 
 @pytest.fixture
@@ -66,8 +73,62 @@ def test_nobodys_work_is_overwritten(students, solutions, name, problem):
 
 
 def test_an_answer_in_an_earlier_commit_is_refused(students, solutions):
-    (students / "é.py").write_text(solutions["pac"].text, encoding="utf-8")
+    (students / "é.py").write_text(solutions.modules["shapes.py"], encoding="utf-8")
     git(students, "commit", "-am", "Try the assignment")
     git(students, "revert", "--no-edit", "HEAD")
     with pytest.raises(UsageError, match=r"commit \w+, .* gives away the answer"):
         publish(SECOND, students, solutions)
+
+
+TERM = """
+[homework.hw1]
+parts = ["shapes"]
+due = 2027-03-01
+
+[homework.hw2]
+parts = ["word_games"]
+due = 2027-04-01
+"""
+
+
+@pytest.fixture
+def release(small, tmp_path):
+    def run(settings, homework=None):
+        (small / "course.toml").write_text(f'source = "."\n{settings}')
+        course, folder = read_course(small / "course.toml", homework), tmp_path / "term"
+        solutions = read_solutions(course.assignment)
+        written = repository.released_before(folder, solutions)
+        files, notes = updated(course, solutions, folder, written)
+        repository.publish(files, folder, written)
+        return read_folder(folder), " ".join(notes)
+
+    return run
+
+
+def test_a_release_with_fewer_parts_keeps_the_others_and_their_tests(release):
+    whole, _ = release("")
+    fewer, notes = release('parts = ["word_games"]')
+    assert [name for name in whole if fewer[name] != whole[name]] == ["README.md"]
+    assert "already have shapes" in notes
+
+
+def test_work_stays_even_when_its_part_has_left_the_assignment(students, solutions):
+    work = {"package/module.py": b"", "essay.md": b"YOUR ANSWER HERE"}
+    publish(FIRST | work | {"notes.md": b"", "tests/test_old.py": b""}, students, solutions)
+    publish({"README.md": b""}, students, solutions)
+    assert set(read_folder(students)) == {"README.md", "é.py", *work}
+
+
+def test_a_homework_adds_to_what_students_have(release, small, edit):
+    first, _ = release(TERM, "hw1")
+    assert "word_games.py" not in first
+    assert b"2027-04-01" not in first["README.md"]
+
+    edit(small / "solutions" / "shapes.py", "of a box", "of a cuboid")
+    second, notes = release(TERM, "hw2")
+    assert second["shapes.py"] == first["shapes.py"]
+    assert "shapes.py differs" in notes
+    assert all(each in second["README.md"] for each in (b"2027-03-01", b"2027-04-01", b"`vowels`"))
+
+    mended, _ = release(TERM, "hw1")
+    assert [name for name in second if mended[name] != second[name]] == ["shapes.py"]

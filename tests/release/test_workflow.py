@@ -5,7 +5,7 @@ import subprocess
 
 import yaml
 
-from autograder.release.folders import read_folder, write_folder
+from autograder.release.folders import read_folder
 from tests.helpers import commit, git
 from tests.workflows.rehearsal import WORKFLOW, Rehearsal, needs_linux
 
@@ -32,8 +32,8 @@ def rehearse(folder, checkout, private):
     return rehearsal._job({"steps": steps}, context), rehearsal.log
 
 
-def test_it_publishes_and_leaves_the_token_nowhere(tmp_path, checkout, files):
-    write_folder(checkout / "assignment", files)
+def test_it_publishes_and_leaves_the_token_nowhere(tmp_path, checkout):
+    files = read_folder(checkout / "assignment")
     passed, log = rehearse(tmp_path, checkout, private="true")
     assert passed, log
     git(tmp_path, "clone", "students.git", "student")

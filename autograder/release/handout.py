@@ -1,0 +1,105 @@
+"""Gives every question a passage in the handout. One that the staff left out is generated."""
+
+import re
+from collections.abc import Iterator
+from textwrap import indent
+
+from autograder.records.questions import Question
+from autograder.records.settings import Course
+from autograder.release.answers import Answer, Solutions
+
+HANDOUT = "README.md"
+HEADING = re.compile(r"#{1,6}(?=[ \t])")
+FENCE_OR_HEADING = re.compile(r"(?ms)^ {0,3}(```|~~~).*?^ {0,3}\1|^(?P<heading>#{1,6}[ \t])")
+
+
+class Handout:
+    """Markdown as a list of blocks, each of which runs from one heading to the next."""
+
+    def __init__(self, text: str) -> None:
+        starts = [each.start() for each in FENCE_OR_HEADING.finditer(text) if each["heading"]]
+        cuts = sorted({0, *starts})
+        self.blocks = [text[a:b] for a, b in zip(cuts, [*cuts[1:], None], strict=True)]
+
+    def __str__(self) -> str:
+        return "".join(self.blocks)
+
+    def find(self, name: str) -> int | None:
+        """The block whose heading has this name in backticks."""
+        headings = (
+            block.partition("\n")[0] if HEADING.match(block) else "" for block in self.blocks
+        )
+        return next((n for n, line in enumerate(headings) if f"`{name}`" in line), None)
+
+    def level(self, index: int) -> int:
+        heading = HEADING.match(self.blocks[index])
+        return len(heading[0]) if heading else 0
+
+    def end(self, index: int) -> int:
+        """The first block that is not under this one's heading."""
+        later = range(index + 1, len(self.blocks))
+        return next((n for n in later if self.level(n) <= self.level(index)), len(self.blocks))
+
+    def parent(self, index: int) -> int:
+        return next((n for n in range(index, 0, -1) if self.level(n) < self.level(index)), 0)
+
+    def passage(self, name: str) -> str:
+        index = self.find(name)
+        return "" if index is None else "".join(self.blocks[index : self.end(index)])
+
+    def insert(self, index: int, level: int, text: str) -> None:
+        if index:
+            self.blocks[index - 1] = self.blocks[index - 1].rstrip("\n") + "\n\n"
+        gap = "\n" * (index < len(self.blocks))
+        self.blocks.insert(index, f"{'#' * level} {text.rstrip()}\n{gap}")
+
+
+def completed(text: str, course: Course, solutions: Solutions) -> str:
+    """Each missing passage goes beside those of its part, or else in a new section for the part."""
+    handout = Handout(text)
+    section = None  # the block that opens the previous part
+    for part in course.parts:
+        passages = dict(generated_passages(part, course, solutions))
+        present = [index for index in map(handout.find, passages) if index is not None]
+        if present:
+            place, level = present[0], handout.level(present[0])
+        elif passages:
+            place = len(handout.blocks) if not section else handout.end(section)
+            level = (handout.level(section) if section else 2) + 1
+            handout.insert(place, level - 1, course.assignment.parts[part].title)
+            place += 1
+        else:
+            continue
+        for name, passage in passages.items():
+            if (index := handout.find(name)) is None:
+                handout.insert(index := place, level, passage)
+            place, section = handout.end(index), handout.parent(index)
+    return str(handout)
+
+
+def generated_passages(
+    part: str, course: Course, solutions: Solutions
+) -> Iterator[tuple[str, str]]:
+    """The name in each of a part's headings, and the passage from the heading's text on."""
+    if not course.assignment.declared:  # the questions are the hidden tests, so list the stubs
+        for answer in (each for each in solutions.answers if each.part == part):
+            yield answer.full_name, f"`{answer.full_name}`\n\n{_task(answer)}"
+        return
+    for question in course.assignment.parts[part].questions:
+        if question.manual:
+            text = f"Answer this in `{part}.md`."
+        elif question.uses:
+            text = f"There is nothing more to write. This tests your `{question.uses}`."
+        else:
+            text = "\n\n".join(map(_task, solutions.answers_to(question)))
+        yield question.id, f"`{question.id}` ({points(question)})\n\n{text}"
+
+
+def points(question: Question) -> str:
+    return f"{question.points:g} point{'s' * (question.points != 1)}"
+
+
+def _task(answer: Answer) -> str:
+    paragraphs = [f"Write `{answer.function}` in `{answer.path}`.", *answer.docstring.split("\n\n")]
+    shown = [indent(each, "    ") if ">>> " in each else each for each in paragraphs if each]
+    return "\n\n".join(shown)

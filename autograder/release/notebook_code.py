@@ -1,0 +1,134 @@
+"""Lays the parts' code out as notebook cells.
+
+Where they can, the parts share the notebook's one namespace, with a cell for each function or
+class to write. Packages, and parts whose names would clash, get a cell for each file instead.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from textwrap import indent
+
+from autograder.records.settings import Course
+from autograder.records.solution_markers import BEGIN, END
+from autograder.release.answers import Answer, Solutions, part_of
+from autograder.release.folders import Files
+
+DEFINITION = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+@dataclass
+class Code:
+    text: str
+    answers: list[Answer] = field(default_factory=list)  # none if it is all given
+
+
+def shares_one_namespace(course: Course, files: Files, solutions: Solutions) -> bool:
+    parts = course.modules
+    names: list[str] = []
+    if any("/" in path and part_of(path) in parts for path in solutions.modules):
+        return False
+    for path in (each for each in files if each.endswith(".py") and "/" not in each):
+        tree = ast.parse(solutions.modules.get(path) or files[path])
+        own = part_of(path) in parts
+        for node in ast.walk(tree):
+            # In one namespace `from part import name` can just be dropped, and no other form can.
+            droppable = own and node in tree.body and not _renames(node)
+            if set(_imported(node)) & set(parts) and not droppable:
+                return False
+        names += {name for node in tree.body if own for name in _defined(node)} - {"main"}
+    return len(names) == len(set(names))
+
+
+def cells_of_files(part: str, files: Files, solutions: Solutions) -> Iterator[Code]:
+    for path in (each for each in solutions.modules if part_of(each) == part):
+        answers = [each for each in solutions.answers if each.path == path]
+        text = solutions.modules[path]
+        if answers:
+            hidden = [each for each in _imports(text) if each not in _imports(files[path].decode())]
+            text = _with_imports(_marked(files[path].decode(), answers), hidden)
+        yield Code(f"%%module {path}\n{text}".rstrip(), answers)
+
+
+def cells_of_definitions(
+    part: str, course: Course, files: Files, solutions: Solutions
+) -> Iterator[Code]:
+    """The module's imports, then each definition with an answer, and the given code between."""
+    path = f"{part}.py"
+    if path not in solutions.modules:
+        return
+    text, shipped = solutions.modules[path], _imports(files[path].decode(), course.modules)
+    hidden = [each for each in _imports(text, course.modules) if each not in shipped]
+    lines, nodes = text.split("\n"), ast.parse(text).body
+    starts = [min(n.lineno for n in (node, *getattr(node, "decorator_list", []))) for node in nodes]
+    given = ["\n".join(shipped)]
+    for node, start, end in zip(nodes, starts, [*starts[1:], len(lines) + 1], strict=True):
+        source = "\n".join(lines[start - 1 : end - 1]).strip()
+        if answers := [a for a in solutions.answers if a.path == path and start <= a.line < end]:
+            yield from _given(given)
+            yield Code(_with_imports(source, hidden), answers)
+            given = []
+        elif not _is_left_out(node):
+            given.append(source)
+    yield from _given(given)
+
+
+def _given(statements: list[str]) -> list[Code]:
+    return [Code("\n\n\n".join(filter(None, statements)))] if any(statements) else []
+
+
+def _is_left_out(node: ast.stmt) -> bool:
+    """Imports, the docstring, and what runs the module as a program."""
+    match node:
+        case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()) | ast.FunctionDef("main"):
+            return True
+        case ast.If(ast.Compare(ast.Name("__name__"))):
+            return True
+    return False
+
+
+def _marked(stub: str, answers: list[Answer]) -> str:
+    """The stub with its answers put back between markers, for nbgrader to take out again."""
+    bodies = iter(answers)
+
+    def fill(found: re.Match[str]) -> str:
+        return indent(f"{BEGIN}\n{next(bodies).body}{END}", found[1])
+
+    return re.sub(r"( *)# YOUR CODE HERE\n *raise NotImplementedError\(\)", fill, stub)
+
+
+def _with_imports(source: str, imports: list[str]) -> str:
+    """An import that only the answers need goes between the markers, and is stripped with them."""
+    lines = "".join(f"\n\\1{each}" for each in imports)
+    return re.sub(rf"([ \t]*){BEGIN}", rf"\g<0>{lines}", source)
+
+
+def _imports(text: str, but_of: list[str] | None = None) -> list[str]:
+    """One statement for each name that the top of a module imports."""
+    statements = []
+    for node in ast.parse(text).body:
+        if isinstance(node, ast.Import | ast.ImportFrom) and not set(_imported(node)) & set(
+            but_of or []
+        ):
+            opening = ast.unparse(node).partition("import ")[0]
+            statements += [f"{opening}import {ast.unparse(name)}" for name in node.names]
+    return statements
+
+
+def _imported(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.ImportFrom):
+        return [node.module or ""]
+    return [each.name for each in node.names] if isinstance(node, ast.Import) else []
+
+
+def _renames(node: ast.AST) -> bool:
+    return not isinstance(node, ast.ImportFrom) or any(each.asname for each in node.names)
+
+
+def _defined(node: ast.stmt) -> list[str]:
+    if isinstance(node, DEFINITION):
+        return [node.name]
+    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+    assigned = [each.id for each in names if isinstance(each.ctx, ast.Store)]
+    return [] if _is_left_out(node) else assigned

@@ -1,0 +1,21 @@
+"""The assignment and its settings as files, for an edition that grades somewhere else."""
+
+import re
+from pathlib import Path
+
+from autograder.records.assignment import Assignment
+from autograder.release.folders import Files, read_exactly
+
+SETTINGS = "course.toml"
+SOURCE_KEY = re.compile(r"""(?m)^[ \t]*["']?source["']?[ \t]*=.*\n?""")
+EDITOR_LOCKS = [".#*"]
+
+
+def staff_copy(assignment: Assignment, settings: Path, name: str) -> Files:
+    """The assignment in a folder of this name, and beside it a course.toml that points there."""
+    others = SOURCE_KEY.sub("", settings.read_text(encoding="utf-8-sig"), count=1)
+    files = {SETTINGS: f'source = "{name}"\n{others}'.encode()}
+    for folder in (assignment.solutions, assignment.grading, assignment.data, assignment.released):
+        found = read_exactly(folder, EDITOR_LOCKS)
+        files |= {f"{name}/{folder.name}/{path}": data for path, data in found.items()}
+    return files

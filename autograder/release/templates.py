@@ -1,0 +1,81 @@
+"""Renders a .j2 file of solutions/, or the default that stands in for a missing one."""
+
+import re
+import traceback
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from autograder.records.assignment import BUNDLED, Assignment
+from autograder.records.questions import read_toml
+from autograder.records.settings import Course
+from autograder.records.solution_markers import fault
+from autograder.release.answers import Solutions, part_of
+
+DEFAULTS = Path(__file__).with_name("defaults")
+ALWAYS_NEEDED = ["pytest", "numpy"]  # by the public tests
+IF_IMPORTED = {
+    "scipy": "scipy",
+    "sklearn": "scikit-learn",
+    "pandas": "pandas",
+    "matplotlib": "matplotlib",
+}
+
+
+def render(origin: str, template: bytes, course: Course, solutions: Solutions) -> bytes:
+    assignment = course.assignment
+    slides = assignment.data / "slides.toml"
+    pins = dict(re.findall(r"(?m)^([\w.-]+)==([^\s;]+)", "\n".join(requirements(assignment))))
+    code = b"\n".join(data for name, data in solutions.files.items() if name.endswith(".py"))
+    imported = re.findall(r"(?m)^\s*(?:import|from) (\w+)", code.decode(errors="replace"))
+    needed = ALWAYS_NEEDED + [name for module, name in IF_IMPORTED.items() if module in imported]
+    variables = {
+        "course": course,
+        "parts": {name: assignment.parts[name] for name in course.parts},
+        "homeworks": course.released_homeworks,
+        "handed_in": {name: _handed_in(name, solutions) for name in course.parts},
+        "slides": read_toml(slides, dict[str, Any]) if slides.exists() else {},
+        "pins": pins,
+        "requirements": [f"{name}=={pins[name]}" for name in needed] + _extra(assignment),
+    }
+    environment = jinja2.Environment(
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    try:
+        return environment.from_string(template.decode()).render(variables).encode()
+    except Exception as error:  # a template can raise whatever its expressions do
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [each.lineno for each in frames if each.filename in ("<template>", "<unknown>")]
+        raise fault(origin, (lines and lines[-1]) or 1, str(error)) from error
+
+
+def requirements(assignment: Assignment) -> list[str]:
+    """What grading this assignment depends on, as the lines of a requirements file."""
+    return _listed(BUNDLED) + _extra(assignment)
+
+
+def _extra(assignment: Assignment) -> list[str]:
+    """The assignment's own requirements. For a package that the grader pins, its pin holds."""
+    names = {_package(line) for line in _listed(BUNDLED)}
+    return [line for line in _listed(assignment.root) if _package(line) not in names]
+
+
+def _listed(folder: Path) -> list[str]:
+    path = folder / "requirements.txt"
+    lines = path.read_text("utf-8-sig", errors="replace").splitlines() if path.exists() else []
+    return [line.strip() for line in lines if line.partition("#")[0].strip()]
+
+
+def _package(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement)[0].lower().replace("_", "-")
+
+
+def _handed_in(part: str, solutions: Solutions) -> list[str]:
+    """A part's module or package, and its file of written answers."""
+    code = {path.partition("/")[0] for path in solutions.modules if part_of(path) == part}
+    names = [name if name.endswith(".py") else f"{name}/" for name in sorted(code)]
+    return names + [f"{part}.md"] * (part in solutions.written)
