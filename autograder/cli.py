@@ -39,8 +39,11 @@ def parser() -> argparse.ArgumentParser:
     option("path", type=Path, metavar="PATH", help="a submission, a folder of them, or a download")
     option("--out", type=Path, metavar="DIR", help="where results go (for a class: results)")
     option("--roster", type=Path, metavar="FILE", help="a plain, Canvas or Moodle CSV")
+    option("--marks", type=Path, metavar="FILE", help="a CSV of marks given by hand")
     option("--jobs", type=positive, metavar="N", help="students at a time (default: one a core)")
-    option("--shard", type=shard, metavar="K/N", help="grade the Kth of N shares of the class")
+    some = grade.add_mutually_exclusive_group().add_argument
+    some("--only", metavar="ID", help="grade one student, and keep the others' results")
+    some("--shard", type=shard, metavar="K/N", help="grade the Kth of N shares of the class")
     option(
         "--no-sandbox", action="store_true", help="do not confine the code: only if you trust it"
     )

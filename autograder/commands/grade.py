@@ -3,23 +3,28 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from autograder.grade.run import grade_all, with_questions
 from autograder.hints.diagnose import hint_for
 from autograder.read.sources import Found, find_submissions
 from autograder.records.errors import UsageError
-from autograder.records.results import PartOutline, Results, StudentResult
+from autograder.records.homework import part_outlines, written_questions
+from autograder.records.results import Results, StudentResult
 from autograder.records.settings import Course, read_course, refuse_unread_settings
 from autograder.records.shards import describe_shard
+from autograder.roster import marks
+from autograder.roster.columns import Roster
 from autograder.roster.groups import shard_of
 from autograder.roster.lateness import flag_lateness
-from autograder.roster.match import match, match_warnings
+from autograder.roster.match import Pairing, match, match_warnings
 from autograder.roster.scores import settle, share_out, to_grade
 from autograder.roster.students import read_roster
-from autograder.write import terminal
-from autograder.write.output import check_output, write_results
+from autograder.write import only, terminal
+from autograder.write.earlier import claim
+from autograder.write.folder import locked
+from autograder.write.output import write_results
 
 
 def run(options: Namespace) -> int:
@@ -29,34 +34,41 @@ def run(options: Namespace) -> int:
     roster = read_roster(options.roster, course) if options.roster else None
     ids = {student.id for student in roster.students} if roster else set()
     found = find_submissions(options.path, course, ids)
-    out = options.out or (None if found.single and not options.shard else Path("results"))
+    if not options.out and (options.shard or not found.single):
+        options.out = Path("results")
 
     entries = match(found.submissions, roster)
-    parts = [course.assignment.parts[name] for name in course.parts]
-    results = Results(
-        homework=course.homework,
-        title=course.title,
-        max_score=course.max_score,
-        students=[],
-        parts=[PartOutline(part.title, [q.id for q in part.questions]) for part in parts],
-        warnings=[*match_warnings(entries, roster), *flag_lateness(entries, course)],
-        upload=roster.upload if roster else None,
-    )
-    own = {path.resolve().name for path in (out, options.roster, options.course) if path}
-    if strays := sorted(set(found.passed_over) - own):
-        more = f" and {len(strays) - 20} more" if len(strays) > 20 else ""
-        results.warnings.append(f"Passed over as nobody's work: {', '.join(strays[:20])}{more}.")
-    if options.shard:
-        index, count = options.shard
-        listed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
-        results.shard = describe_shard(
-            index, count, course.assignment, settings=course, roster=roster, submissions=listed
-        )
-        entries = shard_of(entries, index, count)
-    if out:
-        _check_place(out, options.path, found)
-        inputs = [path for path in (options.roster, options.course, options.path) if path]
-        check_output(out, [entry.student.id for entry in entries], results.upload, inputs)
+    results = _without_students(options, course, roster, found, entries)
+    if options.out:
+        _check_place(options.out, options.path, found)
+    with locked(options.out) if options.out else nullcontext():
+        results, earlier = _grade_and_write(options, course, entries, results)
+
+    alone = [
+        student
+        for student in results.students
+        if student.id == options.only or (found.single and student.status != "missing")
+    ]
+    lines = terminal.marks_table(alone[0], results) if alone else []
+    if options.out:
+        lines += terminal.closing_lines(results, options.out, earlier)
+    if options.no_sandbox:
+        lines.append("The code ran unconfined (--no-sandbox).")
+    terminal.show(lines)
+    return results.exit_status
+
+
+def _grade_and_write(
+    options: Namespace, course: Course, entries: list[Pairing], results: Results
+) -> tuple[Results, Results | None]:
+    """Returns the new results, and those that they replaced."""
+    everyone, out = [entry.student.id for entry in entries], options.out
+    given = marks.read_marks(options.marks, course, everyone) if options.marks else None
+    entries = _chosen(options, entries)
+    ids = [entry.student.id for entry in entries]
+    inputs = _given(options.path, options.roster, options.marks, options.course)
+    earlier = claim(out, results, ids, inputs) if out else None
+    work = only.others_work(out, earlier, results, ids) if earlier and options.only else {}
 
     submissions = to_grade(entries)
     with _progress(len(submissions)) as on_graded:
@@ -65,25 +77,66 @@ def run(options: Namespace) -> int:
             course,
             jobs=options.jobs,
             confinement="none" if options.no_sandbox else "landlock",
-            private=[path for path in (options.path, out, options.roster) if path],
+            private=_given(options.path, out, options.roster, options.marks),
             on_graded=on_graded,
         )
     shared = share_out(entries, graded, course)  # each student's result and files, sorted by id
-    results.students = [each.result for each in shared]
-    for student, entry in zip(results.students, entries, strict=True):
-        settle(student, entry, course, results)
+    work |= {student.id: files for student, files in shared}
+    results.students = [student for student, _ in shared]
     results.hints = _hints(results.students, course)
 
-    if out:
-        write_results(results, out)
-    alone = [each.result for each in shared if found.single and each.result.status != "missing"]
-    lines = terminal.marks_table(alone[0], results) if alone else []
-    if out:
-        lines += terminal.closing_lines(results, out)
-    if options.no_sandbox:
-        lines.append("The code ran unconfined (--no-sandbox).")
-    terminal.show(lines)
-    return results.exit_status
+    by_hand = given or marks.marks_of(earlier)
+    marks.add_written_answers(shared, course)
+    marks.check_ids(by_hand, everyone, results, earlier)
+    marks.apply_marks(by_hand, results, earlier)
+    for student, entry in zip(results.students, entries, strict=True):
+        settle(student, entry, course, results)
+    if options.only:
+        results = only.among_the_others(results, earlier, everyone)
+    return write_results(results, out, work, earlier) if out else results, earlier
+
+
+def _without_students(
+    options: Namespace, course: Course, roster: Roster | None, found: Found, entries: list[Pairing]
+) -> Results:
+    warnings = [*match_warnings(entries, roster), *flag_lateness(entries, course)]
+    own = _given(options.out, options.roster, options.marks, options.course)
+    if strays := sorted(set(found.passed_over) - {path.resolve().name for path in own}):
+        more = f" and {len(strays) - 20} more" if len(strays) > 20 else ""
+        warnings.append(f"Passed over as nobody's work: {', '.join(strays[:20])}{more}.")
+    results = Results(
+        homework=course.homework,
+        title=course.title,
+        max_score=course.max_score,
+        students=[],
+        parts=part_outlines(course),
+        written=written_questions(course),
+        warnings=warnings,
+        upload=roster.upload if roster else None,
+    )
+    if options.shard:
+        index, count = options.shard
+        listed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
+        results.shard = describe_shard(
+            index, count, course.assignment, settings=course, roster=roster, submissions=listed
+        )
+    return results
+
+
+def _chosen(options: Namespace, entries: list[Pairing]) -> list[Pairing]:
+    """Those whom this run grades."""
+    if options.shard:
+        return shard_of(entries, *options.shard)
+    if options.only is None:
+        return entries
+    for entry in entries:
+        if entry.student.id == options.only:
+            return entry.members  # a group shares one submission and its marks
+    raise UsageError(f"--only {options.only!r}: nobody in the class has that id")
+
+
+def _given(*paths: Path | None) -> list[Path]:
+    return [path for path in paths if path]
 
 
 def _check_place(out: Path, source: Path, found: Found) -> None:

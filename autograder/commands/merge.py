@@ -1,26 +1,22 @@
 """autograder merge: the shards' results, as one run."""
 
 from argparse import Namespace
-from pathlib import Path
 
-import msgspec
-
-from autograder.records.errors import UsageError
-from autograder.records.results import Results
 from autograder.records.shards import merge
+from autograder.roster.marks import check_shards_marks
 from autograder.write import terminal
+from autograder.write.earlier import claim, read_results, read_work
+from autograder.write.folder import locked
 from autograder.write.output import write_results
 
 
 def run(options: Namespace) -> int:
-    results = merge([(folder, _read(folder / "results.json")) for folder in options.shards])
-    write_results(results, options.out)
-    terminal.show(terminal.closing_lines(results, options.out))
+    pieces = [(folder, read_results(folder, "a shard's results")) for folder in options.shards]
+    results = merge(pieces)
+    work = {id_: files for piece in pieces for id_, files in read_work(*piece).items()}
+    with locked(options.out):
+        earlier = claim(options.out, results, list(work), [])
+        check_shards_marks([each for _, each in pieces], earlier)
+        results = write_results(results, options.out, work, earlier)
+    terminal.show(terminal.closing_lines(results, options.out, earlier))
     return results.exit_status
-
-
-def _read(path: Path) -> Results:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Results)
-    except (OSError, UnicodeError, msgspec.MsgspecError) as error:
-        raise UsageError(f"{path} is not a shard's results: {error}") from error

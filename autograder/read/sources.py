@@ -107,7 +107,9 @@ def _is_stray(entry: Entry, course: Course) -> bool:
     if not entry.scan:
         return bool(STAFF_FILE.fullmatch(entry.name))
     names = {each.name for each in entry.peek()}
-    return names >= {"results.json", "grades.csv", "feedback"} and not parts_in(entry, course)
+    beside = (each for each in entry.peek() if each.name != "work")  # the grader's copies are there
+    results = names >= {"results.json", "grades.csv", "feedback"}
+    return results and not any(parts_in(each, course) for each in beside)
 
 
 def _is_class(folder: Entry, entries: list[Entry], course: Course, one_student: bool) -> bool:

@@ -96,7 +96,8 @@ class Shard(msgspec.Struct):
     index: int
     count: int
     fingerprints: dict[str, str]  # of everything that all the shards of a run must share
-    unknown_marks: dict[str, str] = {}  # the error for each hand mark, unless a shard has its group
+    # The id, question and error of each hand mark whose answer group another shard must have.
+    unknown_marks: list[tuple[str, str, str]] = []
 
 
 class PartOutline(msgspec.Struct):

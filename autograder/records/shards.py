@@ -32,25 +32,33 @@ def merge(pieces: list[tuple[Path, Results]]) -> Results:
     """Exactly the results that one unsharded run would have given."""
     first_folder, first = pieces[0]
     folders: dict[int, Path] = {}
-    hints: dict[str, dict[str, str]] = {}
     for folder, results in pieces:
         if not (results.shard and first.shard):
             raise UsageError(f"{folder} was not graded with --shard")
         if results.shard.count != (count := first.shard.count):
             raise UsageError(f"{first_folder} and {folder} split the class in different numbers")
-        for name, digest in first.shard.fingerprints.items():
-            if results.shard.fingerprints.get(name) != digest:
+        for name in first.shard.fingerprints | results.shard.fingerprints:
+            if results.shard.fingerprints.get(name) != first.shard.fingerprints.get(name):
                 raise UsageError(
                     f"{first_folder} and {folder} had different versions of the {name}"
                 )
+        if results.hand_marks != first.hand_marks:
+            raise UsageError(f"{first_folder} and {folder} had different versions of the marks")
         if (index := results.shard.index) in folders:
             raise UsageError(f"shard {index}/{count} is repeated: {folders[index]} and {folder}")
         folders[index] = folder
-        for question, named in results.hints.items():
-            hints.setdefault(question, {}).update(named)
     if len(folders) != count:
         missing = next(index for index in range(1, count + 1) if index not in folders)
         raise UsageError(f"shard {missing}/{count} is missing; only {len(folders)} were given")
-    students = sorted((s for _, results in pieces for s in results.students), key=lambda s: s.id)
-    hints = {question: dict(sorted(hints[question].items())) for question in sorted(hints)}
-    return msgspec.structs.replace(first, students=students, hints=hints, shard=None)
+    return join([results for _, results in pieces])
+
+
+def join(pieces: list[Results]) -> Results:
+    """One class from results for different students. The first gives what they have in common."""
+    students = sorted((s for results in pieces for s in results.students), key=lambda s: s.id)
+    hints: dict[str, dict[str, str]] = {}
+    made = {(id_, name) for s in students for id_, q in s.questions.items() for name in q.mistakes}
+    for id_, name in sorted(made):
+        known = (each.hints[id_][name] for each in pieces if name in each.hints.get(id_, {}))
+        hints.setdefault(id_, {})[name] = next(known, "")
+    return msgspec.structs.replace(pieces[0], students=students, hints=hints, shard=None)

@@ -22,7 +22,7 @@ def grades_csv(results: Results, pages: dict[str, str]) -> bytes:
         numbers = map(points, totals + marks)
         last = [remarks(s), pages[s.id], str(s.slip_days_used), s.group]
         rows.append([s.id, s.name, s.status, *numbers, *last])
-    return _csv(rows)
+    return as_csv(rows)
 
 
 def platform_csv(results: Results, upload: Upload) -> bytes:
@@ -33,7 +33,7 @@ def platform_csv(results: Results, upload: Upload) -> bytes:
             rows.append(row := student.upload_row.copy())
             mark = None if student.score is None else results.platform_mark(student.score)
             row[upload.mark_column] = points(mark)
-    return _csv([*upload.head, *rows])
+    return as_csv([*upload.head, *rows])
 
 
 def moodle_zip(results: Results, feedback: dict[str, bytes]) -> bytes:
@@ -55,11 +55,13 @@ def moodle_zip(results: Results, feedback: dict[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _csv(rows: Iterable[list[str]]) -> bytes:
+def as_csv(rows: Iterable[Iterable[str | float | None]]) -> bytes:
     buffer = io.StringIO()
     csv.writer(buffer).writerows([_as_text(cell) for cell in row] for row in rows)
     return buffer.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
 
 
-def _as_text(cell: str) -> str:
+def _as_text(cell: str | float | None) -> str:
+    if not isinstance(cell, str):
+        return points(cell)
     return cell if cell == "-" or cell.isalnum() else FORMULA.sub(r"\1'", cell)

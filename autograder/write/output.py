@@ -1,35 +1,22 @@
-"""Which files a run writes, and what they are called."""
+"""Which files a run writes."""
 
-import re
-from collections import Counter
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import msgspec
 
 from autograder.records.errors import UsageError
-from autograder.records.results import Results, Upload
-from autograder.write import folder, gradebooks
+from autograder.records.results import Results, StudentResult, Upload
+from autograder.write import folder, gradebooks, names
+from autograder.write.changes import changes, changes_csv
+from autograder.write.code import Files
+from autograder.write.feedback import Outline, feedback_page, outline_of
+from autograder.write.groups import template_csv
+from autograder.write.review import review
 
-ALWAYS = ["grades.csv", "report.html", "summary.md", "results.json"]
+TEMPLATE, CHANGES = "marks-template.csv", "changes.csv"
+ALWAYS = ["grades.csv", TEMPLATE, "report.html", "summary.md", "results.json"]
 UPLOADS = {"canvas": ["canvas.csv"], "moodle": ["moodle.csv", "moodle-feedback.zip"]}
-# Fit for a file name on any system. "~" is kept for the names that are made up.
-ORDINARY = re.compile(r'(?!(con|prn|aux|nul|com\d|lpt\d) *(\.|$)|[. ])[^<>:"/\\|?*~]+', re.I)
-
-
-def page_names(ids: list[str]) -> dict[str, str]:
-    folded = {id_: normalize("NFKC", id_).upper().casefold() for id_ in ids}
-    uses = Counter(folded.values())
-    names = {}
-    for id_ in ids:
-        stem, data = id_, id_.encode(errors="backslashreplace")
-        ordinary = ORDINARY.fullmatch(id_) and id_.isprintable() and len(data) <= 150
-        if not ordinary or uses[folded[id_]] > 1:
-            stem = f"{re.sub(r'[^A-Za-z0-9]+', '_', id_)[:40]}~{sha256(data).hexdigest()[:16]}"
-        names[id_] = f"feedback/{stem}.html"
-    return names
 
 
 def upload_names(upload: Upload | None) -> list[str]:
@@ -38,33 +25,60 @@ def upload_names(upload: Upload | None) -> list[str]:
 
 def check_output(out: Path, ids: list[str], upload: Upload | None, inputs: list[Path]) -> None:
     """Finds out before grading whether the results could be written."""
-    own = folder.check(out, [*ALWAYS, *upload_names(upload), *page_names(ids).values()])
+    rerun = [CHANGES] if (out / "results.json").exists() else []
+    own = folder.check(
+        out, [*ALWAYS, *rerun, *upload_names(upload), *names.page_names(ids).values()]
+    )
     for path in inputs:
         if path.name in own and path.samefile(out / path.name):
             raise UsageError(f"this run would replace {path}, which it reads; use a copy of it")
 
 
-def write_results(results: Results, out: Path) -> None:
-    from autograder.write import pages
+def write_results(
+    results: Results, out: Path, work: dict[str, Files], earlier: Results | None = None
+) -> Results:
+    """`work` has each student's files by id, and `earlier` is what the folder held until now.
 
+    Returns the results as they were written, with the flags that take the whole class to see.
+    """
+    from autograder.write import report
+
+    for student in results.students:
+        files = sorted(work.get(student.id, {}).items())
+        student.files = {_valid_text(path): folder.digest(data) for path, data in files}
+    work = {_valid_text(id_): {_valid_text(p): work[id_][p] for p in work[id_]} for id_ in work}
     try:
-        record = msgspec.json.encode(results)
+        msgspec.json.encode(results)
     except UnicodeEncodeError:  # from a file name or a message that is not valid Unicode
         results = msgspec.convert(_valid_text(msgspec.to_builtins(results)), Results)
         results.students.sort(key=lambda student: student.id)
-        record = msgspec.json.encode(results)
-    names = page_names([student.id for student in results.students])
-    feedback = {student.id: pages.feedback(student, results) for student in results.students}
-    files = {names[id_]: page for id_, page in feedback.items()}
+    review(results, work, earlier)
+
+    stems, outline = names.stems([student.id for student in results.students]), outline_of(results)
+    written: Files = {}
+    for student in results.students:
+        written |= student_files(student, work.get(student.id, {}), stems[student.id], outline)
+    pages = {id_: names.page_name(stem) for id_, stem in stems.items()}
     if results.upload:
         sheet, *archive = upload_names(results.upload)
-        files[sheet] = gradebooks.platform_csv(results, results.upload)
-        files.update({name: gradebooks.moodle_zip(results, feedback) for name in archive})
-    files["grades.csv"] = gradebooks.grades_csv(results, names)
-    files["report.html"] = pages.report(results, names)
-    files["summary.md"] = pages.summary(results)
-    files["results.json"] = msgspec.json.format(record, indent=1) + b"\n"
-    folder.replace(out, files)
+        feedback = {id_: written[page] for id_, page in pages.items()}
+        written[sheet] = gradebooks.platform_csv(results, results.upload)
+        written.update({name: gradebooks.moodle_zip(results, feedback) for name in archive})
+    if earlier:
+        written[CHANGES] = changes_csv(changes(earlier, results))
+    written["grades.csv"] = gradebooks.grades_csv(results, pages)
+    written[TEMPLATE] = template_csv(results, work)
+    written["report.html"], written["summary.md"] = report.report_and_summary(results, work, stems)
+    written["results.json"] = msgspec.json.format(msgspec.json.encode(results), indent=1) + b"\n"
+    folder.replace(out, written)
+    return results
+
+
+def student_files(student: StudentResult, files: Files, stem: str, outline: Outline) -> Files:
+    """All that is written for one student. It needs nothing of anyone else's."""
+    home, paths = names.work_folder(stem), names.work_paths(tuple(student.files))
+    page = {names.page_name(stem): feedback_page(student, files, outline)}
+    return page | {f"{home}/{paths[path]}": files[path] for path in student.files}
 
 
 def _valid_text(value: Any) -> Any:

@@ -1,17 +1,20 @@
 """What the pages and the terminal say about a class, worked out once."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from autograder.records.results import Results, StudentResult
 
 STATUSES = {"error": "grader error", "refused": "refused", "graded": "graded", "missing": "missing"}
+IDENTICAL = "Handed in the same files as"  # how that flag begins
 
 
 class CommonMistake(NamedTuple):
-    students: int
-    question: str
     name: str
+    students: int  # who made it in any question
+    questions: list[tuple[str, int]]  # how many made it in each, the most first
     hint: str
 
 
@@ -23,6 +26,15 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]} …"
+
+
+def listed(names: Iterable[str], count: int) -> str:
+    """The first few of `count` names."""
+    return ", ".join(islice(names, 5)) + (f" and {count - 5} more" if count > 5 else "")
+
+
 def headline(results: Results) -> str:
     counts = Counter(student.status for student in results.students)
     tally = ", ".join(f"{count} {STATUSES[status]}" for status, count in counts.most_common())
@@ -30,53 +42,111 @@ def headline(results: Results) -> str:
     return f"{shard}{plural(len(results.students), 'student')}{': ' if tally else ''}{tally}."
 
 
+def warnings(results: Results) -> list[str]:
+    """What concerns the whole class."""
+    if results.shard or not results.hand_marks:
+        return results.warnings
+    present = {
+        (name, id_)
+        for student in results.students
+        for id_, question in student.questions.items()
+        for name in (student.id, question.answer_group, question.marked_as)
+    }
+    idle = [
+        f"{m.id} on {m.question}" for m in results.hand_marks if (m.id, m.question) not in present
+    ]
+    text = f"These hand marks apply to nobody's graded work: {listed(idle, len(idle))}."
+    return [*results.warnings, text] if idle else results.warnings
+
+
 def adjustments(student: StudentResult) -> list[str]:
     """Why the final score is not the grader's mark, in words for the student."""
     if student.override is not None:
         earned = f" The checks gave {points(student.raw_score)}." if student.questions else ""
         return [f"The course staff set this score.{earned}"]
-    if student.late_penalty and student.submitted and student.due:
-        return [
+    texts = []
+    if unmarked := student.unmarked:
+        texts.append(f"Your score will follow once the staff have marked {', '.join(unmarked)}.")
+    elif student.earned not in (None, student.raw_score):
+        texts.append(
+            f"The checks gave {points(student.raw_score)}. With the marks that the staff gave "
+            f"by hand, the questions below add up to {points(student.earned)}."
+        )
+    if (student.late_penalty or student.slip_days_used) and student.submitted and student.due:
+        text = (
             f"Handed in {student.submitted:%Y-%m-%d %H:%M:%S %Z}, and due "
-            f"{student.due:%Y-%m-%d %H:%M:%S %Z}: {plural(student.days_late, 'day')} late. "
-            f"That takes {points(student.late_penalty)} from the "
-            f"{points(student.raw_score)} that the checks gave."
-        ]
-    return []
+            f"{student.due:%Y-%m-%d %H:%M:%S %Z}: {plural(student.days_late, 'day')} late."
+        )
+        if student.slip_days_used:
+            text += f" You used {plural(student.slip_days_used, 'slip day')}."
+        if student.late_penalty:
+            text += f" Lateness takes {points(student.late_penalty)} from {points(student.earned)}."
+        texts.append(text)
+    return texts
+
+
+def overrides(results: Results) -> list[tuple[StudentResult, str]]:
+    """Everyone with an override, and what it replaces."""
+    return [(s, _replaced(s)) for s in results.students if s.override is not None]
+
+
+def _replaced(student: StudentResult) -> str:
+    if student.raw_score is None:
+        return f"no mark ({STATUSES[student.status]})"
+    if student.unmarked:
+        return f"{points(student.raw_score)} and an unmarked answer"
+    late = f", {plural(student.days_late, 'day')} late" if student.days_late else ""
+    return f"{points(student.earned)}{late}"
 
 
 def remarks(student: StudentResult) -> str:
     """Everything about a student that is not a number, for a cell in the staff's tables."""
-    overridden = "The score is an override." if student.override is not None else ""
+    overridden = student.override is not None and f"The override replaces {_replaced(student)}."
+    extension = student.extension and f"Extension until {student.due:%Y-%m-%d %H:%M}."
     comment = student.comment and f"Comment: {student.comment}"
-    names = dict.fromkeys(name for q in student.questions.values() for name in q.mistakes)
-    mistakes = f"Mistakes: {', '.join(names)}." if names else ""
-    texts = [student.reason, *student.flags, overridden, *student.notes, mistakes, comment]
+    questions = student.questions.items()
+    names = ", ".join(f"{name} in {id_}" for id_, q in questions for name in q.mistakes)
+    by_hand = ", ".join(id_ for id_, q in questions if q.marked_as)
+    texts = [student.reason, *student.flags, overridden or "", extension or "", *student.notes]
+    texts += [names and f"Mistakes: {names}.", by_hand and f"Marked by hand: {by_hand}.", comment]
     return " ".join(filter(None, texts))
 
 
 def attention(results: Results) -> list[tuple[StudentResult, list[str]]]:
-    """Who needs a person, and why. The most urgent come first; an override settles a case."""
+    """Who needs a person, and why. The most urgent come first; an override settles a case.
+
+    Identical submissions are listed apart, a set at a time.
+    """
     cases = []
     for student in results.students:
         reasons = []
         if student.status == "error" or (student.status != "graded" and student.override is None):
             reasons.append(student.reason or STATUSES[student.status])
-        elif student.raw_score == 0 and student.override is None:
+        elif student.earned == 0 and student.override is None:
             reasons.append("Handed in work that earned no marks.")
-        if reasons or student.flags:
-            cases.append((student, reasons + student.flags))
-    return sorted(cases, key=lambda case: list(STATUSES).index(case[0].status))
+        if reasons := reasons + [flag for flag in student.flags if not flag.startswith(IDENTICAL)]:
+            cases.append((student, reasons))
+    return sorted(cases, key=_urgency)
+
+
+def _urgency(case: tuple[StudentResult, list[str]]) -> tuple[bool, int]:
+    student, reasons = case
+    routine = bool(student.unmarked) and len(reasons) == 1  # only a written answer to mark
+    return routine, list(STATUSES).index(student.status)
 
 
 def common_mistakes(results: Results) -> list[CommonMistake]:
-    counts = Counter(
-        (id_, name)
-        for student in results.students
-        for id_, question in student.questions.items()
-        for name in question.mistakes
-    )
-    return [
-        CommonMistake(count, id_, name, results.hints.get(id_, {}).get(name, ""))
-        for (id_, name), count in counts.most_common(10)
-    ]
+    """The commonest first. A mistake that has one name in several questions is one mistake."""
+    students: Counter[str] = Counter()
+    places: dict[str, Counter[str]] = defaultdict(Counter)
+    for student in results.students:
+        made = [(name, id_) for id_, q in student.questions.items() for name in q.mistakes]
+        students.update(list(dict(made)))
+        for name, id_ in made:
+            places[name][id_] += 1
+    found = []
+    for name, count in students.most_common():
+        questions = places[name].most_common()
+        hint = results.hints.get(questions[0][0], {}).get(name, "")
+        found.append(CommonMistake(name, count, questions, hint))
+    return found

@@ -2,11 +2,14 @@
 
 import re
 import textwrap
+from itertools import groupby
 from pathlib import Path
 
 from autograder.records.results import Results, StudentResult
-from autograder.write.output import upload_names
-from autograder.write.overview import STATUSES, adjustments, attention, headline, points
+from autograder.write import overview
+from autograder.write.changes import changes, describe
+from autograder.write.output import CHANGES, TEMPLATE, upload_names
+from autograder.write.overview import IDENTICAL, STATUSES, adjustments, plural, points
 
 MAX_CASES = 10
 
@@ -30,7 +33,8 @@ def marks_table(student: StudentResult, results: Results) -> list[str]:
             question = student.questions[id_]
             mark = f"{points(question.score):>5} / {points(question.max_score):<3}"
             lines.append(f"  {id_:<{width}} {mark} {question.state}")
-            lines += [textwrap.indent(message, " " * 6) for message in question.messages]
+            comments = [f"From the staff: {question.comment}"] if question.comment else []
+            lines += [textwrap.indent(text, " " * 6) for text in [*question.messages, *comments]]
         lines.append("")
     if student.status != "graded":
         lines.append(f"{STATUSES[student.status].capitalize()}: {student.reason}")
@@ -40,16 +44,54 @@ def marks_table(student: StudentResult, results: Results) -> list[str]:
     return lines
 
 
-def closing_lines(results: Results, out: Path) -> list[str]:
-    lines = [headline(results), *results.warnings]
-    if cases := attention(results):
-        lines.append("Needs attention:")
-    for student, reasons in cases[:MAX_CASES]:
-        case = f"{student.id} ({STATUSES[student.status]}): {' '.join(reasons)}"
-        lines.append(f"  {' '.join(case.split())[:300]}")
-    if len(cases) > MAX_CASES:
-        lines.append(f"  and {len(cases) - MAX_CASES} more, in the report")
+def closing_lines(results: Results, out: Path, earlier: Results | None = None) -> list[str]:
+    lines = [overview.headline(results), *map(_one_line, overview.warnings(results))]
+    cases = [
+        f"{student.id} ({STATUSES[student.status]}): {' '.join(reasons)}"
+        for student, reasons in overview.attention(results)
+    ]
+    lines += _list("Needs attention:", cases, "the report")
+    overrides = [
+        f"{student.id}: {points(student.override)} in place of {replaced}"
+        for student, replaced in overview.overrides(results)
+    ]
+    lines += _list("Overrides:", overrides, "the report")
+    if same := sum(any(f.startswith(IDENTICAL) for f in s.flags) for s in results.students):
+        lines.append(f"{same} students handed in the same files as another; the report lists them.")
+    if results.hand_marks:
+        lines.append(f"Hand marks: {plural(len(results.hand_marks), 'row')}.")
+    if earlier:
+        changed = _changed(earlier, results)
+        heading = f"Changed since the last run, for {plural(len(changed), 'student')}:"
+        lines += _list(heading, changed, out / CHANGES) or [
+            "No mark has changed since the last run."
+        ]
+    if waiting := sum(student.score is None for student in results.students if student.unmarked):
+        lines.append(
+            f"Left out of any upload until their written answers are marked: "
+            f"{plural(waiting, 'student')}. Fill in a copy of {out / TEMPLATE}, for --marks."
+        )
     if not results.shard:
         lines += [f"To upload: {out / name}" for name in upload_names(results.upload)]
         lines += results.upload.steps if results.upload else []
     return [*lines, f"Report: {out / 'report.html'}"]
+
+
+def _changed(earlier: Results, results: Results) -> list[str]:
+    lines = []
+    for id_, each in groupby(changes(earlier, results), lambda change: change.student.id):
+        *questions, total = each
+        details = ", ".join(f"{change.question} {describe(change)}" for change in questions)
+        lines.append(f"{id_}: {describe(total)}; {details}{details and '; '}{total.why}")
+    return lines
+
+
+def _list(heading: str, items: list[str], where: object) -> list[str]:
+    lines = [f"  {_one_line(item)[:300]}" for item in items[:MAX_CASES]]
+    if len(items) > MAX_CASES:
+        lines.append(f"  and {len(items) - MAX_CASES} more, in {where}")
+    return [heading, *lines] if items else []
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,211 @@
+"""Marks that a person gives: to a student or an answer group, for code or a written answer."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+
+from autograder.records.errors import UsageError
+from autograder.records.questions import Question
+from autograder.records.results import HandMark, QuestionResult, Results, StudentResult
+from autograder.records.settings import Course
+from autograder.records.submission import Graded
+from autograder.roster.table import Table, key, number, read_table, signed_number
+
+COLUMNS = ["id", "question", "points", "change", "comment"]
+
+Row = tuple[str, str]  # a hand mark's id and question
+
+
+@dataclass
+class Marks:
+    rows: dict[Row, HandMark]
+    if_unknown: dict[Row, str] = field(default_factory=dict)  # the error, with the row's line
+    warnings: list[str] = field(default_factory=list)
+
+
+def marks_of(earlier: Results | None) -> Marks:
+    """Those of the last run, which a rerun without --marks must not lose."""
+    rows = {(mark.id, mark.question): mark for mark in (earlier.hand_marks if earlier else [])}
+    kept = "No --marks file was given, so the hand marks of the last run were kept."
+    return Marks(rows, warnings=[kept] if rows else [])
+
+
+def read_marks(path: Path, course: Course, students: list[str]) -> Marks:
+    table = read_table(path, COLUMNS)
+    column = _columns(table)
+    points, changes, comments = (table.filled(column.get(name)) for name in COLUMNS[2:])
+    # A row of the template that nobody has filled in is no decision.
+    table.rows = {line: table.rows[line] for line in sorted({*points, *changes, *comments})}
+    questions = {question.id: question for question in course.questions}
+    student_named, question_named = _speller(students), _speller(list(questions))
+    marks, lines = Marks({}, warnings=table.warnings), dict[Row, int]()
+    for line, cell in table.ids(column["id"]).items():
+        row = id_, name = student_named(cell), question_named(table.rows[line][column["question"]])
+        if not (question := questions.get(name)):
+            close = get_close_matches(name[:80], questions, 1)
+            guess = f"; is it {close[0]}?" if close else " of this homework"
+            raise table.fault(line, column["question"], f"is not a question{guess}")
+        if line in points and line in changes:
+            raise table.fault(line, column["change"], "stands beside points; give only one")
+        mark = HandMark(
+            *row,
+            _points(table, line, column["points"], question) if line in points else None,
+            _change(table, line, column["change"], question) if line in changes else None,
+            comments.get(line, ""),
+        )
+        if marks.rows.setdefault(row, mark) != mark:
+            raise UsageError(
+                f"{path}, lines {lines[row]} and {line}: {id_!r} has two marks for {name}"
+            )
+        lines[row] = line
+        problem = f"is neither a student nor an answer group of {name}"
+        marks.if_unknown[row] = str(table.fault(line, column["id"], problem))
+    marks.rows = dict(sorted(marks.rows.items()))
+    return marks
+
+
+def _columns(table: Table) -> dict[str, int]:
+    found = {name: i for name in COLUMNS if (i := table.find(name, f"{name}s")) is not None}
+    for heading in table.header:  # other columns are ignored, so a slip would lose marks in silence
+        if close := get_close_matches(key(heading)[:40], set(COLUMNS) - set(found), 1, 0.8):
+            raise UsageError(f"{table.path}: should the column {heading!r} be {close[0]!r}?")
+    if not (found.keys() >= {"id", "question"} and found.keys() & {"points", "change"}):
+        raise UsageError(f"{table.path}: it needs the columns id, question, and points or change")
+    return found
+
+
+def _speller(names: list[str]) -> Callable[[str], str]:
+    """Knows a name as it is, as our spreadsheets guard it, or in any case if only one fits."""
+    exact = {f"'{name}": name for name in names} | {name: name for name in names}
+    uses = Counter(map(key, names))
+    loose = {key(name): name for name in names if uses[key(name)] == 1}
+    return lambda cell: exact.get(cell) or loose.get(key(cell), cell)
+
+
+def _points(table: Table, line: int, column: int, question: Question) -> float:
+    cell = table.rows[line][column]
+    if (points := number(cell)) is None or points > question.points:
+        advice = "; a number with a sign belongs under change" if cell[0] in "+-−" else ""
+        raise table.fault(line, column, f"is not a mark from 0 to {question.points:g}{advice}")
+    return points
+
+
+def _change(table: Table, line: int, column: int, question: Question) -> float:
+    change, most = signed_number(table.rows[line][column]), question.points
+    if change is None or abs(change) > most:
+        raise table.fault(line, column, f"is not a change from -{most:g} to +{most:g}")
+    return change
+
+
+def add_written_answers(graded: list[Graded], course: Course) -> None:
+    """The engine leaves these questions out. Each answer awaits a person, and a blank one is 0."""
+    if not any(question.manual for question in course.questions):
+        return
+    order = course.questions
+    for student, files in graded:
+        if student.status == "graded":
+            marked = student.questions
+            student.questions = {q.id: marked.get(q.id) or _written(q, files) for q in order}
+
+
+def _written(question: Question, files: dict[str, bytes]) -> QuestionResult:
+    answer = files.get(f"answers/{question.id}.md")
+    if answer is None:
+        text = f"No answer was found. It belongs in {question.part}.md, under its heading."
+        return QuestionResult(0.0, question.points, "missing", [text])
+    if not answer.strip():
+        return QuestionResult(0.0, question.points, "not started", ["No answer was written."])
+    return QuestionResult(0.0, question.points, "unmarked")
+
+
+def check_ids(marks: Marks, ids: list[str], results: Results, earlier: Results | None) -> None:
+    """Refuses a row that names nobody, now or in the last run. A shard leaves that to `merge`."""
+    known, students = _known(earlier) | _groups(results), set(ids)
+    unknown = [
+        (*row, error)
+        for row, error in marks.if_unknown.items()
+        if row[0] not in students and row not in known
+    ]
+    if results.shard:
+        results.shard.unknown_marks = unknown
+    elif unknown and (earlier or len(results.students) == len(ids)):  # --only sees few groups
+        raise UsageError(unknown[0][2])
+
+
+def check_shards_marks(shards: list[Results], earlier: Results | None) -> None:
+    unknown = [
+        {(id_, q): error for id_, q, error in s.shard.unknown_marks} for s in shards if s.shard
+    ]
+    known = _known(earlier)
+    for row, error in unknown[0].items():
+        if row not in known and all(row in each for each in unknown):
+            raise UsageError(error)
+    if earlier and earlier.hand_marks and not shards[0].hand_marks:
+        raise UsageError(
+            "--out holds hand marks that these shards lack. "
+            "Grade the shards with --marks, or choose another --out"
+        )
+
+
+def _known(earlier: Results | None) -> set[Row]:
+    return {*marks_of(earlier).rows, *_groups(earlier)} if earlier else set()
+
+
+def _groups(results: Results) -> set[Row]:
+    return {(q.answer_group, id_) for s in results.students for id_, q in s.questions.items()}
+
+
+def apply_marks(marks: Marks, results: Results, earlier: Results | None) -> None:
+    """Leaves in each `score` the mark before lateness."""
+    results.hand_marks, students = list(marks.rows.values()), results.students
+    results.warnings += marks.warnings
+    before = {student.id: student.questions for student in (earlier.students if earlier else [])}
+    teams = defaultdict(list)
+    for student in students:
+        teams[student.group].append(student.id)
+    marked = {question for _, question in marks.rows}
+    for student in students:
+        people = [student.id, *teams[student.group]] if student.group else [student.id]
+        for id_, question in student.questions.items():
+            if id_ not in marked:
+                continue
+            groups = [question.answer_group]
+            if question.state == "wrong" and (last := before.get(student.id, {}).get(id_)):
+                # When new tests give a group another id, its members keep their mark.
+                groups += [last.answer_group, "" if last.marked_as in before else last.marked_as]
+            own, shared = (
+                [marks.rows[name, id_] for name in names if (name, id_) in marks.rows][:1]
+                for names in (people, groups)
+            )
+            if own or shared:
+                _mark(student, id_, [*own, *shared], current=[*people, question.answer_group])
+        if (unmarked := student.unmarked) and student.override is None:
+            student.flags.append(f"No score until a person marks {', '.join(unmarked)}.")
+        student.score = student.earned
+
+
+def _mark(student: StudentResult, id_: str, rows: list[HandMark], current: list[str]) -> None:
+    """The first row with a number decides. One above it that only comments adds its comment."""
+    question = student.questions[id_]
+    row = next((each for each in rows if (each.points, each.change) != (None, None)), rows[0])
+    comments = [each.comment for each in rows[: rows.index(row) + 1]]
+    question.marked_as, question.comment = row.id, "\n\n".join(filter(None, comments[::-1]))
+    if row.id not in current:
+        student.flags.append(
+            f"Keeps the hand mark of {row.id}, but is now in the answer group "
+            f"{question.answer_group}. To confirm it, put that id in the marks file."
+        )
+    if row.points is row.change is None:
+        return
+    wanted = question.score + (row.change or 0) if row.points is None else row.points
+    question.raw_score = question.score
+    question.score = round(max(0.0, min(wanted, question.max_score)), 4)
+    if abs(wanted - question.score) > 0.001:
+        student.flags.append(
+            f"The hand mark would make {id_} {wanted:g} of {question.max_score:g}, "
+            f"so it is {question.score:g}."
+        )
+    if question.state == "unmarked":
+        question.state = "marked"

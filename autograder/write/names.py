@@ -1,0 +1,57 @@
+"""File names for ids and paths that students chose: safe and distinct on any system."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from functools import lru_cache
+from hashlib import sha256
+from unicodedata import normalize
+
+# "~" is kept for the names that are made up.
+ORDINARY = re.compile(r'(?!(con|prn|aux|nul|com\d|lpt\d) *(\.|$)|[. ])[^<>:"/\\|?*~]+', re.I)
+
+
+def stems(ids: Collection[str]) -> dict[str, str]:
+    """What each student's page and folder of work are called."""
+    uses = Counter(map(_folded, ids))
+    return {id_: id_ if _fit(id_) and uses[_folded(id_)] == 1 else _made_up(id_) for id_ in ids}
+
+
+def page_names(ids: Collection[str]) -> dict[str, str]:
+    return {id_: page_name(stem) for id_, stem in stems(ids).items()}
+
+
+def page_name(stem: str) -> str:
+    return f"feedback/{stem}.html"
+
+
+def work_folder(stem: str) -> str:
+    return f"work/{stem}~" if stem.endswith((".", " ")) else f"work/{stem}"  # Windows drops those
+
+
+@lru_cache(256)
+def work_paths(paths: tuple[str, ...]) -> dict[str, str]:
+    """Where each of one student's files goes, inside their folder."""
+    folders = {_folded(path[: slash.start()]) for path in paths for slash in re.finditer("/", path)}
+    uses = Counter([*map(_folded, paths), *folders])
+
+    def fit(path: str) -> bool:
+        pieces = (
+            _fit(piece.removeprefix(".")) and piece[-1] not in ". " for piece in path.split("/")
+        )
+        return all(pieces) and len(path) <= 200 and uses[_folded(path)] == 1
+
+    return {path: path if fit(path) else _made_up(path) for path in paths}
+
+
+def _folded(name: str) -> str:
+    return normalize("NFKC", name).upper().casefold()
+
+
+def _fit(name: str) -> bool:
+    return bool(ORDINARY.fullmatch(name)) and name.isprintable() and len(name.encode()) <= 150
+
+
+def _made_up(name: str) -> str:
+    digest = sha256(name.encode(errors="backslashreplace")).hexdigest()[:16]
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', name)[:40]}~{digest}"

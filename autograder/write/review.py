@@ -1,0 +1,78 @@
+"""The flags that take the whole class, or the last run, to see. None of them changes a mark."""
+
+from collections import Counter, defaultdict
+
+from autograder.records.results import QuestionResult, Results, StudentResult
+from autograder.write.code import Files
+from autograder.write.overview import IDENTICAL, listed, points
+
+
+def review(results: Results, work: dict[str, Files], earlier: Results | None) -> None:
+    for student in results.students:  # a shard, or the last run, compared them with other students
+        student.flags = [flag for flag in student.flags if not flag.startswith(IDENTICAL)]
+    if earlier:
+        _flag_hand_marks(results, earlier)
+    for student in results.students:
+        student.flags = list(dict.fromkeys(student.flags))  # a shard may have raised them too
+    for same in identical(results, work):
+        teams = Counter(map(_team, same))
+        for student in same:
+            others = (each.id for each in same if _team(each) != _team(student))
+            student.flags.append(
+                f"{IDENTICAL} {listed(others, len(same) - teams[_team(student)])}."
+            )
+
+
+def identical(results: Results, work: dict[str, Files]) -> list[list[StudentResult]]:
+    """Those who handed in the same files, but for line ends. Untouched stubs earn nothing."""
+    by_files = defaultdict(list)
+    for student in results.students:
+        written = any(q.state in ("unmarked", "marked") for q in student.questions.values())
+        if student.files and (student.raw_score or written):
+            files = work[student.id]
+            by_files[*((p, files[p].replace(b"\r\n", b"\n")) for p in student.files)].append(
+                student
+            )
+    found = [same for same in by_files.values() if len({*map(_team, same)}) > 1]
+    return sorted(found, key=len, reverse=True)
+
+
+def _team(student: StudentResult) -> tuple[str, str]:
+    return (student.group, "" if student.group else student.id)
+
+
+def _flag_hand_marks(results: Results, earlier: Results) -> None:
+    before = {student.id: student for student in earlier.students}
+    rows, old_rows = ({(m.id, m.question) for m in each.hand_marks} for each in (results, earlier))
+    marked = {question for _, question in rows}
+    for student in results.students:
+        old = before.get(student.id) or StudentResult(student.id, "missing")
+        for id_ in filter(marked.__contains__, student.questions | old.questions):
+            was, now = old.questions.get(id_), student.questions.get(id_)
+            has = now.marked_as if now else ""
+            had = was and (was.marked_as or was.answer_group)
+            if has and now and was:
+                answer = f"answers/{id_}.md"
+                rewritten = old.files.get(answer) != student.files.get(answer)
+                what = "the answer has changed" if rewritten else _difference(was, now)
+                flag = what and f"Check the hand mark on {id_}: since the last run, {what}."
+            elif has not in ("", student.id) and (has, id_) in old_rows:
+                flag = f"Newly gets the hand mark of {has} on {id_}."
+            elif not has and (had, id_) in rows and was != now:
+                state = now.state if now else "not graded"
+                flag = f"The hand mark of {had} no longer applies: {id_} is now {state}."
+            else:
+                flag = ""
+            student.flags += [flag] if flag else []
+
+
+def _difference(was: QuestionResult, now: QuestionResult) -> str:
+    found = []
+    if was.graders_mark != now.graders_mark:
+        marks = points(was.graders_mark), points(now.graders_mark)
+        found.append("the grader's mark went from {} to {}".format(*marks))
+    recorded = was.answer_group or was.state != "wrong"  # format 1 began without groups
+    if recorded and was.answer_group != now.answer_group:
+        groups = was.answer_group or "none", now.answer_group or "none"
+        found.append("the answer group went from {} to {}".format(*groups))
+    return " and ".join(found)

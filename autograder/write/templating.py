@@ -1,0 +1,43 @@
+"""The templates, and the filters that keep a student's text as text."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.write.overview import plural, points
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+FOLDER = Path(__file__).with_name("templates")
+
+
+def _markdown(text: str, most: int = 300) -> str:
+    """As a code span, in which GitHub makes no link, mention or markup. Clipped, on one line."""
+    text = "".join(c if c.isprintable() else " " for c in text[:most]).strip()
+    return f"`{re.sub('[`|]', ' ', text).replace('##[', '## [')}`" if text else ""
+
+
+@cache
+def template(name: str) -> "Template":
+    """Jinja is imported only now: a run that prints one student's marks needs none of it."""
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup
+
+    from autograder.write.highlight import code_block
+
+    environment = Environment(
+        loader=FileSystemLoader(FOLDER),
+        autoescape=not name.endswith(".md"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        points=cache(points), plural=plural, code=_markdown, block=code_block
+    )
+    # Styles and the script go inside each page, so that it can be sent or moved alone.
+    environment.globals["asset"] = cache(lambda file: Markup((FOLDER / file).read_text("utf-8")))
+    return environment.get_template(name)
