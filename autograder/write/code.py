@@ -1,6 +1,7 @@
 """Finds the code that answers a question among a student's files.
 
-It goes by indentation and never parses, so a file with a syntax error is shown like any other.
+It goes by indentation. That also works in a file with a syntax error, and is many times quicker
+than parsing, which matters because one process does this for the whole class.
 """
 
 import re

@@ -35,7 +35,10 @@ def check_output(out: Path, ids: list[str], upload: Upload | None, inputs: list[
 
 
 def write_results(
-    results: Results, out: Path, work: dict[str, Files], earlier: Results | None = None
+    results: Results,
+    out: Path,
+    work: dict[str, Files] | None = None,
+    earlier: Results | None = None,
 ) -> Results:
     """`work` has each student's files by id, and `earlier` is what the folder held until now.
 
@@ -43,6 +46,7 @@ def write_results(
     """
     from autograder.write import report
 
+    work = work or {}
     for student in results.students:
         files = sorted(work.get(student.id, {}).items())
         student.files = {_valid_text(path): folder.digest(data) for path, data in files}

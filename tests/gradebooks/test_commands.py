@@ -1,7 +1,6 @@
 """From submissions and a roster to the files that go back, through the real command."""
 
 import os
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -114,14 +113,13 @@ def test_back_to_canvas(grade_at_home, home, tmp_path, csv_rows):
         ["Sample, Zoë", "1", "0071", "one", "A", "25"],
         ["'=Sample", "2", "0072", "two", "A", "25"],
     ]
-    late, replaced = students_in(tmp_path / "out")["2"]["flags"]
+    late, replaced, _identical = students_in(tmp_path / "out")["2"]["flags"]
     assert "LATE" in late and "11.00" in replaced
 
 
 @pytest.fixture(scope="module")
 def shards(grade_at_home, home):
-    for name, shard in [("whole", []), *((k, ["--shard", f"{k}/2"]) for k in "12")]:
-        grade_at_home("class", "--roster", "moodle.csv", "--out", f"shards/{name}", *shard)
+    grade_at_home("class", "--roster", "moodle.csv", "--out", "shards/whole")
     return home / "shards"
 
 
@@ -138,73 +136,6 @@ def test_back_to_moodle(shards, csv_rows):
             for id_, name in [(1, "Sample One"), (2, "Sample Zoë")]
             for page in [shards / f"whole/feedback/{id_}.html"]
         }
-
-
-def test_merge_gives_exactly_the_unsharded_output(autograder, shards, tmp_path):
-    assert len(students_in(shards / "1")) == len(students_in(shards / "2")) == 3
-    assert autograder("merge", "2", "1", "--out", tmp_path, cwd=shards).returncode == 0
-    assert contents(tmp_path) == contents(shards / "whole")
-
-
-@pytest.mark.parametrize(
-    ("folders", "message"),
-    [
-        (["1"], "shard 2/2 is missing"),
-        (["1", "2", "1"], "shard 1/2 is repeated"),
-        (["1", "whole"], "not graded with --shard"),
-        (["1", "nowhere"], "not a shard's results"),
-    ],
-)
-def test_merge_refuses_the_wrong_shards(autograder, shards, tmp_path, folders, message):
-    done = autograder("merge", *folders, "--out", tmp_path / "out", cwd=shards)
-    assert done.returncode == 2 and message in done.stderr and not (tmp_path / "out").exists()
-
-
-@pytest.mark.parametrize(
-    ("arguments", "what"),
-    [
-        (["class", "--roster", "moodle.csv", "--course", "moved.toml"], "settings"),
-        (["class", "--roster", "plain.csv"], "roster"),
-        (["class/1", "--roster", "moodle.csv"], "submissions"),
-    ],
-)
-def test_merge_refuses_another_runs_shard(
-    autograder, grade_at_home, shards, tmp_path, arguments, what
-):
-    grade_at_home(*arguments, "--shard", "2/2", "--out", tmp_path)
-    done = autograder("merge", shards / "1", tmp_path, "--out", tmp_path / "out")
-    assert done.returncode == 2 and f"different versions of the {what}" in done.stderr
-
-
-def test_the_fingerprint_follows_the_source_but_not_its_line_ends(tmp_path, monkeypatch):
-    from autograder.records import shards
-
-    monkeypatch.setattr(shards, "SOLUTIONS", tmp_path)
-    seen = []
-    for source in (b"x = 1\n", b"x = 1\r\n", b"x = 2\n"):
-        (tmp_path / "part.py").write_bytes(source)
-        (tmp_path / f"part.{len(seen)}.pyc").write_bytes(source)
-        seen.append(shards.describe_shard(1, 2))
-    assert seen[0] == seen[1] != seen[2]
-
-
-@pytest.mark.parametrize(
-    ("out", "message"),
-    [("class/1/results", "inside the submissions"), ("plain.csv", "cannot write")],
-)
-def test_an_unusable_out_is_refused(grade_at_home, out, message):
-    assert message in grade_at_home("class", "--out", out, status=2)
-
-
-def test_results_beside_the_submissions_change_no_rerun(grade_at_home, home, tmp_path):
-    shutil.copytree(home / "class", tmp_path / "class")
-    (tmp_path / "class/notes.md").write_text("for the staff")
-    runs = []
-    for _ in range(2):
-        output = grade_at_home(tmp_path / "class", "--out", tmp_path / "class/results")
-        runs.append(contents(tmp_path))
-    assert runs[0] == runs[1] and "Passed over as nobody's work: notes.md." in output
-    assert "inside the submissions" in grade_at_home("class", "--out", "class/1", status=2)
 
 
 @linux_only

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from hypothesis import strategies as st
 
 from autograder.records.errors import UsageError
 from autograder.write import terminal
-from autograder.write.output import check_output, page_names, write_results
+from autograder.write.names import page_names
+from autograder.write.output import check_output, write_results
 from tests.helpers import contents
 
 ODD_IDS = [
@@ -112,7 +114,7 @@ def test_a_write_that_fails_leaves_the_earlier_results(tmp_path, results_for):
     resource = pytest.importorskip("resource")
     write_results(results_for(["a", "b"]), tmp_path)
     before, limits = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))  # pages fit, the report does not
+    resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, limits[1]))  # pages fit, the report does not
     try:
         with pytest.raises(OSError, match="too large"):
             write_results(results_for(["a", *map(str, range(200))], name="New"), tmp_path)
@@ -122,14 +124,14 @@ def test_a_write_that_fails_leaves_the_earlier_results(tmp_path, results_for):
 
 
 def stop_at_rename(monkeypatch, number, stop):
-    rename, calls = Path.replace, iter(range(1000))
+    rename, calls = os.replace, iter(range(1000))
 
     def replace(source, target):
         if next(calls) == number:
             stop()
         return rename(source, target)
 
-    monkeypatch.setattr(Path, "replace", replace)
+    monkeypatch.setattr(os, "replace", replace)
 
 
 def test_ctrl_c_waits_for_the_renames(tmp_path, results_for, monkeypatch):
