@@ -79,7 +79,9 @@ def adjustments(student: StudentResult) -> list[str]:
         )
         if student.slip_days_used:
             text += f" You used {plural(student.slip_days_used, 'slip day')}."
-        if student.late_penalty:
+        if student.past_late_limit:
+            text += " The course does not accept work that late, so it scores 0."
+        elif student.late_penalty:
             text += f" Lateness takes {points(student.late_penalty)} from {points(student.earned)}."
         texts.append(text)
     return texts
