@@ -36,6 +36,11 @@ class Part(msgspec.Struct, forbid_unknown_fields=True):
     needs: list[str] = []
     optional: bool = False  # left out unless `parts` names it
 
+    @property
+    def has_code(self) -> bool:
+        """A part whose questions are all written answers has no module."""
+        return not self.questions or not all(each.manual for each in self.questions)
+
 
 def read_toml(path: Path, shape: type[T]) -> T:
     try:

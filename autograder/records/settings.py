@@ -111,7 +111,7 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
         known, wanted = self.assignment.parts, list(self.parts)
         for name in wanted:
             wanted.extend(need for need in known[name].needs if need not in wanted)
-        return [name for name in known if name in wanted]
+        return [name for name, part in known.items() if name in wanted and part.has_code]
 
     def points_of(self, parts: list[str]) -> float:
         return sum(q.points for name in parts for q in self.assignment.parts[name].questions)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from autograder.records.paths import DATA, SOLUTIONS
-from autograder.records.questions import all_parts, read_toml
+from autograder.records.questions import read_toml
 from autograder.records.settings import Course
 from autograder.release.build import build
 from tests.helpers import write
@@ -43,7 +43,7 @@ def stubs(released, tmp_path):
 @pytest.fixture
 def solved(stubs):
     """That clone with every answer in it."""
-    for part in all_parts():
+    for part in Course().parts:
         shutil.copy(SOLUTIONS / f"{part}.py", stubs)
     return stubs
 

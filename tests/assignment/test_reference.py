@@ -17,7 +17,6 @@ import decision_tree
 import pac
 import perceptron
 from autograder.records.catalogue import reference
-from autograder.records.questions import all_parts
 from autograder.records.settings import Course
 from course_data import load_breast_cancer
 from examples import EXAMPLES, plain
@@ -139,7 +138,7 @@ def test_the_pac_counts_are_exact_even_from_numpy_integers():
     assert math.isclose(pac.probability_approximately_correct(np.int64(1000), 3), expected)
 
 
-@pytest.mark.parametrize("part", all_parts())
+@pytest.mark.parametrize("part", Course().parts)
 def test_the_docstrings_examples(part):
     results = doctest.testmod(reference(BUNDLED, part))
     assert results.attempted and not results.failed
