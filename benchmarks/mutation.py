@@ -1,21 +1,18 @@
-"""The hidden suite's mutation score: python benchmarks/mutation.py
+"""The hidden suite's mutation score: python -m benchmarks.mutation
 
 Cosmic Ray's operators mutate each reference solution, and the real command grades all the mutants
 as one class. The exit status is 1 if one keeps full marks and is not known to be equivalent.
 """
 
-import json
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from itertools import count
-from pathlib import Path
 
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.plugins import get_operator, operator_names
 
 from autograder import samples
+from benchmarks.grade_bodies import grade_bodies
 
 # The changed line of each mutant that gives the reference's answer on every allowed input.
 EQUIVALENT = {
@@ -41,15 +38,7 @@ def mutants(body: str) -> Iterator[str]:
 
 def survivors(cases: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """Those of the (question id, body) pairs that earn all of the question's marks."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, out = Path(scratch, "class"), Path(scratch, "out")
-        modules = (samples.modules({question: body}) for question, body in cases)
-        samples.write_submissions(folder, ((f"mutant-{n}", m) for n, m in enumerate(modules)))
-        command = [sys.executable, "-m", "autograder", "grade", str(folder), "--out", str(out)]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        students = json.loads((out / "results.json").read_text(encoding="utf-8"))["students"]
-    by_id = {student["id"]: student["questions"] for student in students}
-    marks = [by_id[f"mutant-{n}"][question] for n, (question, _) in enumerate(cases)]
+    marks = grade_bodies(cases)
     return [case for case, m in zip(cases, marks, strict=True) if m["score"] == m["max_score"]]
 
 
