@@ -40,7 +40,8 @@ def run(options: Namespace) -> int:
         print(f"Wrote {write_course(files, solutions, course, settings, folder)}")
     else:  # the bundle only grades, so an assignment without markers will do
         check_marks(build(course, solutions) if solutions.answers else None, solutions, course)
-        print(f"Wrote {write_bundle(course, settings, folder)}")
+        points = sum(question.points for question in course.questions if not question.manual)
+        print(f"Wrote {write_bundle(course, settings, folder)}, which marks out of {points:g}.")
     return 0
 
 
