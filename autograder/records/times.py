@@ -110,7 +110,16 @@ def _parse(text: str, zone: tzinfo) -> date:
 
 
 def _parse_translated(text: str) -> datetime:
-    """A date and time in words, in any language. Years of other calendars are refused."""
+    """A date and time in words, in any language. That is slow, so each hour is read only once."""
+    if not (minute := re.search(r"(?<=\d:)\d\d", text)):
+        return _translate(text)
+    hour = _translate(f"{text[: minute.start()]}00{text[minute.end() :]}")
+    return hour.replace(minute=int(minute[0]))
+
+
+@cache
+def _translate(text: str) -> datetime:
+    """The years of other calendars are refused."""
     if len(text) <= MAX_LENGTH:
         found = _translator().get_date_data(text)
         moment: datetime | None = found.date_obj

@@ -8,10 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from autograder.records.errors import UsageError
 
 MAX_BYTES = 20_000_000
+MAX_ROWS = 200_000
+MAX_COLUMNS = 16_384  # as in Excel
 MAX_TITLE_ROWS = 50
 BLANK = {"", "-", "–", "—", "n/a"}
 
@@ -73,7 +76,7 @@ class Table:
 
 
 def key(heading: str) -> str:
-    return " ".join(heading.casefold().replace("_", " ").split())
+    return " ".join(normalize("NFKC", heading).casefold().replace("_", " ").split())
 
 
 def number(cell: str) -> float | None:
@@ -104,13 +107,16 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
     for separator in ",;\t|":
         with suppress(UsageError):  # the wrong separator makes nonsense of the quotes
             for line, row in islice(_rows(path, text, separator), MAX_TITLE_ROWS):
-                known = len({key(cell) for cell in row}.intersection(headings))
+                known = len({key(cell) for cell in row[:MAX_COLUMNS]}.intersection(headings))
                 rank = (known, 0 if known else sum(map(bool, row)), -line, len(row))
                 candidates.append((rank, line, separator))
     if not candidates:
         raise UsageError(f"{path}: found no header row; it needs a column called id")
     _, start, separator = max(candidates, key=lambda candidate: candidate[0])
-    (_, header), *body = _rows(path, text, separator, start)
+    body = _rows(path, text, separator, start)
+    _, header = next(body)
+    if len(header) > MAX_COLUMNS:
+        raise UsageError(f"{path}: a table may have at most {MAX_COLUMNS:,} columns")
     rows: dict[int, list[str]] = {}
     for line, row in body:
         if any(row[len(header) :]):
@@ -118,8 +124,10 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
                 f"{path}, line {line}: more cells than the header has; "
                 f"put quotes around a cell that holds {separator!r}"
             )
-        if (len(rows) + 1) * len(header) > MAX_BYTES:  # short rows are padded
-            raise UsageError(f"{path}: a table may have at most {MAX_BYTES:,} cells")
+        if len(rows) == MAX_ROWS or (len(rows) + 1) * len(header) > MAX_BYTES:  # rows are padded
+            raise UsageError(
+                f"{path}: a table may have at most {MAX_ROWS:,} rows and {MAX_BYTES:,} cells"
+            )
         if row != header:
             rows[line] = (row + [""] * len(header))[: len(header)]
     if rows and key(rows[max(rows)][0]) in ("total", "totals", "average"):

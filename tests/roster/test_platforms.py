@@ -69,6 +69,12 @@ def test_a_lock_in_an_unknown_language_is_flagged(scored):
     assert run.flags.keys() == {"3", "4"} and "'Ez'" in run.flags["3"]
 
 
+def test_a_translated_worksheet_in_another_order_is_refused(roster_of):
+    sheet = "\n".join(";".join(line.split(";")[::-1]) for line in GERMAN.splitlines())
+    with pytest.raises(UsageError, match="Moodle's order"):
+        roster_of(sheet)
+
+
 def test_groups_in_another_language(scored):
     head, *rows = (line.split(";") for line in GERMAN.splitlines())
     lines = zip([head, *rows], ["Gruppe", "X", "X", "Y", "Y"], strict=True)

@@ -188,6 +188,10 @@ def test_what_cannot_be_used_is_named(roster_of, content, message):
 def test_an_oversized_roster_is_refused(roster_of):
     with pytest.raises(UsageError, match="at most 20 MB"):
         roster_of(b"id\n" * 7_000_000)
+    with pytest.raises(UsageError, match="at most 200,000 rows"):
+        roster_of(b"id\n" + b"a\n" * 200_001)
+    with pytest.raises(UsageError, match="at most 16,384 columns"):
+        roster_of(b"id" + b",a" * 16_384)
 
 
 PIECES = [*',;\t"\n\r-/:.()', "id", "due", "13", "0", "99999999999", "PM", "UTC+99", "²", "inf"]

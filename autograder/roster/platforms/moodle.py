@@ -15,13 +15,13 @@ from autograder.roster.platforms.moodle_columns import (
     YEAR,
     Columns,
     find_columns,
-    state_of,
+    remarks_of,
 )
 from autograder.roster.table import Table, key
 
 HEADINGS = ["Identifier", "Full name", "Grade", "Maximum Grade", "Last modified (grade)"]
 # "Draft (not submitted)" is the one state that has brackets, in each language that was checked.
-DRAFT = re.compile(r"[(（]|^(draft|entwurf|brouillon|borrador|bozza|rascunho|kladwerk|черновик)")
+DRAFT = re.compile(r"\(|^(draft|entwurf|brouillon|borrador|bozza|rascunho|kladwerk|черновик)")
 NO = {
     *("no", "nein", "non", "nee", "não", "nej", "nei", "ei", "nie", "ne", "nem", "nu", "hayır"),
     *("нет", "ні", "не", "όχι", "לא", "لا", "いいえ", "否", "아니오", "아니요", "tidak", "không"),
@@ -58,7 +58,7 @@ def read(table: Table, course: Course) -> Roster | None:
         student.group = student.group or groups[line]
         student.platform_mark = table.rows[line][at.grade]
         student.logins = [table.rows[line][index] for index in at.logins]
-        if DRAFT.search(key(state := state_of(statuses[line]))):
+        if DRAFT.search(key(state := remarks_of(statuses[line])[0])):
             student.flags.append(f"Moodle has this as a draft that was never submitted: {state}.")
     maxima = (table.maximum(line, at.maximum) for line in students if at.maximum is not None)
     upload = Upload("moodle", [head], HEADINGS.index("Grade"), next(filter(None, maxima), None))
@@ -106,10 +106,10 @@ def _extensions(table: Table, status: int | None) -> Table:
     """The table with each status cut down to its date. Only an extension has one."""
     rows = {}
     for line, cell in table.column(status).items():
-        for remark in cell.split(" - "):
+        for remark in remarks_of(cell):
             if status is not None and YEAR.search(remark) and TIME.search(remark):
                 rows[line] = table.rows[line].copy()
-                rows[line][status] = re.sub(r"^\D*[:：]", "", remark).strip(" -")
+                rows[line][status] = re.sub(r"^\D*[:：]", "", remark).strip()
     return replace(table, rows=rows)
 
 

@@ -58,11 +58,15 @@ def find_columns(table: Table) -> Columns | None:
 
 def _by_order(table: Table) -> Columns | None:
     own = [n for n, name in enumerate(table.header) if name and key(name) not in STAFF_COLUMNS]
-    if not (own and table.rows and all(map(PARTICIPANT.fullmatch, table.column(own[0]).values()))):
+    times = [n for n in own if "(" in key(table.header[n]) and _holds_times(table, n, "-")]
+    ids = [n for n in own if all(map(PARTICIPANT.fullmatch, table.column(n).values()))]
+    if not (table.rows and ids and len(times) >= 2):
         return None
-    times = [n for n in own if re.search("[(（]", table.header[n]) and _holds_times(table, n, "-")]
-    if len(times) < 2:
-        return None
+    if ids[0] != own[0]:
+        raise UsageError(
+            f"{table.path}: a Moodle worksheet that is not in English must keep its columns in "
+            "Moodle's order. Download it again, and add your own columns at the end"
+        )
     submitted, graded = times[-2:]
     before = own[1 : own.index(submitted)]
     maximum = None
@@ -111,7 +115,7 @@ def _status(table: Table, details: list[int], submitted: int) -> int | None:
     for index in details[1:] or details:
         states: dict[bool, set[str]] = {True: set(), False: set()}
         for row in table.rows.values():
-            states[row[submitted] == "-"].add(state_of(row[index]))
+            states[row[submitted] == "-"].add(remarks_of(row[index])[0])
         both = states[True] | states[False]
         are_words = all(each and not re.search(r"[@\d]", each) for each in both)
         if are_words and len(both) <= 5 and states[True].isdisjoint(states[False]):
@@ -119,9 +123,9 @@ def _status(table: Table, details: list[int], submitted: int) -> int | None:
     return None
 
 
-def state_of(status: str) -> str:
+def remarks_of(status: str) -> list[str]:
     """A status is the submission's state, then remarks such as lateness, joined by dashes."""
-    return status.split(" - ")[0].strip(" -")
+    return [remark.strip(" -") for remark in " ".join(status.split()).split(" - ")]
 
 
 def _not_in_points(table: Table) -> UsageError:
