@@ -1,245 +1,169 @@
-"""Picks each part's code from a submission's files, and says why."""
+"""Reads one submission: the copies of each part that are worth grading, and what was not read."""
 
-import re
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from autograder.read.entries import Entry, split_name
-from autograder.read.helpers import add_helpers, is_test, shipped
-from autograder.read.names import read_name
-from autograder.read.walk import File, Listing
+from autograder.read.answers import find_answers
+from autograder.read.contents import Contents, read_contents
+from autograder.read.entries import Entry
+from autograder.read.expected import Expected, defined_in, expected
+from autograder.read.helpers import Helpers
+from autograder.read.names import person
+from autograder.read.places import Place, check_count, find_places, guess_place
 from autograder.records.errors import Refused
 from autograder.records.settings import Course
-from autograder.records.submission import Work
+from autograder.records.submission import Copy, Work, answer_path
 
-DEFINITION = re.compile(rb"def[ \t]+(\w+)")
-STUB = re.compile(rb'(?:# YOUR CODE HERE|""")\s+raise NotImplementedError')
+MAX_COPIES = 5
 MAX_NOTES = 20
+SEVERAL_PEOPLE = "It may hold several people's work"
 
 
-class Rank(NamedTuple):
-    """The best copy of a part is the highest. File times play no role: copying changes them."""
-
-    worked: bool
-    current: bool
-    named: bool
-    upload: int
-    version: int
-    finished: int
-    module: bool
-    shallow: int
-
-
-REASONS = {
-    "worked": "has no work in it",
-    "current": "is named as an old copy",
-    "named": "is not named as that module",
-    "upload": "was handed in earlier",
-    "version": "is named as an earlier version",
-    "finished": "has fewer functions filled in",
-    "module": "is a notebook",
-    "shallow": "is in a deeper folder",
-}
-
-
-class Copy(NamedTuple):
-    part: str
-    file: File
-    code: bytes
-    rank: Rank
-    label: frozenset[str]
-    notebook: Work | None = None
-
-
-def read_work(root: Entry, course: Course, *, one_author: bool = True) -> Work:
+def read_work(
+    root: Entry, course: Course, *, one_author: bool = True, flags: Sequence[str] = ()
+) -> Work:
     """`one_author` is false where nothing but the layout says that `root` is one person's."""
-    listing = Listing(root)
-    copies, unreadable = _find_copies(listing, course)
-    chosen: dict[str, Copy] = {}
-    notes = []
-    for part in course.modules:
-        rivals = [copy for copy in copies if copy.part == part]
-        rivals.sort(key=lambda copy: (copy.rank, -len(copy.file.path)), reverse=True)
-        if rivals:
-            chosen[part] = rivals[0]
-            notes += _explain(rivals[0], rivals[1:], one_author)
-    worked = [copy for copy in chosen.values() if copy.rank.worked]
-    for file, reason in listing.broken:
-        replaced = worked and all(copy.file.upload > file.upload for copy in worked)
-        spare = sum(copy.file.upload >= file.upload for copy in worked) == len(course.modules)
-        if not (replaced or spare):
-            raise Refused(reason)
-    if unreadable and not worked:
-        raise Refused(unreadable[0])
-    if not chosen:
-        raise Refused(_nothing_found(listing, course))
-    notes += [f"Not read: {reason}" for reason in (*unreadable, *(r for _, r in listing.broken))]
-    notes += [
-        f"Not read: {file.path} is a link or a special file."
-        for file in listing.files
-        if not file.entry.copy
-    ]
-    files, written = _modules(chosen, course)
-    notebooks = [copy.notebook for copy in chosen.values() if copy.notebook]
-    notes += add_helpers(files, written, [copy.file for copy in chosen.values()], listing, course)
-    notes = list(dict.fromkeys(notes + [note for each in notebooks for note in each.notes]))
-    return Work(files, _at_most(notes, MAX_NOTES))
+    wanted = expected(course)
+    contents = read_contents(root, wanted)
+    places, answers = find_places(contents, wanted), find_answers(contents, wanted)
+    work = Work({answer_path(id_): text.encode() for id_, text in answers.items() if text})
+    work.flags.extend(flags)
+    if contents.unread and not work.files:
+        every = (place for found in places.values() for place in found)
+        if all(place.untouched for place in every):
+            raise Refused(contents.unread[0])
+    for part in wanted.modules:
+        if part not in places and (place := guess_place(part, contents, wanted)):
+            places[part] = [place]
+            work.doubts.append(f"{place.label} has none of the names that {part} should define.")
+    if not places and not answers:
+        raise Refused(_nothing_found(contents, wanted))
+
+    helpers = Helpers(contents, wanted)
+    for part in (part for part in wanted.modules if part in places):
+        tried = _worth_grading(places[part], work)
+        if not one_author and (pair := _strangers(tried, wanted)):
+            work.flags.append(f"{SEVERAL_PEOPLE}: {pair}. The best copy was graded.")
+        work.copies[part] = [_copy(place, helpers) for place in tried]
+        work.files.update(work.copies[part][0].files)
+    _tell_what_is_missing(work, contents, places, answers, wanted)
+    for texts in (work.notes, work.doubts, work.flags):
+        texts[:] = _at_most(list(dict.fromkeys(texts)), MAX_NOTES)
+    return work
 
 
 def parts_in(root: Entry, course: Course) -> set[str]:
     """The parts that it holds. "?" stands for whatever cannot be read."""
+    wanted = expected(course)
     try:
-        listing = Listing(root)
-        copies, _ = _find_copies(listing, course)
+        contents = read_contents(root, wanted)
+        parts, answers = set(find_places(contents, wanted)), find_answers(contents, wanted)
     except Refused:
         return {"?"}
-    return {copy.part for copy in copies} | {"?" for _ in listing.broken}
+    parts |= {part for part, each in wanted.written.items() if answers.keys() & each.questions}
+    return parts | {"?" for _ in contents.unread if not parts}
 
 
-def _modules(chosen: dict[str, Copy], course: Course) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """The parts' modules, and the other files that their notebooks make."""
-    files: dict[str, bytes] = {}
-    written: dict[str, bytes] = {}
-    for part, copy in chosen.items():
-        made = copy.notebook.files if copy.notebook else {f"{part}.py": copy.code}
-        module = made[f"{part}.py"]
-        for path, data in made.items():
-            if path.removesuffix(".py") in course.assignment.parts:
-                continue
-            if written.setdefault(path, data) != data:  # another notebook makes it too
-                stem = path.removesuffix(".py")
-                written[f"{stem}_{part}.py"] = data
-                module = module.replace(f"from {stem} ".encode(), f"from {stem}_{part} ".encode())
-        files[f"{part}.py"] = module
-    return files, written
-
-
-def _find_copies(listing: Listing, course: Course) -> tuple[list[Copy], list[str]]:
-    """Every file that could be a part, and why any notebook could not be read."""
-    copies, unnamed, unreadable = [], [], []
-    for file in listing.files:
-        entry, suffix = file.entry, file.entry.suffix
-        if suffix == ".py" and entry.copy and not is_test(entry.name):
-            if (part := module_named(entry, course)) in course.modules:
-                copies.append(_copy(course, part, file, listing.read(file), named=True))
-            else:
-                unnamed.append(file)
-        elif suffix == ".ipynb" and entry.copy and not _is_shipped_notebook(entry, course):
-            from autograder.read.notebook import notebook_files
-
-            try:
-                work = notebook_files(file.path, listing.read(file), course)
-            except Refused as error:
-                unreadable.append(str(error))
-                continue
-            code = b"\n".join(dict.fromkeys(work.files.values()))
-            copies += [
-                _copy(course, part, file, code, named=True, notebook=work)
-                for part in course.modules
-                if f"{part}.py" in work.files
-            ]
-    settled = {copy.part for copy in copies if copy.rank.worked and copy.rank.current}
-    for part in (part for part in course.modules if part not in settled):
-        copies += [
-            _copy(course, part, file, code, named=False)
-            for file in unnamed
-            if _defines(code := listing.read(file), part, course)
-        ]
-    return copies, unreadable
-
-
-def module_named(entry: Entry, course: Course) -> str:
-    """The part whose module this is by its name alone, or ""."""
-    name = read_name(entry.stem, course)
-    return name.part if entry.suffix == ".py" and not name.label else ""
-
-
-def _is_shipped_notebook(entry: Entry, course: Course) -> bool:
-    label = read_name(entry.stem, course).label
-    stems = (
-        split_name(path)[0]
-        for path in shipped(course.assignment.released)
-        if path.endswith(".ipynb")
+def _worth_grading(places: list[Place], work: Work) -> list[Place]:
+    """The likeliest first. Only stubs and what the platform says was replaced are left out."""
+    if len(places) == 1:
+        return places
+    check_count(places[0].part, len(places))
+    places.sort(
+        key=lambda place: (
+            place.untouched,
+            place.file.age,
+            not place.named,
+            -place.progress[0],
+            place.is_notebook,
+            len(place.home),
+            len(place.label),
+        )
     )
-    return any(label and label - {"1", "2", "3"} == read_name(stem, course).label for stem in stems)
-
-
-def _functions(part: str, course: Course) -> list[list[bytes]]:
-    """The part's stubs, each as [function] or [class, method]."""
-    return [
-        q.function.encode().split(b".")
-        for q in course.assignment.parts[part].questions
-        if q.function
-    ]
-
-
-def _defines(code: bytes, part: str, course: Course) -> bool:
-    defined = set(DEFINITION.findall(code))
-    return any(
-        function in defined and all(b"class " + name in code for name in classes)
-        for *classes, function in _functions(part, course)
-    )
-
-
-def _copy(
-    course: Course, part: str, file: File, code: bytes, *, named: bool, notebook: Work | None = None
-) -> Copy:
-    pieces = DEFINITION.split(code)
-    bodies = dict(zip(pieces[1::2], pieces[2::2], strict=True))
-    wanted = [function[-1] for function in _functions(part, course)]
-    stubs = sum(_is_stub(bodies[name]) for name in wanted if name in bodies)
-    finished = sum(name in bodies for name in wanted) - stubs
-    # A module may also get its functions by importing them.
-    imports = not notebook and any(
-        function[-1] not in bodies and (function[0] in code or b"import *" in code)
-        for function in _functions(part, course)
-    )
-    names = [
-        read_name(step.removesuffix(".zip"), course) for step in (*file.folders, file.entry.stem)
-    ]
-    rank = Rank(
-        worked=finished > 0 or imports,
-        current=not any(name.old for name in names),
-        named=named,
-        upload=file.upload,
-        version=sum(name.version for name in names),
-        finished=finished,
-        module=not notebook,
-        shallow=-len(file.folders),
-    )
-    label = frozenset().union(*(name.label for name in names))
-    return Copy(part, file, code, rank, label, notebook)
-
-
-def _is_stub(body: bytes) -> bool:
-    """A `raise` that is left behind below the student's own `return` does not make a stub."""
-    stub = b"NotImplementedError" in body and STUB.search(body)
-    return bool(stub and b"return " not in body[: stub.start() + 3].rpartition(b'"""')[2])
-
-
-def _explain(best: Copy, others: list[Copy], one_author: bool) -> list[str]:
-    module, notes = f"{best.part}.py", []
-    if best.file.path != module:
-        notes.append(f"{module} was read from {best.file.path}.")
-    for other in others:
-        if other.code == best.code:
+    best, kept = places[0], places[:1]
+    for place in places[1:]:
+        if any(place.code == each.code and place.home == each.home for each in kept):
             continue
-        strangers = best.label - other.label and other.label - best.label
-        if strangers and other.rank.worked and other.rank.current and not one_author:
-            raise Refused(
-                f"It may hold several people's work: {best.file.path} and {other.file.path}. "
-                "Give each student an entry of their own, or remove the spare copy."
-            )
-        ranks = zip(Rank._fields, best.rank, other.rank, strict=True)
-        reason = next((REASONS[f] for f, a, b in ranks if a != b), "is no later and no fuller")
-        notes.append(f"{best.file.path} was graded and not {other.file.path}, which {reason}.")
-    return notes
+        if place.untouched:
+            work.notes.append(f"Not graded: {place.label} has no work on {place.part} in it.")
+        elif place.file.age > best.file.age:
+            told = work.doubts if place.progress[0] > best.progress[0] else work.notes
+            told.append(f"Not graded: {place.label}, which {best.label} replaces.")
+        elif len(kept) == MAX_COPIES:
+            work.doubts.append(f"Not graded: {place.label}. Only {MAX_COPIES} copies are tried.")
+        else:
+            kept.append(place)
+    return kept
 
 
-def _nothing_found(listing: Listing, course: Course) -> str:
-    wanted = ", ".join(f"{part}.py" for part in course.modules)
-    paths = [f.path + ("" if f.entry.copy else " (a link or special file)") for f in listing.files]
+def _strangers(places: list[Place], wanted: Expected) -> str:
+    """Two different copies in folders with unrelated names, such as dan/ and eve/."""
+    first = places[0]
+    for other in places[1:]:
+        ours, theirs = (person("/".join(each.home), wanted.parts) for each in (first, other))
+        if ours - theirs and theirs - ours and other.code != first.code:
+            return f"{first.label} and {other.label}"
+    return ""
+
+
+def _copy(place: Place, helpers: Helpers) -> Copy:
+    files, notes = dict(place.files), list(place.notes)
+    if place.label not in (f"{place.part}.py", f"{place.part}/"):
+        name = f"{place.part}.py" if f"{place.part}.py" in files else f"{place.part}/"
+        notes.insert(0, f"{name} was read from {place.label}.")
+    notes += helpers.add_to(files, place.home, place.file.made_by or place.file.path)
+    return Copy(place.label, files, _at_most(notes, MAX_NOTES))
+
+
+def _tell_what_is_missing(
+    work: Work,
+    contents: Contents,
+    places: dict[str, list[Place]],
+    answers: dict[str, str],
+    wanted: Expected,
+) -> None:
+    names = dict(zip(wanted.modules, wanted.files, strict=False))
+    missing = [f"No file holds {names[part]}." for part in wanted.modules if part not in places]
+    questions = {id_: part for part, each in wanted.written.items() for id_ in each.questions}
+    missing += [
+        f"No answer to {id_} was found. It goes in {part}.md, under a heading with `{id_}` in it."
+        for id_, part in questions.items()
+        if id_ not in answers
+    ]
+    links = [file.path for file in contents.listing.files if not file.entry.copy]
+    unread = [*contents.unread, *(f"{path} is a link or a special file." for path in links)]
+    work.doubts.extend([*missing, *(f"Not read: {reason}" for reason in unread)])
+    work.doubts.extend(doubt for _, notebook in contents.notebooks for doubt in notebook.doubts)
+
+    # A report beside finished code is usual. Beside unfinished work, it may hold the rest.
+    if documents := _documents(contents, places, wanted):
+        firsts = [found[0] for found in places.values()]
+        unfinished = not all(answers.values()) or any(
+            place.progress[0] < sum(map(len, place.module.names.values())) for place in firsts
+        )
+        told = work.doubts if missing or unfinished else work.notes
+        told.extend(f"Not read: {reason}" for reason in documents)
+
+
+def _documents(contents: Contents, places: dict[str, list[Place]], wanted: Expected) -> list[str]:
+    """Why each file that a person could read work in gave none."""
+    found = list(contents.documents)
+    for file, data in contents.texts:
+        if file.entry.suffix == ".md" and defined_in(data.decode()) & wanted.names.keys():
+            found.append((file, "has code in it, but is Markdown."))
+    used = {p.file.made_by or p.file.path for each in places.values() for p in each}
+    for file, _ in contents.notebooks:
+        if file.path not in used and not wanted.written:
+            found.append((file, "defines none of the assignment's functions."))
+    given = {path.rpartition("/")[2] for path in wanted.shipped}
+    return [f"{file.path} {why}" for file, why in found if file.entry.name not in given]
+
+
+def _nothing_found(contents: Contents, wanted: Expected) -> str:
+    files = contents.listing.files
+    paths = [file.path + ("" if file.entry.copy else " (a link or special file)") for file in files]
     held = f"It holds only {', '.join(_at_most(paths, 5))}" if paths else "It is empty"
-    return f"{held}. Expected {wanted} or a notebook, loose or in a zip."
+    expects = f"Expected {', '.join(wanted.files)} or a notebook, loose or in a zip."
+    return " ".join([f"{held}.", expects, *_at_most(_documents(contents, {}, wanted)[:1], 1)])
 
 
 def _at_most(texts: list[str], count: int) -> list[str]:

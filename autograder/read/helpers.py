@@ -1,13 +1,13 @@
-"""Adds the student's own modules and data files that the chosen code mentions."""
+"""Finds the student's own modules and data files that a part's code mentions."""
 
 import re
 from collections import defaultdict
-from functools import cache
-from pathlib import Path
 
-from autograder.read.names import RENAMED, read_name
-from autograder.read.walk import DATA, MAX_FILE, File, Listing
-from autograder.records.settings import Course
+from autograder.read.contents import Contents, is_test
+from autograder.read.entries import ARCHIVES, split_name
+from autograder.read.expected import Expected
+from autograder.read.names import RENAMED
+from autograder.read.walk import DATA, MAX_FILE, File
 
 SAFE_NAME = re.compile(
     r"(?!(?:aux|con|nul|prn|com\d|lpt\d) *(?:\.|$))\w[\w .,()+=@-]*(?<![ .])", re.I
@@ -16,96 +16,90 @@ MAX_PATH_BYTES = 150
 NOT_WORDS = bytes(c if c > 127 or chr(c).isalnum() or chr(c) == "_" else 32 for c in range(256))
 
 
-@cache
-def shipped(released: Path) -> frozenset[str]:
-    return frozenset(path.relative_to(released).as_posix() for path in released.rglob("*"))
+class Helpers:
+    def __init__(self, contents: Contents, expected: Expected) -> None:
+        self.contents, self.expected = contents, expected
+        self.parts = {part.lower() for part in expected.modules}
+        self.files = [
+            file
+            for file in contents.files
+            if (file.entry.suffix == ".py" or file.entry.suffix in DATA)
+            and not is_test(file.entry.name)
+            and (file.folders or file.entry.stem not in expected.modules)
+        ]
 
+    def add_to(self, files: dict[str, bytes], home: tuple[str, ...], maker: str) -> list[str]:
+        """Adds what the code in `files` mentions, and what those mention in turn. Returns notes.
 
-def is_test(name: str) -> bool:
-    return name.lower().startswith(("test_", "conftest")) or name.lower().endswith("_test.py")
+        `home` is the code's folder, and `maker` the path of the file that it is from.
+        """
+        if not self.files:
+            return []
+        taken: dict[str, bool] = {}
+        for path in files:
+            claim(path, taken)
+        waiting = defaultdict(list)  # by the word that code would have to use to reach them
+        for path, rivals in self._paths(home, maker, b"\n".join(files.values())).items():
+            top = path.partition("/")[0].partition(".")[0]
+            if (
+                top.lower() not in self.parts
+                and path not in files
+                and (words := _words(top.encode()))
+            ):
+                waiting[words[0]].append((path, rivals))
+        notes, unread = [], [data for path, data in files.items() if path.endswith(".py")]
+        while waiting and unread:
+            for word in sorted(waiting.keys() & _words(unread.pop())):
+                for path, (file, *others) in waiting.pop(word):
+                    if file.entry.size > MAX_FILE:
+                        notes.append(f"Not read: {file.path} is too large for the code to use.")
+                    elif not claim(path, taken):
+                        notes.append(f"Not read: {file.path} has a name that cannot be used here.")
+                    else:
+                        files[path] = self.contents.data(file)
+                        if path.endswith(".py"):
+                            unread.append(files[path])
+                        if others or not file.path.endswith(path):
+                            notes.append(f"{path} was read from {file.label}.")
+        return notes
 
-
-def add_helpers(
-    files: dict[str, bytes],
-    written: dict[str, bytes],
-    modules: list[File],
-    listing: Listing,
-    course: Course,
-) -> list[str]:
-    """Adds to `files`, from what notebooks have `written` and from the listing. Returns notes."""
-    taken = {path.casefold(): False for path in files}
-    for path, data in written.items():
-        if _claim(path, taken):
-            files[path] = data
-    waiting = defaultdict(list)  # by the word that code would have to use to reach them
-    code = b"\n".join(files.values())
-    for path, rivals in _places(modules, listing, code, course).items():
-        top = path.partition("/")[0].partition(".")[0]
-        if (
-            path not in files
-            and f"{top.lower()}.py" not in files
-            and (words := _words(top.encode()))
-        ):
-            waiting[words[0]].append((path, rivals))
-    notes, unread = [], list(files.values())
-    while waiting and unread:
-        for word in sorted(waiting.keys() & _words(unread.pop())):
-            for path, (file, *others) in waiting.pop(word):
-                if file.entry.size > MAX_FILE and file.entry.suffix in DATA:
-                    notes.append(f"Not read: {file.path} is too large for a data file.")
-                elif not _claim(path, taken):
-                    notes.append(f"Not read: {file.path} has a name that cannot be used here.")
-                else:
-                    files[path] = listing.read(file)
-                    if path.endswith(".py"):
-                        unread.append(files[path])
-                    if others or not file.path.endswith(path):
-                        notes.append(f"{path} was read from {file.path}.")
-    return notes
-
-
-def _places(
-    modules: list[File], listing: Listing, code: bytes, course: Course
-) -> dict[str, list[File]]:
-    """Each file by its path from a chosen module's folder or one above it, the best first."""
-    homes = {module.folders for module in modules}
-    bases = {home[:depth] for home in homes for depth in range(len(home) + 1)}
-    # A module's own folder is needed a second time only for `from src.helpers import ...`.
-    imported = re.findall(rb"(?:from|import) (\w+)", code) if any(bases) else []
-    spare = {base for base in bases if base and base[-1].encode() not in imported}
-    ranked = defaultdict(list)
-    for file in listing.files:
-        stem, suffix = file.entry.stem, file.entry.suffix
-        if not file.entry.copy or suffix not in DATA | {".py"} or is_test(file.entry.name):
-            continue
-        names = {RENAMED.sub("", stem) + suffix}
-        if suffix in DATA:
-            names.add(file.entry.name)
-        renamed = RENAMED.search(stem)
-        version = int(renamed[1] or renamed[2]) if renamed else 0
-        for depth in range(len(file.folders) + 1):
-            base, below = file.folders[:depth], file.folders[depth:]
-            if base not in bases or (below and (*base, below[0]) in spare):
-                continue
-            if any(step.endswith(".zip") for step in below):
-                continue
-            for name in sorted(names):
-                path = "/".join((*below, name))
-                given = suffix in DATA and path in shipped(course.assignment.released)
-                if not (given or path == "__init__.py" or path.startswith("tests/")):
-                    current = not any(read_name(step, course).old for step in base)
-                    ranked[path].append(((current, file.upload, depth, version), file))
-    return {
-        path: [file for _, file in sorted(rivals, key=lambda rival: rival[0], reverse=True)]
-        for path, rivals in ranked.items()
-    }
+    def _paths(self, home: tuple[str, ...], maker: str, code: bytes) -> dict[str, list[File]]:
+        """Each file by its path from `home` or from a folder above that, the best first."""
+        bases = {home[:depth] for depth in range(len(home) + 1)}
+        # A module's own folder is needed a second time only for `from src.helpers import ...`.
+        imported = re.findall(rb"(?:from|import) (\w+)", code) if home else []
+        spare = {base for base in bases if base and base[-1].encode() not in imported}
+        ranked = defaultdict(list)
+        for file in self.files:
+            stem, suffix = file.entry.stem, file.entry.suffix
+            names = {RENAMED.sub("", stem) + suffix}
+            if suffix in DATA:
+                names.add(file.entry.name)
+            renamed = RENAMED.search(stem)
+            number = int(renamed[1] or renamed[2]) if renamed else 0
+            made_here = file.made_by == maker
+            for depth in range(len(file.folders) + 1):
+                base, below = file.folders[:depth], file.folders[depth:]
+                if base not in bases or (below and (*base, below[0]) in spare):
+                    continue
+                if any(split_name(step)[1] in ARCHIVES for step in below):
+                    continue
+                for name in sorted(names):
+                    path = "/".join((*below, name))
+                    given = suffix in DATA and path in self.expected.shipped
+                    if not (given or path == "__init__.py" or path.startswith("tests/")):
+                        ranked[path].append(((made_here, -file.age, depth, number), file))
+        return {
+            path: [file for _, file in sorted(rivals, key=lambda rival: rival[0], reverse=True)]
+            for path, rivals in ranked.items()
+        }
 
 
 def _words(code: bytes) -> list[bytes]:
     return code.translate(NOT_WORDS).split()
 
 
-def _claim(path: str, taken: dict[str, bool]) -> bool:
+def claim(path: str, taken: dict[str, bool]) -> bool:
     """Whether any system can write `path` beside what is `taken` (True for a folder)."""
     steps = path.casefold().split("/")
     folders = ["/".join(steps[:depth]) for depth in range(1, len(steps))]

@@ -7,10 +7,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from autograder.read import collected, platforms
-from autograder.read.choose import module_named, parts_in, read_work
-from autograder.read.entries import Entry, on_disk, opened
-from autograder.read.names import read_name
+from autograder.read import collected
+from autograder.read.archives import opened
+from autograder.read.choose import SEVERAL_PEOPLE, parts_in, read_work
+from autograder.read.entries import Entry, folder_of, on_disk
+from autograder.read.expected import expected
+from autograder.read.layout import is_class, is_part, is_section
+from autograder.read.names import person
+from autograder.read.platforms import nbgrader, read_download
+from autograder.read.platforms.upload import Known
 from autograder.read.walk import CODE
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import Course
@@ -39,14 +44,17 @@ def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> F
             # What a student zips is a folder, so that folder's name is seldom a student's.
             one_student = bool(root.copy) and not re.search("(?i)submissions|class", root.stem)
             root = opened(root)
-            if found := _find_class(root, course, ids, one_student, MAX_WRAPPERS):
+            if found := _find_class(root, Known(course, ids), one_student, MAX_WRAPPERS):
                 return found
     except Refused as error:
         raise UsageError(f"{path}: {error}") from error
+    submission = _submission(root, course)
     if not parts_in(root, course):
-        modules = ", ".join(f"{part}.py" for part in course.parts)
-        raise UsageError(f"{path} holds no submission: none of {modules}, and no notebook of them")
-    return Found([_submission(root, course)], single=True)
+        try:
+            submission.open()
+        except Refused as error:
+            raise UsageError(f"{path} holds no submission. {error}") from error
+    return Found([submission], single=True)
 
 
 def one_submission(path: Path, course: Course) -> Submission:
@@ -66,106 +74,56 @@ def _submission(entry: Entry, course: Course) -> Submission:
     return Submission(entry.stem, partial(read_work, entry, course, one_author=False))
 
 
-def _find_class(
-    folder: Entry, course: Course, ids: Collection[str], one_student: bool, wrappers: int
-) -> Found | None:
+def _find_class(folder: Entry, known: Known, one_student: bool, wrappers: int) -> Found | None:
     """None if the folder is one person's work, or nobody's."""
-    listed = folder.children()
+    course, listed = known.course, folder.children()
     everything = {entry.name: entry for entry in listed}
     if collected.is_collection(everything):
         return _as_class(collected.submissions(everything, course), [], [], course)
     if "submitted" in everything and everything.keys() & {"source", "gradebook.db"}:
-        return _find_class(everything["submitted"], course, ids, False, 0)
-    platforms.refuse_unsupported(folder, listed)
-    uploads, others = platforms.read_download(listed, course, STAFF_FILE)
-    entries = [entry for entry in others if not _is_stray(entry, course)]
+        return _find_class(everything["submitted"], known, False, 0)
+    is_stray = partial(_is_stray, course=course)
+    uploads, others = read_download(listed, known, is_stray)
+    entries = [entry for entry in others if not is_stray(entry)]
     strays = sorted({entry.name for entry in others} - {entry.name for entry in entries})
     strays += sorted(e.name for e in (folder.scan or list)() if e.name.lower() == "venv")
     if uploads:
         return _as_class(uploads, entries, strays, course)
     # Outside a folder of nbgrader's name, one student's timestamp.txt proves nothing.
-    stamped = map(platforms.timestamps, entries)
+    stamped = map(nbgrader.timestamps, entries)
     if any(stamped) if folder.name == "submitted" else len(entries) > 1 and all(stamped):
-        return _as_class([], entries, strays, course, nbgrader=True)
-    on_roster = any(entry.stem in ids for entry in entries)
-    if on_roster and not one_student and not any(module_named(each, course) for each in entries):
+        return _as_class([], entries, strays, course, stamped=True)
+    has_part = any(is_part(entry, course) for entry in entries)
+    if any(entry.stem in known.ids for entry in entries) and not (one_student or has_part):
         return _as_class([], entries, strays, course)
-    if len(entries) == 1 and entries[0].is_container and wrappers:
-        named = one_student or bool(read_name(entries[0].stem, course).label)
+    # An archive beside the folder that it was unpacked to is one wrapper too.
+    wrapped = len({entry.stem for entry in entries}) == 1 and all(e.is_container for e in entries)
+    if wrapped and wrappers and not has_part:
+        named = one_student or bool(person(entries[0].stem, course.assignment.parts))
         try:
-            if found := _find_class(opened(entries[0]), course, ids, named, wrappers - 1):
+            if found := _find_class(opened(entries[0]), known, named, wrappers - 1):
                 return found
         except Refused:
             pass  # It is refused again, as a submission, when it is read.
-    if _is_class(folder, entries, course, one_student):
-        return _as_class([], entries, strays, course)
-    return None
+    if not is_class(folder, entries, course, one_student):
+        return None
+    if len(entries) > 1 and all(is_section(entry, course) for entry in entries):
+        reason = f"{SEVERAL_PEOPLE}, and so may every other entry. Grade each as a class."
+        return Found([refused(id_, reason) for id_ in sorted({e.stem for e in entries})], False)
+    return _as_class([], entries, strays, course)
 
 
 def _is_stray(entry: Entry, course: Course) -> bool:
-    """A staff file, or the grader's own output. A student's folder with the like has code too."""
-    if not entry.scan:
-        return bool(STAFF_FILE.fullmatch(entry.name))
-    names = {each.name for each in entry.peek()}
-    beside = (each for each in entry.peek() if each.name != "work")  # the grader's copies are there
-    results = names >= {"results.json", "grades.csv", "feedback"}
-    return results and not any(parts_in(each, course) for each in beside)
-
-
-def _is_class(folder: Entry, entries: list[Entry], course: Course, one_student: bool) -> bool:
-    """In doubt a folder is a class: taking one student for two shows, and the reverse may not."""
-    _refuse_loose_modules(folder, entries, course)
-    module = next((entry for entry in entries if module_named(entry, course)), None)
-    people: list[Entry] = []  # what holds work under a name that could be a person's
-    holder: dict[str, Entry] = {}
-    for entry in entries:
-        name = read_name(entry.stem, course)
-        # Unless the folder is known to be one student's, old/ and new/ could be two students.
-        versioned = (name.old or name.version) and (one_student or not entry.is_container)
-        is_copy = not name.label and (module or versioned)
-        if is_copy or (module and name.old) or not (parts := parts_in(entry, course)):
-            continue
-        for part in parts:
-            if (rival := holder.setdefault(part, entry)).stem != entry.stem:
-                if not module:
-                    return True
-                raise _ambiguous(folder, f"has {module.name!r} beside {_both(rival, entry)}")
-        if name.label:
-            people.append(entry)
-    if module or not people:
+    """A staff file, or the grader's own output. A student's file or folder of the kind has work."""
+    if entry.scan:
+        inside = entry.peek()
+        if not {each.name for each in inside} >= {"results.json", "grades.csv", "feedback"}:
+            return False
+        return not parts_in(folder_of("", [each for each in inside if each.name != "work"]), course)
+    if not STAFF_FILE.fullmatch(entry.name):
         return False
-    if any(entry.is_container for entry in people):
-        return len(people) > 1 or not one_student
-    first = read_name(people[0].stem, course)
-    if other := next((e for e in people if read_name(e.stem, course).label != first.label), None):
-        raise _ambiguous(folder, f"has different parts in {_both(people[0], other)}")
-    # alice.py beside bob.ipynb, which holds no work. A helper module would be a .py file.
-    labels = {read_name(e.stem, course).label for e in entries if e.suffix != ".py"} - {first.label}
-    return any(labels) and len({*holder.values()}) == 1 and not (one_student or first.part)
-
-
-def _refuse_loose_modules(folder: Entry, entries: list[Entry], course: Course) -> None:
-    """`alice-a.py, alice-b.py, bob-a.py` is not one entry for each student."""
-    owners = defaultdict(list)
-    for entry in entries:
-        name = read_name(entry.stem, course)
-        if name.part and name.label and entry.suffix in CODE and not entry.stem.startswith("test"):
-            owners[name.label].append(entry)
-    several = next((files for files in owners.values() if len(files) > 1), None)
-    if several and len(owners) > 1 and not any(module_named(each, course) for each in entries):
-        raise _ambiguous(folder, f"is in a layout that is not recognised ({_both(*several[:2])})")
-
-
-def _both(one: Entry, other: Entry) -> str:
-    return f"{one.name!r} and {other.name!r}"
-
-
-def _ambiguous(folder: Entry, why: str) -> UsageError:
-    return UsageError(
-        f"{folder.name!r} {why}, so it may be one student's work or several. For a class, put each "
-        "student's files in a folder named by their id; for one student, keep one file for each "
-        "module, under its own name."
-    )
+    may_be_work = entry.suffix in (".json", ".ipynb", ".py") or expected(course).written
+    return not (may_be_work and parts_in(entry, course) - {"?"})
 
 
 def _as_class(
@@ -174,23 +132,22 @@ def _as_class(
     strays: list[str],
     course: Course,
     *,
-    nbgrader: bool = False,
+    stamped: bool = False,
 ) -> Found:
+    """Entries with one id, such as a zip and the folder that it was unpacked to, are copies."""
     by_id = defaultdict(list)
     for entry in entries:
         by_id[entry.stem].append(entry)
     submissions = {submission.id: submission for submission in known}
-    for id_, rivals in by_id.items():
-        code = [entry for entry in rivals if entry.is_container or entry.suffix in CODE] or rivals
-        strays += [entry.name for entry in rivals if entry not in code]
-        if len(code) > 1 or id_ in submissions:
-            names = [entry.name for entry in code] + ["the platform's upload"] * (
-                id_ in submissions
-            )
-            submissions[id_] = refused(id_, f"{' and '.join(names)} have the same id. Keep one.")
-        elif nbgrader:
-            submission = _submission(code[0], course)
-            submissions[id_] = platforms.with_timestamp(submission, code[0], course)
+    for id_, own in by_id.items():
+        if id_ not in submissions:
+            entry = own[0] if len(own) == 1 else folder_of(id_, own)
+            submissions[id_] = _submission(entry, course)
+            if stamped:
+                submissions[id_] = nbgrader.with_timestamp(submissions[id_], own[0], course)
+        elif code := [each.name for each in own if each.is_container or each.suffix in CODE]:
+            reason = f"{code[0]} and the platform's upload have the same id. Keep one."
+            submissions[id_] = refused(id_, reason)
         else:
-            submissions[id_] = _submission(code[0], course)
+            strays += [each.name for each in own]
     return Found([submissions[id_] for id_ in sorted(submissions)], False, strays)

@@ -1,0 +1,71 @@
+"""Canvas: `<name>[_LATE]_<user>_<attachment>_<file>`. A group has one member's user id."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+from autograder.read.entries import Entry
+from autograder.read.names import RENAMED, person
+from autograder.read.platforms.upload import Known, Upload, Uploads
+
+NUMBER = r"([1-9]\d{0,19})"
+# Canvas keeps `_<digits>_` out of a person's name, so the first such pair is its own.
+FILE = re.compile(rf"(.*?)_{NUMBER}_{NUMBER}_(.+)", re.S)
+TEXT = re.compile(rf"(.*?)_{NUMBER}_((?:text|link)\.html)")
+ANONYMOUS = re.compile(rf"((?:LATE_|late_)?)anon_([^\W_]+)_(?:{NUMBER}_)?(.+)", re.S)
+QUIZ = re.compile(r"(.*?)(\d{1,30})_question")  # where a name would be, before the question's id
+NUMBERED = re.compile(rf"{NUMBER}_(.+)", re.S)
+
+
+def uploads(entries: list[Entry], known: Known) -> Uploads:
+    pairs = {entry.name: FILE.fullmatch(entry.name) for entry in entries}
+    plain = [len(pair[2]) for pair in pairs.values() if pair and not NUMBERED.fullmatch(pair[4])]
+    shortest = min([3, *plain])
+    found, serials = {}, {}
+    for entry in entries:
+        late, serial = "", ""
+        if match := ANONYMOUS.fullmatch(entry.name):
+            name, (late, id_, serial, original) = "", match.groups()
+        elif pair := pairs[entry.name]:
+            name, id_, serial, original = _read_pair(pair, shortest, known.ids)
+        elif match := TEXT.fullmatch(entry.name):
+            name, id_, original = match.groups()
+        else:
+            continue
+        if name.endswith(("_LATE", "_late")):
+            name, late = name[:-5], name[-4:]
+        found[entry.name] = Upload(id_, name, entry._replace(name=original), late=bool(late))
+        serials[entry.name] = int(serial or 0)
+    parts = known.course.assignment.parts
+    if all(each.name and not person(each.name, parts) for each in found.values()) and not any(
+        each.id in known.ids for each in found.values()
+    ):
+        return {}  # one student's own perceptron_2027_11_15.py
+    return _with_ages(found, serials)
+
+
+def _read_pair(pair: re.Match[str], shortest: int, ids: Collection[str]) -> tuple[str, ...]:
+    """The name, the user, the attachment and the file's own name."""
+    name, first, second, rest = pair.groups()
+    if quiz := QUIZ.fullmatch(name):  # the user's id follows the name, which may end in a digit
+        digits = quiz[2]
+        id_ = next((digits[n:] for n in range(len(digits)) if digits[n:] in ids), digits)
+        return name.removesuffix(f"{id_}_question"), id_, second, rest
+    # A group's name may end in a number, as in team_7_4821_90417_hw.py.
+    if (third := NUMBERED.fullmatch(rest)) and not name.endswith(("_LATE", "_late")):
+        listed = (first in ids, second in ids)
+        if listed == (False, True) or (listed != (True, False) and len(first) < shortest):
+            return f"{name}_{first}", second, third[1], third[2]
+    return name, first, second, rest
+
+
+def _with_ages(found: dict[str, Upload], serials: dict[str, int]) -> Uploads:
+    """Canvas adds -1 to a name that is uploaded again. Only then does it say which came last."""
+    again = defaultdict(list)
+    for key, upload in found.items():
+        stem = RENAMED.sub("", upload.entry.stem)
+        again[upload.id, stem.lower(), upload.entry.suffix].append(key)
+    for keys in again.values():
+        for age, key in enumerate(sorted(keys, key=serials.__getitem__, reverse=True)):
+            found[key] = found[key]._replace(entry=found[key].entry._replace(age=age))
+    return found

@@ -1,0 +1,22 @@
+"""Moodle: `<name>_<participant>_assignsubmission_<plugin>`, as a folder or before a file's name.
+
+A group has its own name and number in those places, and the default group has no number.
+"""
+
+import re
+
+from autograder.read.entries import Entry
+from autograder.read.platforms.upload import Known, Upload, Uploads
+
+# Moodle turns a name's underscores into spaces, so the first ones are its own.
+ENTRY = re.compile(r"([^_]*)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_(.*))?", re.S)
+
+
+def uploads(entries: list[Entry], known: Known) -> Uploads:
+    found = {}
+    for entry in entries:
+        if (match := ENTRY.fullmatch(entry.name)) and (match[1] or match[2]):
+            name, id_, plugin, original = match.groups()
+            own = entry._replace(name=original or ("" if entry.scan else plugin))
+            found[entry.name] = Upload(id_ or name, name, own, group="" if id_ else name)
+    return found
