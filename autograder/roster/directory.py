@@ -32,14 +32,21 @@ class Directory:
         """The students whose submission this could be."""
         if chosen := self.aliases.get(folded(submission.id)):
             return chosen
-        # The number in a Brightspace download is in none of its gradebook's columns.
-        by_name = submission.platform == "brightspace"
-        if not (by_name and self.platform == "brightspace"):
-            if submission.id in self.students:
-                return [] if self._is_someone_else(submission) else [submission.id]
-            if ids := self.logins.get(folded(submission.id)):
-                return [] if self.platform == "moodle" and self.group(submission) else ids
-        return self.names.get(_words(submission.name), []) if by_name else []
+        if submission.platform == "brightspace":
+            named = self.names.get(_words(submission.name), [])
+            if submission.id in named:
+                return [submission.id]
+            # Its number is in no column of Brightspace's gradebook, so a match would be chance.
+            by_chance = self.platform == "brightspace" and submission.id.isdecimal()
+            return named if by_chance else self._by_id(submission) or named
+        return self._by_id(submission)
+
+    def _by_id(self, submission: Submission) -> list[str]:
+        if submission.id in self.students:
+            return [] if self._is_someone_else(submission) else [submission.id]
+        if self.platform == submission.platform == "moodle":  # perhaps a group's number
+            return []
+        return self.logins.get(folded(submission.id), [])
 
     def group(self, submission: Submission) -> str:
         """The key of the group that the submission is named for, if any."""

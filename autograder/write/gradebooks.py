@@ -5,9 +5,12 @@ import io
 import re
 from collections.abc import Iterable
 
-from autograder.records.results import Results, Upload
+from autograder.records.results import Results, StudentResult, Upload
+from autograder.write.code import Files
+from autograder.write.feedback import feedback_page, outline_of
 from autograder.write.overview import points, remarks
 
+MOODLE_ZIP = "moodle-feedback.zip"
 # What a spreadsheet would run. Where the separator is ";", it would split a cell there too.
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+@-])")
 
@@ -36,22 +39,68 @@ def platform_csv(results: Results, upload: Upload) -> bytes:
     return as_csv([*upload.head, *rows])
 
 
-def moodle_zip(results: Results, feedback: dict[str, bytes]) -> bytes:
+def upload_names(upload: Upload | None) -> list[str]:
+    if not upload:
+        return []
+    return [f"{upload.platform}.csv", *([MOODLE_ZIP] if upload.platform == "moodle" else [])]
+
+
+def upload_files(results: Results, pages: dict[str, bytes], work: dict[str, Files]) -> Files:
+    """What goes back to the platform. `pages` and `work` are by student."""
+    if not results.upload:
+        return {}
+    sheet, *archive = upload_names(results.upload)
+    files = {sheet: platform_csv(results, results.upload)}
+    return files | {name: _zip(_moodle_pages(results, pages, work)) for name in archive}
+
+
+def _moodle_pages(results: Results, pages: dict[str, bytes], work: dict[str, Files]) -> Files:
+    students = [
+        student
+        for student in results.students
+        if student.upload_row and (student.score is not None or student.status == "refused")
+    ]
+    if not any(student.group_folder for student in results.students):
+        return {_moodle_path(s.download_name or s.name, s.id): pages[s.id] for s in students}
+    # Now Moodle takes every number for a group's, so a student's own page would reach others.
+    found, outline = {}, outline_of(results)
+    for member in students:
+        name, _, number = member.group_folder.rpartition("_")
+        if number.isdecimal() and (path := _moodle_path(name, number)) not in found:
+            found[path] = feedback_page(_for_the_group(member), work.get(member.id, {}), outline)
+    return found
+
+
+def _for_the_group(member: StudentResult) -> StudentResult:
+    """The member's result without what is theirs alone, such as an override or slip days."""
+    note = "This page is the whole group's. Your own score, after any lateness, is in Moodle."
+    return StudentResult(
+        member.group,
+        member.status,
+        member.raw_score,
+        member.earned,
+        member.reason,
+        [*member.notes, note],
+        member.questions,
+        files=member.files,
+    )
+
+
+def _moodle_path(name: str, number: str) -> str:
+    """Moodle splits the folder's name at underscores, and goes by the number alone."""
+    name = re.sub(r'[_/\\<>:"|?*\x00-\x1f]', " ", name)[:70].lstrip(" .~")
+    return f"{name or 'Participant'}_{number}_assignsubmission_file_/feedback.html"
+
+
+def _zip(files: Files) -> bytes:
     from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
     buffer = io.BytesIO()
     with ZipFile(buffer, "w") as archive:
-        for student in results.students:
-            if student.group_folder:  # Moodle would take this student's number for a group's
-                continue
-            if student.upload_row and (student.score is not None or student.status == "refused"):
-                # Moodle splits the folder's name at underscores, and goes by the id alone.
-                name = student.download_name or student.name
-                name = re.sub(r'[_/\\<>:"|?*\x00-\x1f]', " ", name)[:70].lstrip(" .~")
-                path = f"{name or 'Participant'}_{student.id}_assignsubmission_file_/feedback.html"
-                member = ZipInfo(path)  # dated 1980, so that a rerun gives the same bytes
-                member.create_system, member.external_attr = 3, 0o100644 << 16
-                archive.writestr(member, feedback[student.id], ZIP_DEFLATED, 1)
+        for path, data in files.items():
+            member = ZipInfo(path)  # dated 1980, so that a rerun gives the same bytes
+            member.create_system, member.external_attr = 3, 0o100644 << 16
+            archive.writestr(member, data, ZIP_DEFLATED, 1)
     return buffer.getvalue()
 
 

@@ -16,18 +16,13 @@ from autograder.write.review import review
 
 TEMPLATE, CHANGES = "marks-template.csv", "changes.csv"
 ALWAYS = ["grades.csv", TEMPLATE, "report.html", "summary.md", "results.json"]
-UPLOADS = {"canvas": ["canvas.csv"], "moodle": ["moodle.csv", "moodle-feedback.zip"]}
-
-
-def upload_names(upload: Upload | None) -> list[str]:
-    return UPLOADS.get(upload.platform, [f"{upload.platform}.csv"]) if upload else []
 
 
 def check_output(out: Path, ids: list[str], upload: Upload | None, inputs: list[Path]) -> None:
     """Finds out before grading whether the results could be written."""
     rerun = [CHANGES] if (out / "results.json").exists() else []
     own = folder.check(
-        out, [*ALWAYS, *rerun, *upload_names(upload), *names.page_names(ids).values()]
+        out, [*ALWAYS, *rerun, *gradebooks.upload_names(upload), *names.page_names(ids).values()]
     )
     for path in inputs:
         if path.name in own and path.samefile(out / path.name):
@@ -63,11 +58,8 @@ def write_results(
     for student in results.students:
         written |= student_files(student, work.get(student.id, {}), stems[student.id], outline)
     pages = {id_: names.page_name(stem) for id_, stem in stems.items()}
-    if results.upload:
-        sheet, *archive = upload_names(results.upload)
-        feedback = {id_: written[page] for id_, page in pages.items()}
-        written[sheet] = gradebooks.platform_csv(results, results.upload)
-        written.update({name: gradebooks.moodle_zip(results, feedback) for name in archive})
+    feedback = {id_: written[page] for id_, page in pages.items()}
+    written |= gradebooks.upload_files(results, feedback, work)
     if earlier:
         written[CHANGES] = changes_csv(changes(earlier, results))
     written["grades.csv"] = gradebooks.grades_csv(results, pages)

@@ -8,7 +8,8 @@ from pathlib import Path
 from autograder.records.results import Results, StudentResult
 from autograder.write import overview
 from autograder.write.changes import changes, describe
-from autograder.write.output import CHANGES, TEMPLATE, upload_names
+from autograder.write.gradebooks import upload_names
+from autograder.write.output import CHANGES, TEMPLATE
 from autograder.write.overview import IDENTICAL, STATUSES, adjustments, plural, points
 
 MAX_CASES = 10

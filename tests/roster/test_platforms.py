@@ -37,7 +37,8 @@ JAPANESE = """\
 識別子,氏名,メール,ステータス,開始日時,終了日時,遮断日時,評点,最大評点,ワークフロー,評定を変更可能,\
 最終更新日時 (提出),最終更新日時 (評定)
 参加者1,Sample A,a@x,評定のため提出済み - 次の日時まで延長が許可されました: 2027年 \
-03月 4日(木曜日) 23:59,,2027年 03月 1日(月曜日) 23:59,,,10.00,未評定,はい,2027年 03月 3日(水曜日) 22:00,-
+03月 4日(木曜日) 23:59,,2027年 03月 1日(月曜日) 23:59,,,10.00,未評定,はい,\
+2027年 03月 3日(水曜日) 22:00,-
 参加者2,Sample B,b@x,評定のため提出済み,,2027年 03月 4日(木曜日) 23:59,,,10.00,未評定,はい,\
 2027年 03月 3日(水曜日) 22:00,-
 参加者3,Sample C,c@x,評定のため提出済み,,2027年 03月 1日(月曜日) 23:59,,,10.00,未評定,いいえ,\
@@ -174,6 +175,11 @@ def test_brightspace_namesakes_are_flagged_until_the_staff_say(scored):
         assert "41 may be this student's" in run.flags["two"]
     roster = roster.replace("Indicator", "Indicator,alias").replace("11,#", "11,#,42")
     assert scored(roster, download).scores == {"zoe": 75, "two": 50}
+
+
+def test_a_username_in_a_brightspace_download_tells_namesakes_apart(scored):
+    run = scored(BRIGHTSPACE.replace("Two", "Zoë"), [from_brightspace("two", "Zoë Sample", 55)])
+    assert run.scores == {"zoe": None, "two": 55} and not run.flags
 
 
 def test_two_brightspace_users_with_one_students_name_are_flagged(scored):
