@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from textwrap import indent
 
+from autograder.records.outline import names_read
 from autograder.records.settings import Course
 from autograder.records.solution_markers import BEGIN, END
 from autograder.release.answers import Answer, Solutions, part_of
@@ -72,6 +73,25 @@ def cells_of_definitions(
         elif not _is_left_out(node):
             given.append(source)
     yield from _given(given)
+
+
+def take_needed(waiting: list[Code], answers: list[Answer]) -> list[Code]:
+    """Takes from a module's cells all that must have run before these answers can be tried."""
+    taken = []
+    while any(set(answers) & set(each.answers) for each in waiting):
+        taken.append(waiting.pop(0))
+    while needed := [n for n, each in enumerate(waiting) if _uses(taken, [each])]:
+        # A helper from further down can go ahead of the cells between, unless it uses them.
+        index = needed[0]
+        taken.append(waiting.pop(0 if _uses([waiting[index]], waiting[:index]) else index))
+    return taken
+
+
+def _uses(cells: list[Code], others: list[Code]) -> bool:
+    defined = {
+        name for each in others for node in ast.parse(each.text).body for name in _defined(node)
+    }
+    return any(defined & names_read(ast.parse(each.text)) for each in cells)
 
 
 def _given(statements: list[str]) -> list[Code]:

@@ -6,7 +6,7 @@ read/notebook.py knows the shape of the check, mark and plot cells, in order to 
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -95,7 +95,7 @@ class Notebook:
                 yield from self._part(part)
             elif part in self.course.modules:
                 yield _markdown(EARLIER.format(title=self.course.assignment.parts[part].title))
-                yield from map(self._code_cell, self._code_of(part))
+                yield from self._code_cells(self._code_of(part))
         blocks = self.handout.blocks
         yield from (_markdown(each) for each in blocks if each.startswith("## How it is marked"))
 
@@ -109,26 +109,21 @@ class Notebook:
         code = list(self._code_of(part))
         if not self.shared or not self.course.assignment.declared:
             yield from (_markdown(self.handout.passage(name)) for name in names)
-            yield from map(self._code_cell, code)
+            yield from self._code_cells(code)
             for question in questions:
                 yield from self._written(question) if question.manual else self._tests(question)
             return
         while code and not code[0].answers:
-            yield self._code_cell(code.pop(0))
+            yield _code(code.pop(0).text)
         for question in questions:
             if question.manual:
                 yield from self._written(question)
                 continue
             yield _markdown(self.handout.passage(question.id))
-            # The code stays in the module's order, since a definition may need those above it.
-            own = set(self.solutions.answers_to(question))
-            while any(own.intersection(each.answers) for each in code):
-                yield self._code_cell(code.pop(0))
-            if code and not any(each.answers for each in code) and question is questions[-1]:
-                yield _markdown("### Given code\n\nRun this as it is.")
-                yield self._code_cell(code.pop())
+            needed = notebook_code.take_needed(code, self.solutions.answers_to(question))
+            yield from self._code_cells(needed)
             yield from self._tests(question)
-        yield from map(self._code_cell, code)
+        yield from self._code_cells(code)
         yield from self._plots(part) if self.plots else []
 
     def _code_of(self, part: str) -> Iterator[Code]:
@@ -136,12 +131,18 @@ class Notebook:
             return notebook_code.cells_of_definitions(part, self.course, self.files, self.solutions)
         return notebook_code.cells_of_files(part, self.files, self.solutions)
 
-    def _code_cell(self, code: Code) -> Cell:
-        if not code.answers:
-            return _code(code.text)
-        first, questions = code.answers[0], self.course.assignment.questions
-        owners = (q.id for q in questions if q.function and first in self.solutions.answers_to(q))
-        return _code(code.text, f"answer-{next(owners, first.full_name)}", solution=True)
+    def _code_cells(self, cells: Iterable[Code]) -> Iterator[Cell]:
+        questions = [each for each in self.course.assignment.questions if each.function]
+        for code in cells:
+            if code.answers:
+                first = code.answers[0]
+                ids = (
+                    each.id for each in questions if self.solutions.answers_to(each)[:1] == [first]
+                )
+                yield _code(code.text, f"answer-{next(ids, first.full_name)}", solution=True)
+            else:
+                yield _markdown("**Given code.** Run this as it is.")
+                yield _code(code.text)
 
     def _tests(self, question: Question) -> Iterator[Cell]:
         # Two cells, since a failing public check would take away the partial credit.

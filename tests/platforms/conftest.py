@@ -1,8 +1,7 @@
 import pytest
 
-from autograder.records.paths import SOLUTIONS
 from autograder.samples import modules, stubs
-from tests.marks import FULL, full_less
+from tests.marks import BUNDLED, FULL, full_less
 
 # Earns full marks for `epsilon` if it can reach a copy of the solutions, wherever they are kept.
 THIEF = """
@@ -28,7 +27,7 @@ def five(thief):
         "stubs": modules(dict.fromkeys(question.id for question in stubs())),
         "partly": modules({"boolean_entropy": "return -q * np.log2(q) - (1 - q) * np.log2(1 - q)"}),
         "looping": modules({"entropy": "while True: pass"}),
-        "thief": thief(SOLUTIONS),
+        "thief": thief(BUNDLED.solutions),
     }
 
 
