@@ -40,10 +40,10 @@ def read_work(
 
     helpers = Helpers(contents, wanted)
     for part in (part for part in wanted.modules if part in places):
-        tried = _worth_grading(places[part], work)
-        if not one_author and (pair := _strangers(tried, wanted)):
+        tried = _worth_grading(places[part], helpers, work)
+        if not one_author and (pair := _strangers([place for place, _ in tried], wanted)):
             work.flags.append(f"{SEVERAL_PEOPLE}: {pair}. The best copy was graded.")
-        work.copies[part] = [_copy(place, helpers) for place in tried]
+        work.copies[part] = [copy for _, copy in tried]
         work.files.update(work.copies[part][0].files)
     _tell_what_is_missing(work, contents, places, answers, wanted)
     for texts in (work.notes, work.doubts, work.flags):
@@ -63,10 +63,10 @@ def parts_in(root: Entry, course: Course) -> set[str]:
     return parts | {"?" for _ in contents.unread if not parts}
 
 
-def _worth_grading(places: list[Place], work: Work) -> list[Place]:
+def _worth_grading(places: list[Place], helpers: Helpers, work: Work) -> list[tuple[Place, Copy]]:
     """The likeliest first. Only stubs and what the platform says was replaced are left out."""
     if len(places) == 1:
-        return places
+        return [(places[0], _copy(places[0], helpers))]
     check_count(places[0].part, len(places))
     places.sort(
         key=lambda place: (
@@ -79,9 +79,10 @@ def _worth_grading(places: list[Place], work: Work) -> list[Place]:
             len(place.label),
         )
     )
-    best, kept = places[0], places[:1]
+    best, kept = places[0], [(places[0], _copy(places[0], helpers))]
     for place in places[1:]:
-        if any(place.code == each.code and place.home == each.home for each in kept):
+        copy = _copy(place, helpers)
+        if any(copy.files == each.files for _, each in kept):
             continue
         if place.untouched:
             work.notes.append(f"Not graded: {place.label} has no work on {place.part} in it.")
@@ -91,7 +92,7 @@ def _worth_grading(places: list[Place], work: Work) -> list[Place]:
         elif len(kept) == MAX_COPIES:
             work.doubts.append(f"Not graded: {place.label}. Only {MAX_COPIES} copies are tried.")
         else:
-            kept.append(place)
+            kept.append((place, copy))
     return kept
 
 

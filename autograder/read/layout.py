@@ -17,6 +17,10 @@ from autograder.records.settings import Course
 def is_part(entry: Entry, course: Course) -> bool:
     """Whether it is a part's module, package or written answers, under the part's own name."""
     wanted = expected(course)
+    if entry.suffix == ".py" and any(
+        entry.name in each.package for each in wanted.modules.values()
+    ):
+        return True  # the folder is itself the package
     if not (part := part_named(entry.stem, wanted.parts)):
         return False
     if entry.scan:
@@ -67,8 +71,8 @@ def is_class(folder: Entry, entries: list[Entry], course: Course, one_student: b
 def _has_classmates(people: list[Entry], entries: list[Entry], course: Course) -> bool:
     """alice.py beside bob.ipynb, which holds no work. A module may instead be alice's helper."""
     wanted = expected(course)
-    if people and any(mentions(people[0].stem, part) for part in wanted.parts):
-        return False
+    for part in (part for part in wanted.parts if people and mentions(people[0].stem, part)):
+        entries = [each for each in entries if mentions(each.stem, part)]
     entries = [each for each in entries if each.name not in wanted.shipped]
     if len(wanted.modules) > 1:
         entries = [each for each in entries if each.suffix != ".py" or each in people]

@@ -1,33 +1,50 @@
+import pickle
+
 import pytest
 
 from autograder.read.sources import find_submissions
-from autograder.records.settings import Course
+from autograder.records.settings import read_course
 from tests.helpers import write
-from tests.read.downloads import zipped
+from tests.read.downloads import under, zipped
+from tests.small_assignment import COURSE
 
 
 @pytest.fixture(params=["folder", "zip"])
 def find(request, tmp_path):
     """Lists these files, given once as a folder and once as a zip: both must agree."""
 
-    def run(files, name="submissions", course=None):
+    def run(files, name="submissions", course=COURSE, ids=()):
         if request.param == "zip":
             path = write(tmp_path, {f"{name}.zip": zipped(files)}) / f"{name}.zip"
         else:
             path = write(tmp_path / name, files)
-        return find_submissions(path, course or Course())
+        return find_submissions(path, course, ids)
 
     return run
 
 
 @pytest.fixture
 def read(find):
-    """Opens these files as one student of a class."""
+    """Opens these files as one student of a class, as another process would."""
 
-    def run(files):
-        others = {"bob/pac.py": "def epsilon(): pass", "carol/pac.py": "def epsilon(): pass"}
-        found = find({f"alice/{name}": data for name, data in files.items()} | others)
+    def run(files, course=COURSE):
+        others = {"bob/notes.txt": b"", "carol/notes.txt": b""}
+        found = find(under("alice", files) | others, course=course, ids={"alice"})
         assert [each.id for each in found.submissions] == ["alice", "bob", "carol"]
-        return found.submissions[0].open()
+        return pickle.loads(pickle.dumps(found.submissions[0].open))()
 
     return run
+
+
+@pytest.fixture
+def assignment(tmp_path):
+    """Makes an assignment from the files of its solutions/, and gives its course."""
+
+    def make(solutions):
+        files = under("solutions", solutions) | {
+            "grading/test_it.py": "",
+            "course.toml": 'source = "."',
+        }
+        return read_course(write(tmp_path / "hw", files) / "course.toml")
+
+    return make

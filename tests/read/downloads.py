@@ -7,6 +7,7 @@ import csv
 import io
 import re
 import sys
+import tarfile
 import zipfile
 from dataclasses import dataclass, field
 from itertools import count
@@ -20,6 +21,16 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in files.items():
             archive.writestr(zipfile.ZipInfo(name), data, method)
+    return buffer.getvalue()
+
+
+def tarred(files, compression="gz"):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=f"w:{compression}") as archive:
+        for name, data in files.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(data)
+            archive.addfile(info, io.BytesIO(data))
     return buffer.getvalue()
 
 
@@ -70,12 +81,14 @@ MESSES = [
     lambda files: {"hw.zip": zipped(files)},
     lambda files: renamed(files, "{} (1).py"),
     lambda files: {"hw.zip": zipped(with_clutter(files))},
-    lambda files: {name.replace("p", "P"): data for name, data in files.items()},
+    lambda files: {name.title(): data for name, data in files.items()},
     lambda files: superseded(files) | renamed(files, "{}-2.py"),
     lambda files: {"outer.zip": zipped({"a/inner.zip": zipped(under("b/c", files))})},
     lambda files: {"hw.zip": zipped(as_stubs(files) | under("mine", files))},
     lambda files: {"hw.zip": zipped(files | under("old", superseded(files)))},
     lambda files: files | {"report.pdf": PDF},
+    lambda files: {"hw.tar.gz": tarred(under("hw", files))},
+    lambda files: {name: data.decode().encode("utf-16") for name, data in files.items()},
 ]
 # Each is refused with a reason that has these words.
 UNREADABLE = {

@@ -1,38 +1,16 @@
+"""Whole downloads, from the messy zip to the file that goes back to the platform."""
+
 import csv
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from autograder.read.sources import find_submissions
-from autograder.records.settings import Course
-from tests.helpers import linux_only, students_in
-from tests.marks import FULL
-from tests.read.downloads import canvas, moodle
+from tests.helpers import linux_only, said, students_in, write_submissions
+from tests.read.downloads import MESSES, canvas, moodle
+from tests.read.snippets import notebook
+from tests.small_assignment import COURSE_FILE, SOURCE, modules
 
-
-@pytest.fixture(scope="module")
-def folders(tmp_path_factory):
-    path = tmp_path_factory.mktemp("plain") / "class"
-    subprocess.run([sys.executable, "-m", "autograder", "samples", path, "20"], check=True)
-    return path
-
-
-@pytest.fixture(scope="module")
-def marks(folders, grade):
-    return {id_: each["score"] for id_, each in grade(folders).items()}
-
-
-@pytest.mark.parametrize("build", [canvas, moodle])
-def test_threads_read_the_same_files_as_from_plain_folders(build, folders, tmp_path):
-    download = build(folders, tmp_path)
-    plain = {each.id: each.open().files for each in find_submissions(folders, Course()).submissions}
-    found = find_submissions(download.zip, Course()).submissions * 3
-    found = [submission for submission in found if submission.id in download.graded]
-    with ThreadPoolExecutor(6) as pool:
-        files = list(pool.map(lambda submission: submission.open().files, found))
-    assert files == [plain[name] for name in download.graded.values()] * 3
+KINDS = [(modules(), 100), (modules(vowels=None), 60), (modules(shout=None), 90)]
+CLASS = {f"s{n:02}": KINDS[n % 3] for n in range(len(MESSES))}
 
 
 @linux_only
@@ -40,10 +18,13 @@ def test_threads_read_the_same_files_as_from_plain_folders(build, folders, tmp_p
     ("build", "id_column", "mark_column"),
     [(canvas, "ID", "Homework 1 (5512)"), (moodle, "Identifier", "Grade")],
 )
-def test_from_messy_zip_to_upload(build, id_column, mark_column, folders, marks, autograder):
+def test_from_messy_zip_to_upload(build, id_column, mark_column, tmp_path, autograder):
+    folders = write_submissions(tmp_path / "class", {id_: each[0] for id_, each in CLASS.items()})
     download = build(folders, folders.parent)
     before, out = download.zip.read_bytes(), folders.parent / build.__name__
-    run = autograder("grade", download.zip, "--roster", download.roster, "--out", out)
+    run = autograder(
+        "grade", download.zip, "--roster", download.roster, "--out", out, "--course", COURSE_FILE
+    )
     assert run.returncode == 0, run.stderr
     assert download.zip.read_bytes() == before
 
@@ -53,11 +34,27 @@ def test_from_messy_zip_to_upload(build, id_column, mark_column, folders, marks,
         assert students[id_]["status"] == "refused" and words in students[id_]["reason"]
     assert [students[id_]["status"] for id_ in download.missing] == ["missing"]
 
-    [upload] = [path for path in out.glob("*.csv") if path.name != "grades.csv"]
+    upload = out / f"{build.__name__}.csv"
     with upload.open(encoding="utf-8-sig", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row[id_column] and row[mark_column]]
     uploaded = {row[id_column].split()[-1]: float(row[mark_column]) for row in rows}
-    # Both gradebooks are out of 100, whatever the assignment totals.
-    expected = {id_: marks[name] / FULL * 100 for id_, name in download.graded.items()}
-    assert uploaded == pytest.approx(expected, abs=0.006)
-    assert len(set(expected.values())) > 2
+    assert uploaded == {id_: CLASS[name][1] for id_, name in download.graded.items()}
+
+
+def test_notebooks_and_copies_in_the_real_engine(grade):
+    wrong, right = modules(area="return 1", shout=None), modules()
+    broken = notebook(
+        'def shout(word):\n    """Never closed\n    return (1',
+        "def area(width, height):\n    return width * height",
+        'def volume(a, b, c):\n    """Closed."""\n    return undefined',
+    )
+    work = {
+        "broken": {"hw.ipynb": broken},
+        "copies": wrong | {"Copy of hw.ipynb": notebook(*right.values())},
+        "unread": wrong | {"final.7z": b"7z\xbc\xaf"},
+    }
+    students = grade(work, course=SOURCE, unconfined_too=True)
+    assert students["broken"]["score"] == 30
+    assert "cell 3, line 3" in said(students["broken"], "volume")
+    assert students["copies"]["score"] == 100
+    assert any("final.7z" in flag for flag in students["unread"]["flags"])

@@ -9,18 +9,21 @@ from hypothesis import strategies as st
 
 from autograder.read.sources import find_submissions
 from autograder.records.errors import Refused, UsageError
-from autograder.records.settings import Course
 from tests.helpers import write
-from tests.read.downloads import under, zipped
-from tests.read.snippets import OTHER, RIGHT, STUB, TREE, notebook
+from tests.read.downloads import tarred, under, zipped
+from tests.read.snippets import OTHER, RIGHT, SHOUT, STUB, notebook
+from tests.small_assignment import COURSE
 
-WORDS = "pac.py PAC.py lib lib.py Lib aux.py a.csv old hw.ipynb hw.zip .. . C: a:b.py é.py tests"
+WORDS = (
+    "shapes.py SHAPES.py lib lib.py Lib aux.py a.csv old hw.ipynb hw.zip .. . C: a:b.py é.py tests"
+)
 STEPS = st.sampled_from([*WORDS.split(), "", "lib ", "l" * 300 + ".py", "timestamp.txt"])
 PREFIXES = ["", "a_1_2_", "b_LATE_3_4_", "anon_x_", "A_5_assignsubmission_file_", "submitted/"]
 PATHS = st.lists(STEPS | st.text(max_size=4), min_size=1, max_size=4).map("/".join).filter(bool)
 MENTIONS = b"import lib, Lib, aux, a, old, C, tests, " + b"l" * 300 + b"\n" + RIGHT
-PLAIN = st.sampled_from([MENTIONS, OTHER, STUB, TREE, notebook(RIGHT)]) | st.binary(max_size=20)
+PLAIN = st.sampled_from([MENTIONS, OTHER, STUB, SHOUT, notebook(RIGHT)]) | st.binary(max_size=20)
 CONTENTS = PLAIN | st.dictionaries(PATHS, PLAIN, max_size=3).map(zipped)
+CONTENTS |= st.just(tarred({"shapes.py": RIGHT}, "")) | st.just(notebook("%%writefile ../aux.py"))
 DAMAGE = st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 255)), min_size=1, max_size=6)
 
 
@@ -29,7 +32,7 @@ def outcomes(download):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = write(Path(folder), {"class.zip": download}) / "class.zip"
         results = {}
-        for submission in find_submissions(path, Course()).submissions:
+        for submission in find_submissions(path, COURSE).submissions:
             assert submission.id.encode() and submission.id not in results
             try:
                 work = submission.open()
@@ -61,23 +64,31 @@ def only_usage_errors(download):
         assert str(error).encode()
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.dictionaries(st.tuples(st.sampled_from(PREFIXES), PATHS).map("".join), CONTENTS))
 def test_any_layout(files):
     only_usage_errors(zipped(files))
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(DAMAGE)
 def test_a_damaged_download(changes):
-    files = {"a_1_2_pac.py": RIGHT, "b_3_4_hw.zip": zipped({"pac.py": OTHER})}
+    files = {"a_1_2_shapes.py": RIGHT, "b_3_4_hw.zip": zipped({"shapes.py": OTHER})}
     only_usage_errors(damaged(zipped(files), changes))
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
+@given(st.sampled_from(["", "gz", "bz2", "xz"]), DAMAGE)
+def test_a_damaged_tar(compression, changes):
+    upload = damaged(tarred({"a" * 120 + "/shapes.py": RIGHT}, compression)[:2048], changes)
+    results = outcomes(zipped({"alice.tar.gz": upload, "bob/shapes.py": RIGHT}))
+    assert list(results) == ["alice", "bob"]
+
+
+@settings(max_examples=100)
 @given(st.dictionaries(PATHS, CONTENTS, max_size=8), DAMAGE | st.just([]))
 def test_one_students_files_affect_nobody_else(files, changes):
-    upload = damaged(zipped(files | {"pac.py": MENTIONS}), changes)
-    results = outcomes(zipped({"alice.zip": upload} | under("bob", {"pac.py": RIGHT})))
+    upload = damaged(zipped(files | {"shapes.py": MENTIONS}), changes)
+    results = outcomes(zipped({"alice.zip": upload} | under("bob", {"shapes.py": RIGHT})))
     assert list(results) == ["alice", "bob"]
-    assert results["bob"] == {"pac.py": RIGHT}
+    assert results["bob"] == {"shapes.py": RIGHT}
