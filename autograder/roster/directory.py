@@ -23,8 +23,8 @@ class Directory:
                 self.logins[login].append(id_)
             # Some Brightspace sites put a login before the name.
             if student.name and not student.alias:
-                for words in {_words(f"{login} {student.name}") for login in ["", *logins]}:
-                    self.names[words].append(id_)
+                for name in {words(f"{login} {student.name}") for login in ["", *logins]}:
+                    self.names[name].append(id_)
             if student.group:
                 self.groups[letters(student.group)].add(group_key(student.group))
 
@@ -33,7 +33,7 @@ class Directory:
         if chosen := self.aliases.get(folded(submission.id)):
             return chosen
         if submission.platform == "brightspace":
-            named = self.names.get(_words(submission.name), [])
+            named = self.names.get(words(submission.name), [])
             if submission.id in named:
                 return [submission.id]
             # Its number is in no column of Brightspace's gradebook, so a match would be chance.
@@ -60,10 +60,10 @@ class Directory:
         """Moodle numbers groups apart from participants, so a group may have a student's number."""
         if self.platform != "moodle":
             return False
-        ours, theirs = _words(submission.name), _words(self.students[submission.id].name)
+        ours, theirs = words(submission.name), words(self.students[submission.id].name)
         if ours == theirs or not submission.name:
             return False
-        prefix = _words(self.students[submission.id].upload_row[0].rstrip("0123456789"))
+        prefix = words(self.students[submission.id].upload_row[0].rstrip("0123456789"))
         anonymous = ours - {submission.id} <= prefix | {"participant"}
         stranger = bool(theirs) and ours.isdisjoint(theirs) and not anonymous
         return stranger or (not anonymous and bool(self.group(submission)))
@@ -74,7 +74,7 @@ def letters(name: str) -> str:
     return re.sub(r"[\W_]+", "", folded(name))
 
 
-def _words(name: str) -> frozenset[str]:
+def words(name: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+", re.sub("['’]", "", folded(name))))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from autograder.records.errors import UsageError
 from autograder.records.submission import Submission
 from autograder.roster.columns import Roster, Student
-from autograder.roster.directory import Directory, folded, group_key, letters
+from autograder.roster.directory import Directory, folded, group_key, letters, words
 from autograder.roster.platforms import canvas
 
 MAX_MEMBERS = 12
@@ -68,11 +68,6 @@ def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Pair
     for entry in entries.values():
         if entry.submission and spellings[folded(entry.submission.id)] > 1:
             entry.flags.append("Another submission's id differs from this one only by case.")
-        if entry.submission and entry.submission.group and _is_ungrouped(entry, directory):
-            entry.flags.append(
-                f"This is the work of the group {entry.submission.group}. Its other members get "
-                "the mark once the roster has a `group` column."
-            )
     for members in groups.values():
         _check_group(members)
     return [e for _, e in sorted(entries.items()) if e.student.expected or e.hand_ins]
@@ -89,7 +84,24 @@ def match_warnings(entries: list[Pairing], roster: Roster | None) -> list[str]:
                 warnings.append(f"This download is anonymous. {canvas.ANONYMOUS}")
         elif roster:
             warnings.append("No submission matches the roster. Is it the right roster?")
+    elif _canvas_groups_are_unlisted(entries):
+        warnings.append(
+            "This looks like Canvas's download of a group assignment, which names one member of "
+            "each group. The others get the mark once the roster has a `group` column."
+        )
     return warnings
+
+
+def _canvas_groups_are_unlisted(entries: list[Pairing]) -> bool:
+    """Canvas's gradebook has no groups. The sign is that most files bear nobody's name."""
+    if any(e.student.group for e in entries) or all(e.submission for e in entries):
+        return False
+    strange = [
+        not any(word in letters(e.submission.name) for word in words(e.student.name))
+        for e in entries
+        if e.submission and e.submission.platform == "canvas" and e.student.name
+    ]
+    return sum(strange) * 2 > len(strange)
 
 
 def _unmatched(submission: Submission, similar: list[str], in_doubt: bool) -> str:
@@ -110,12 +122,6 @@ def _join_groups(entries: Iterable[Pairing]) -> dict[str, list[Pairing]]:
             entry.members = groups[group_key(entry.student.group)]
             entry.members.append(entry)
     return dict(groups)
-
-
-def _is_ungrouped(entry: Pairing, directory: Directory) -> bool:
-    """Someone who matches nobody has been told about the `group` column already."""
-    is_known = entry.student.id in directory.students or not directory.students
-    return is_known and not entry.student.group
 
 
 def _check_group(members: list[Pairing]) -> None:

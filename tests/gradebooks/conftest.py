@@ -3,40 +3,6 @@ import io
 
 import pytest
 
-from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult
-from autograder.records.settings import Course
-from autograder.roster.students import read_roster
-
-
-@pytest.fixture(scope="session")
-def roster_of(tmp_path_factory):
-    path = tmp_path_factory.mktemp("roster") / "roster.csv"
-
-    def read(content, **settings):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_roster(path, Course(**settings))
-
-    return read
-
-
-@pytest.fixture(scope="session")
-def results_for():
-    """Results to hand to the writers: the nth student scores n mod 11 out of 10."""
-
-    def make(ids, message="entropy([0.5, 0.5])\n  returned 0.693147\n  expected 1.0", **fields):
-        students = []
-        for n, id_ in enumerate(ids):
-            score = float(n % 11)
-            questions = {"entropy": QuestionResult(score, 10.0, "wrong", [message], ["nats"])}
-            students.append(
-                StudentResult(id_, "graded", score, score, questions=questions, **fields)
-            )
-        parts = [PartOutline("Decision trees", ["entropy"])]
-        hints = {"entropy": {"nats": "Which base?"}}
-        return Results(max_score=10.0, students=students, parts=parts, hints=hints)
-
-    return make
-
 
 @pytest.fixture(scope="session")
 def csv_rows():

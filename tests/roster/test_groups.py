@@ -77,12 +77,14 @@ def test_a_column_of_sections_is_refused(scored):
 
 def test_a_canvas_group_download(scored):
     gradebook = "Student,ID,Section,HW (5),group\nSample One,1,A,,T\nSample Two,2,A,,T\n"
-    download = [work("2", 70, "team7", group="team7", platform="canvas")]
+    download = [work("2", 70, "team7", platform="canvas")]
     run = scored(gradebook, download)
     assert run.scores == {"1": 70, "2": 70} and not run.flags
     assert all(student.upload_row for student in run.results.students)
     run = scored(gradebook.replace("group", "notes"), download)
-    assert run.scores == {"1": None, "2": 70} and "`group` column" in run.flags["2"]
+    assert run.scores == {"1": None, "2": 70} and "`group` column" in run.warnings
+    own = [work("2", 70, "twosample", platform="canvas")]
+    assert not scored(gradebook.replace("group", "notes"), own).warnings
 
 
 def test_a_moodle_download_with_a_folder_for_each_group(scored):
