@@ -3,19 +3,12 @@
 They go from small to large, and you can add your own. The hidden tests use other inputs.
 """
 
-import copy
-import math
-import numbers
-import warnings
+from contextlib import suppress
 
 import numpy as np
 from numpy import array
 
 T, F = True, False
-UNDEFINED = "undefined"  # NaN, infinity, a division by zero or a logarithm of zero
-INEXACT = "inexact"  # a large count whose last digits are wrong
-# What the math module says of a logarithm or a root, before Python 3.14 and since.
-OUTSIDE_DOMAIN = ("math domain error", "expected a positive", "expected a nonnegative")
 
 # The slides' lunch table, x1 to x12.
 PRICE = array(["High", "Low", "Medium"])[[0, 1, 2, 2, 0, 0, 1, 1, 0, 0, 2, 1]]
@@ -25,6 +18,12 @@ GOOD = array([T, T, T, T, F, T, F, F, F, F, F, F])
 
 # Two attributes that each tell something about the labels, and one that tells nothing.
 SIZE, SHAPE, SAME = array(["S", "S", "L", "L"]), array(["o", "x", "x", "x"]), array([7, 7, 7, 7])
+
+
+def above_the_threshold(accuracy, settings):
+    """a held-out accuracy above {accuracy_threshold}"""
+    return accuracy > settings["accuracy_threshold"]
+
 
 EXAMPLES = {
     # The arguments are w before the call, x and y.
@@ -46,6 +45,7 @@ EXAMPLES = {
     "mistake_bound": [
         ((array([[2.0, 2, 1], [0, -1, 1]]), array([0.0, 2, 0])), 36.0),
         ((array([[1.0, 1], [-3, 1], [2, 1]]), array([2.25, -1])), 60.625),
+        ((array([[3.0, 1]]), array([0.5, 0])), 2.5),
         ((array([[0.5, 0, 1], [-1, 2.5, 1]]), array([3.0, -1, 0.5])), 84.5625),
     ],
     "entropy": [
@@ -56,6 +56,7 @@ EXAMPLES = {
         ((array([0.5, 0.0, 0.5]),), 1.0),
         ((array([0.25, 0.75, 0.0]),), 0.811278124),
         ((array([5 / 12, 7 / 12]),), 0.979868757),
+        ((np.full(10, 0.1),), 3.321928095),  # as floats, ten tenths do not sum to exactly 1
     ],
     "boolean_entropy": [
         ((0.5,), 1.0),
@@ -71,6 +72,11 @@ EXAMPLES = {
         ((SIZE, array([T, F, T, T]), array([3.0, 3, 1, 1])), 0.75),
         ((SIZE, array([T, F, F, F]), array([1.0, 3, 2, 2])), 0.405639062),
         ((array([1, 2, 2, 3, 3]), array([F, T, F, T, F])), 0.8),
+        ((SAME, array([T, F, T, T])), 0.811278124),
+        ((SIZE, array([T, T, T, T])), 0.0),
+        ((SIZE, array([F, F, F, F])), 0.0),
+        ((array(["S"]), array([F])), 0.0),
+        ((SIZE, array([T, F, T, T]), array([0.03, 0.03, 0.01, 0.01])), 0.75),
         ((PRICE, GOOD), 0.904563),
         ((FOOD, GOOD), 0.729574),
     ],
@@ -80,6 +86,9 @@ EXAMPLES = {
         ((SHAPE, array([T, F, T, T])), 0.122556249),
         ((SAME, array([T, F, T, T])), 0.0),
         ((SIZE, array([T, F, T, T]), array([3.0, 3, 1, 1])), 0.204434003),
+        ((SIZE, array([T, T, T, T])), 0.0),
+        ((SIZE, array([F, F, F, F])), 0.0),
+        ((array([1, 2, 2, 3, 3]), array([F, T, F, T, F])), 0.170950594),
         ((PRICE, GOOD), 0.075306),
         ((RUSH, GOOD), 0.000590),
         ((FOOD, GOOD), 0.250295),
@@ -92,6 +101,8 @@ EXAMPLES = {
         (({"Size": SIZE, "Shape": SHAPE}, array([T, F, T, T])), "Size"),
         (({"Size": SIZE, "Shape": SHAPE}, array([T, F, T, T]), array([9.0, 9, 1, 1])), "Shape"),
         (({"Size": SIZE, "Same": SAME, "Shape": SHAPE}, array([T, T, F, F])), "Size"),
+        (({"Shape": SHAPE}, array([T, T, F, F])), "Shape"),
+        (({"Size": SIZE, "Shape": SHAPE}, array([F, F, F, F])), {"Size", "Shape"}),
         (({"Price": PRICE, "Food Type": FOOD, "Rush?": RUSH}, GOOD), "Food Type"),
     ],
     "weighted_error": [
@@ -99,6 +110,7 @@ EXAMPLES = {
         ((array([T, F]), array([T, F]), array([0.25, 0.75])), 0.0),
         ((array([F, T, T, F]), array([T, F, T, F]), array([0.1, 0.2, 0.3, 0.4])), 0.3),
         ((array([F, T]), array([T, F]), array([0.25, 0.75])), 1.0),
+        ((array([T]), array([F]), array([1.0])), 1.0),
         ((array([T, T, T]), array([T, F, T]), np.full(3, 1 / 3)), 0.333333333),
         (
             (
@@ -120,6 +132,7 @@ EXAMPLES = {
         ((array([0.2, 0.2, 0.6]), array([F, T, T]), 0.2), [0.5, 0.125, 0.375]),
         ((array([0.1, 0.3, 0.6]), array([F, F, T]), 0.4), [0.125, 0.375, 0.5]),
         ((array([0.05, 0.75, 0.2]), array([T, F, T]), 0.75), [0.1, 0.5, 0.4]),
+        ((array([0.5, 0.3, 0.2]), array([F, T, T]), 0.5), [0.5, 0.3, 0.2]),
         ((array([0.25, 0.25, 0.5]), array([F, T, T]), 0.25), [0.5, 0.166666667, 0.333333333]),
         (
             (np.full(12, 1 / 12), array([T, T, T, T, T, T, T, F, F, F, F, T]), 4 / 12),
@@ -141,14 +154,17 @@ EXAMPLES = {
     "hypothesis_space_size": [
         (([3],), 8),
         (([2, 3],), 64),
+        (([1, 4],), 16),
         (([3, 6],), 262144),
         (([3, 4, 2],), 16777216),
         (([7, 10],), 1180591620717411303424),
         (([5, 5, 6, 7],), 2**1050),
+        (([50, 100],), 2**5000),
     ],
     "epsilon": [
         ((1, [2, 5]), 0.1),
         ((0, [3]), 0.0),
+        ((4, [1, 4]), 1.0),
         ((3, [3, 4, 2]), 0.125),
         ((2, [3, 3]), 0.222222222),
     ],
@@ -165,119 +181,65 @@ EXAMPLES = {
         ((3, 1), 4),
         ((3, 0), 1),
         ((4, 4), 16),
+        ((0, 0), 1),
         ((12, 2), 79),
         ((12, 3), 299),
         ((20, 10), 616666),
         ((70, 69), 1180591620717411303423),
+        ((1000, 2), 500501),
     ],
     "probability_approximately_correct": [
         ((3, 1), 0.5),
         ((3, 0), 0.125),
         ((4, 4), 1.0),
+        ((0, 0), 1.0),
         ((12, 2), 0.019287109375),
         ((12, 3), 0.072998046875),
         ((20, 10), 0.588098526),
         ((70, 1), 6.013933925505532e-20),
+        ((1000, 2), 500501 / 2**1000),
     ],
-    # The right answer is any accuracy above the course's threshold. The argument is the epochs.
-    "accuracy": [((10,), None)],
+    # The argument is the number of epochs.
+    "accuracy": [((10,), above_the_threshold)],
 }
 
 
 def run_update(module, w, x, y):
-    model = module.Perceptron()
-    model.w = w
+    """With self.w = {w}, update({x}, {y})"""
+    model = new_model(module, w)
     return {"returns": model.update(x, y), "w": model.w}
 
 
 def run_accuracy(module, epochs):
-    """Trains with its own loop, as the grader does, so that only `update` counts."""
+    """{epochs} epochs of your update on the breast cancer data"""
     from course_data import load_breast_cancer
 
     X_train, X_test, y_train, y_test = load_breast_cancer()
-    model = module.Perceptron()
-    model.w = np.zeros(X_train.shape[1] + 1)
+    model = new_model(module, np.zeros(X_train.shape[1] + 1))
     for _ in range(epochs):
         for x, y in zip(X_train, y_train.tolist(), strict=True):
             model.update(np.append(x, 1), y)
     return np.mean(np.sign([np.append(x, 1) @ model.w for x in X_test]) == y_test)
 
 
+def new_model(module, w):
+    """As the grader makes it: with whatever the given code sets, so that only `update` counts."""
+    model = module.Perceptron.__new__(module.Perceptron)
+    with suppress(Exception):
+        model.__init__()
+    with suppress(Exception):
+        model.fit(np.zeros((0, len(w) - 1)), np.zeros(0, dtype=int))
+    model.w = w
+    return model
+
+
+# For a question that is more than one call. The docstring is how a failure shows the call.
 RUNNERS = {"update": run_update, "accuracy": run_accuracy}
 
+# A PAC probability can be tiny, so it is held to the relative tolerance alone.
+RELATIVE = {"probability_approximately_correct"}
 
-def attempt(question_id, module, arguments):
-    """What one call gives, as plain data, or else the exception that it raised."""
-    arguments = copy.deepcopy(arguments)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            if question_id in RUNNERS:
-                return plain(RUNNERS[question_id](module, *arguments))
-            return plain(getattr(module, question_id)(*arguments))
-    except (Exception, SystemExit) as error:
-        return error
-
-
-def plain(value):
-    """The same value in Python's own types, whichever NumPy or pandas type it came in."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, numbers.Number) and not isinstance(value, complex):
-        return int(value) if getattr(value, "denominator", None) == 1 else float(value)
-    return f"<a {type(value).__name__}>"
-
-
-def observation(outcome, expected=None):
-    """An outcome without the details in which two forms of the same mistake differ."""
-    if isinstance(outcome, BaseException):
-        if isinstance(outcome, ArithmeticError) or str(outcome).startswith(OUTSIDE_DOMAIN):
-            return UNDEFINED
-        return f"<{type(outcome).__name__}>"
-    if isinstance(outcome, float) and not math.isfinite(outcome):
-        return UNDEFINED
-    if isinstance(outcome, dict):
-        return {key: observation(each) for key, each in outcome.items()}
-    if isinstance(outcome, list):
-        paired = isinstance(expected, list) and len(expected) == len(outcome)
-        entries = list(map(observation, outcome, expected if paired else [None] * len(outcome)))
-        return UNDEFINED if UNDEFINED in entries else entries
-    if isinstance(expected, set) and isinstance(outcome, str) and outcome in expected:
-        return min(expected)
-    if isinstance(expected, float) and isinstance(outcome, float):
-        gap = round(abs(outcome - expected), 12)
-        if gap in (0.005, 0.0005):  # rounding error decides whether 0.125 becomes 0.12 or 0.13
-            return expected + gap
-    if isinstance(expected, int) and isinstance(outcome, int | float) and outcome != expected:
-        # Which digits are wrong depends on the order of a sum, and on the version of Python.
-        return INEXACT if abs(int(outcome) - expected) < expected // 10**12 else outcome
-    return outcome
-
-
-def observe(question_id, module):
-    """What the module gives on each public example of the question, as JSON data."""
-    return [
-        observation(attempt(question_id, module, arguments), expected)
-        for arguments, expected in EXAMPLES[question_id]
-    ]
-
-
-def absolute_tolerance(question_id):
-    """A PAC probability can be tiny, so it is held to the relative tolerance alone."""
-    return 0 if question_id == "probability_approximately_correct" else 1e-6
-
-
-def same(a, b, absolute):
-    """Whether two observations, or two lists of them, agree."""
-    if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(same(a[key], b[key], absolute) for key in a)
-    if isinstance(a, list) and isinstance(b, list):
-        return len(a) == len(b) and all(same(x, y, absolute) for x, y in zip(a, b, strict=True))
-    if {type(a), type(b)} in ({float}, {float, int}) and max(abs(a), abs(b)) < 2**53:
-        return math.isclose(a, b, rel_tol=1e-6, abs_tol=absolute)
-    return a == b  # a huge number is a count, and counts are exact
+# Code that lists the hypotheses is stopped on a small example, before a large one fills the memory.
+MEGABYTES = dict.fromkeys(
+    ["hypothesis_space_size", "consistent_hypotheses", "approximately_correct", *RELATIVE], 10
+)

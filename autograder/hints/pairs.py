@@ -1,10 +1,18 @@
 """Recognises two known mistakes in one function, from what each does alone."""
 
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from autograder.hints.relations import Relations, agree, is_number
-from autograder.records.catalogue import Mistake
+
+
+class Mistake(Protocol):
+    """A catalogue entry, or the public tests' record of one. They ship this file."""
+
+    name: str
+    hint: str
+    relation: str
+    credit: float
 
 
 class _Known(NamedTuple):

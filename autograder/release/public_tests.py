@@ -1,16 +1,275 @@
-"""Everything that a release generates under tests/."""
+"""The part of the public tests that comes from the engine: tests/checklist/, and what starts it."""
 
+import ast
+import doctest
 import json
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from dataclasses import asdict
+from importlib import import_module, invalidate_caches
+from typing import Any
 
+from autograder.hints.faults import returns_a_value
+from autograder.public import questions as public
+from autograder.public.guard import Stopped, guarded, silenced
+from autograder.public.judging import read_examples
+from autograder.public.recognising import observe
+from autograder.public.showing import labelled
+from autograder.public.trials import Examples, Trial
+from autograder.records import catalogue
+from autograder.records.assignment import PACKAGE, Assignment
+from autograder.records.errors import UsageError
+from autograder.records.outline import Function, outline
+from autograder.records.questions import Question
 from autograder.records.settings import Course
-from autograder.release.public_hints import generated_files
+from autograder.records.solution_markers import BEGIN
+from autograder.testing.compare import agrees
+
+FOLDER = "tests/checklist"
+ENGINE_IMPORT = re.compile(r"(?m)^from (autograder[\w.]+) import")
+CONFTEST = '''\
+"""Makes pytest end with a checklist of the questions. You need not read this file."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent{below}))
+
+pytest_plugins = ["checklist.plugin"]
+'''
+INIT = '''\
+"""Tries your code on the public examples and says what it found. You need not read these files."""
+'''
+TEST = '''\
+"""Tries each question on its docstring's examples, and on any in examples.py."""
+
+
+def test_examples(each_question, try_examples):
+    try_examples(each_question)
+'''
+PYTEST_INI = "[pytest]\npythonpath = . tests\naddopts = -q -rN --continue-on-collection-errors\n"
+OWN_SETTINGS = ("pytest.ini", "pytest.ini.j2", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
 def files(course: Course) -> dict[str, bytes]:
-    fields = ("id", "part", "function", "uses", "points")
-    questions = [{k: getattr(q, k) for k in fields} for q in course.questions if not q.manual]
-    listed = json.dumps(questions, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
-    has_examples = (course.assignment.solutions / "tests" / "examples.py").exists()
-    return {"tests/questions.json": listed.encode()} | (
-        generated_files(course) if has_examples else {}
+    """By their paths in the students' folder. Refuses an example that the reference fails."""
+    solutions = course.assignment.solutions
+    texts = {f"{FOLDER}/{name}": text for name, text in _engine_files().items()}
+    texts |= {f"{FOLDER}/__init__.py": INIT, f"{FOLDER}/test_questions.py": TEST}
+    texts[f"{FOLDER}/{public.FILE}"] = _as_json(describe(course))
+    if not any((solutions / name).exists() for name in OWN_SETTINGS):
+        texts["pytest.ini"] = PYTEST_INI
+    # At the top, it also serves tests that lie beside the modules.
+    places = ["tests/conftest.py", "conftest.py"][:: -1 if any(solutions.glob("test_*")) else 1]
+    if not (free := [name for name in places if not (solutions / name).exists()]):
+        raise UsageError(
+            "solutions/ has both conftest.py and tests/conftest.py. Merge them: "
+            "the public tests need one of those names"
+        )
+    texts[free[0]] = CONFTEST.format(below="" if "/" in free[0] else ' / "tests"')
+    return {name: text.encode() for name, text in texts.items()}
+
+
+def _engine_files() -> dict[str, str]:
+    """The plugin and every module that it imports, side by side in one package."""
+    texts, modules = {}, ["autograder.public.plugin"]
+    for module in modules:
+        text = PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py").read_text("utf-8")
+        modules += [
+            each for each in dict.fromkeys(ENGINE_IMPORT.findall(text)) if each not in modules
+        ]
+        name = f"{module.rpartition('.')[2]}.py"
+        assert name not in texts, f"two modules would ship as {name}"
+        texts[name] = ENGINE_IMPORT.sub(lambda m: f"from .{m[1].rpartition('.')[2]} import", text)
+    return texts
+
+
+def describe(course: Course) -> public.Assignment:
+    assignment = course.assignment
+    sources = {
+        path: data.decode("utf-8-sig")
+        for part in course.parts
+        if (assignment.solutions / part).is_dir() or (assignment.solutions / f"{part}.py").exists()
+        for path, data in assignment.source_of(part).items()
+        if path.endswith(".py")
+    }
+    declared = {each.id: each for each in course.questions} if assignment.declared else {}
+    questions = [_located(each, sources) for each in declared.values()] or _stubs(sources)
+    limits = course.limits
+    with _importing_from(assignment), silenced():
+        examples = Examples(
+            read_examples(assignment.solutions),
+            course.own_settings,
+            lambda _: guarded(lambda _: False, limits.question_seconds),
+        )
+        for question in (each for each in questions if not each.manual):
+            _record_docstrings(question, sources[question.path], examples)
+            if question.id in declared and not question.uses:
+                _record_mistakes(question, declared[question.id], assignment, examples)
+    return public.Assignment(
+        questions,
+        {path: _signatures(text) for path, text in sources.items()},
+        course.own_settings,
+        course.forbidden,
+        limits.call_seconds,
+        limits.question_seconds,
     )
+
+
+def _located(question: Question, sources: dict[str, str]) -> public.Question:
+    """In a package, a function's dotted name may start with its module's."""
+    if question.manual:
+        return public.Question(question.id, f"{question.part}.md", manual=True)
+    name = question.function or question.uses
+    for path, text in sources.items():
+        found = public.Question(question.id, path, uses=bool(question.uses))
+        if found.module.partition(".")[0] == question.part:
+            for each in [*outline(text).functions, *outline(text).classes]:
+                if each == name or ("/" in path and f".{found.module}.{each}".endswith(f".{name}")):
+                    found.function = each
+                    return found
+    raise UsageError(f"solutions/questions.toml: {question.part} defines no {name}")
+
+
+def _stubs(sources: dict[str, str]) -> list[public.Question]:
+    """With no questions.toml, the checklist has a line for each function that students write."""
+    stubs = [
+        public.Question("", path, name)
+        for path, text in sources.items()
+        for name, (*_, node) in outline(text).functions.items()
+        if BEGIN in "".join(outline(text).lines[node.lineno : node.body[-1].lineno])
+    ]
+    counts = Counter(each.name for each in stubs)
+    for each in stubs:
+        plain = counts[each.name] == 1 and not each.name.startswith("_")  # as a marker must be
+        each.id = each.name if plain else f"{each.module}.{each.function}"
+    return stubs
+
+
+@contextmanager
+def _importing_from(assignment: Assignment) -> Iterator[None]:
+    """Imports the reference afresh, whatever else of the same name this process has imported."""
+    folders = [assignment.solutions, assignment.solutions / "tests"]
+    names = {path.stem for folder in folders for path in folder.glob("*.py")} | {*assignment.parts}
+
+    def take_out() -> dict[str, Any]:
+        found = [name for name in sys.modules if name.partition(".")[0] in names]
+        return {name: sys.modules.pop(name) for name in found}
+
+    earlier, path = take_out(), sys.path[:]
+    sys.path[:0] = map(str, folders)
+    invalidate_caches()
+    try:
+        with chdir(assignment.root):  # so that data/ is where students have it
+            yield
+    finally:
+        take_out()
+        sys.modules.update(earlier)
+        sys.path[:] = path
+
+
+def _record_docstrings(question: public.Question, source: str, examples: Examples) -> None:
+    """Notes the reference's answers, which lets a student's be compared as values, not as text."""
+    module = import_module(question.module)
+    for name, text in _docstrings(source):
+        if not question.uses and f"{name}.".startswith(f"{question.function}."):
+            try:
+                found = doctest.DocTestParser().get_examples(text, name)
+            except ValueError as error:
+                raise UsageError(f"solutions/{question.path}: {error}") from error
+            steps = [
+                public.Step(e.source, e.want) for e in found if not e.options.get(doctest.SKIP)
+            ]
+            question.docstrings += [steps] if steps else []
+    steps = [step for each in question.docstrings for step in each]
+    for step, trial in zip(steps, examples.docstring_trials(question, module), strict=False):
+        step.prints = bool(trial.printed and step.want)
+    for step, trial in zip(steps, examples.docstring_trials(question, module), strict=False):
+        if trial.passed and not trial.error and "..." not in step.want:
+            step.right = _rounded(trial.answer)
+    if examples.runner(question):
+        question.docstrings = []
+    if failed := next((t for t in examples.trials(question, module) if not t.passed), None):
+        got = repr(failed.error) if failed.error else failed.got
+        raise UsageError(
+            f"solutions/{question.path}: the answer to {question.id} fails a public example. "
+            "Correct it, or end a docstring's with `# doctest: +SKIP`.\n"
+            + labelled(Call=failed.call, Expected=failed.wanted, Got=got)
+        )
+
+
+def _docstrings(source: str) -> Iterator[tuple[str, str]]:
+    for node in outline(source).tree.body:
+        if isinstance(node, ast.ClassDef):
+            yield node.name, ast.get_docstring(node) or ""
+    for name, (*_, function) in outline(source).functions.items():
+        parent = name.rpartition(".")[0]
+        if not parent or parent in outline(source).classes:  # an inner function is the answer's
+            yield name, ast.get_docstring(function) or ""
+
+
+def _record_mistakes(
+    question: public.Question, declared: Question, assignment: Assignment, examples: Examples
+) -> None:
+    """What each known mistake gives, unless the examples cannot tell it from a right answer."""
+    relative = examples.is_relative(question)
+    for mistake in catalogue.mistakes(assignment, declared):
+        seen: list[list[Any]] = []
+        for body in mistake.code:
+            module = catalogue.reference_with(assignment, declared, body)
+            trials = _unless_stopped(examples.telling_trials(question, module))
+            observed = _rounded(observe(trials))
+            if not all(each.passed for each in trials) and not any(
+                agrees(observed, each, relative) for each in seen
+            ):
+                seen.append(observed)
+        name, hint, relation = mistake.name, mistake.hint, mistake.relation
+        question.mistakes += [public.KnownMistake(name, hint, relation, each) for each in seen]
+
+
+def _unless_stopped(trials: Iterator[Trial]) -> list[Trial]:
+    finished = []
+    for trial in trials:
+        if isinstance(trial.error, Stopped):
+            return []
+        finished.append(trial)
+    return finished
+
+
+def _rounded(value: Any) -> Any:
+    """Without the last digits, which differ between machines, or a rounding error around 0."""
+    if isinstance(value, list):
+        return [_rounded(each) for each in value]
+    if isinstance(value, dict):
+        return {key: _rounded(each) for key, each in value.items()}
+    if isinstance(value, float) and abs(value) < 2**53:  # a larger one is a count
+        return 0.0 if 1e-18 < abs(value) < 1e-13 else float(f"{value:.9g}") + 0.0
+    return value
+
+
+def _signatures(source: str) -> str:
+    """All that `find_faults` needs of a module: its names, their arguments, and what returns."""
+
+    def lines(body: list[ast.stmt], indent: str) -> Iterator[str]:
+        for node in body:
+            if isinstance(node, ast.ClassDef):
+                yield f"{indent}class {node.name}:"
+                yield from list(lines(node.body, f"{indent} ")) or [f"{indent} pass"]
+            elif isinstance(node, Function):
+                given = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+                required = len(given) - len(node.args.defaults)
+                names = given[:required] + [f"{each}=_" for each in given[required:]]
+                names += ["*_"] * bool(node.args.vararg or node.decorator_list)
+                result = "return _" if returns_a_value(node) else "return"
+                yield f"{indent}def {node.name}({', '.join(names)}): {result}"
+
+    return "\n".join(lines(outline(source).tree.body, ""))
+
+
+def _as_json(assignment: public.Assignment) -> str:
+    """With a line for each question's step and mistake, so that a change is easy to read."""
+    text = json.dumps(asdict(assignment), ensure_ascii=False)
+    return re.sub(r'(?<!\\)(\{"(?:id|name|source)": |"outlines": )', r"\n\1", text) + "\n"

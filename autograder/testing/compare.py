@@ -4,7 +4,8 @@ The hidden suite and the students' public tests both use this file, so it import
 """
 
 import numbers
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -67,3 +68,42 @@ def exactly(got: object, expected: int) -> bool:
     """For a count or a Boolean. 4096.0 is 4096, and 1 is True."""
     got = plain(got)
     return isinstance(got, int | float) and got == plain(expected)
+
+
+def as_data(value: Any) -> Any:
+    """What JSON can hold of a value: `plain`, with sets in order and other objects as text."""
+    if type(value).__module__.startswith("pandas") and hasattr(value, "columns"):
+        value = value.to_dict("list")  # iterating over a table gives only its headings
+    elif type(value).__module__.startswith("scipy.sparse"):
+        value = value.toarray()
+    if isinstance(value, set | frozenset):
+        return sorted(map(as_data, value), key=repr)
+    if type(value) in (list, tuple):
+        return [as_data(item) for item in value[:MAX_ITEMS]]
+    if type(value) is dict:
+        return {str(plain(key)): as_data(item) for key, item in value.items()}
+    simple = plain(value)
+    if type(simple) in (list, dict):
+        return as_data(simple)
+    is_data = simple is None or type(simple) in (bool, int, float, str)
+    return simple if is_data else re.sub(r" at 0x\w+", "", repr(value))
+
+
+def agrees(got: object, expected: object, relative: bool = False) -> bool:
+    """Any two values: a count is exact, other numbers are close, and containers go item by item."""
+    if isinstance(expected, int):
+        return exactly(got, expected)
+    return _agrees(as_data(got), as_data(expected), relatively_close if relative else close)
+
+
+def _agrees(got: Any, expected: Any, near: Callable[[Any, Any], bool]) -> bool:
+    if type(got) is dict and type(expected) is dict:
+        same_keys = got.keys() == expected.keys()
+        return same_keys and all(_agrees(got[key], expected[key], near) for key in got)
+    if type(got) is list and type(expected) is list:
+        pairs = zip(got, expected, strict=False)
+        return len(got) == len(expected) and all(_agrees(*pair, near) for pair in pairs)
+    if type(expected) is float and expected != expected:
+        return bool(got != got)  # both are NaN
+    measured = float in (type(got), type(expected)) and type(expected) in (int, float)
+    return bool(got == expected or (measured and abs(expected) < 2**53 and near(got, expected)))

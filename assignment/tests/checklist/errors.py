@@ -1,0 +1,95 @@
+"""Advice for an exception that a student's code raised. It also ships with the public tests."""
+
+import re
+import sys
+
+REMOVED_FROM_NUMPY = {
+    "math": "the math module (`import math`)",
+    **{name: f"`{name}`" for name in ("int", "float", "complex", "object", "str")},
+    **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), "`np.inf`"),
+    **dict.fromkeys(("NaN", "NAN"), "`np.nan`"),
+    "NINF": "`-np.inf`",
+    "float_": "`np.float64`",
+    "bool8": "`np.bool_`",
+    "product": "`np.prod`",
+    "cumproduct": "`np.cumprod`",
+    "alltrue": "`np.all`",
+    "sometrue": "`np.any`",
+    "round_": "`np.round`",
+    "asfarray": "`np.asarray` with `dtype=float`",
+    "asscalar": "the array's `.item()`",
+    "mat": "`np.asarray`",
+}
+USUAL_IMPORTS = {
+    "np": "import numpy as np",
+    "pd": "import pandas as pd",
+    "plt": "import matplotlib.pyplot as plt",
+    **{name: f"import {name}" for name in ("numpy", "pandas", "scipy", "sklearn")},
+    **{
+        name: f"from math import {name}"
+        for name in ("log", "log2", "log10", "sqrt", "exp", "comb", "factorial", "prod", "inf")
+    },
+    **{name: f"from collections import {name}" for name in ("Counter", "defaultdict", "deque")},
+    "reduce": "from functools import reduce",
+    "Fraction": "from fractions import Fraction",
+}
+REFUSED = (
+    "Graded code may use its own files, and threads. It cannot open other files or the network, "
+    "or start a process, as `multiprocessing` and `subprocess` do."
+)
+NO_KEYBOARD = "Nobody is there to answer input(): a function gets all it needs as arguments."
+BY_KIND = {
+    "EOFError": NO_KEYBOARD,
+    "SystemExit": "sys.exit() ends the program: return the answer instead.",
+    "RecursionError": "The recursion never reaches a case that stops it, or goes too deep.",
+    **dict.fromkeys(
+        ("SyntaxError", "IndentationError", "TabError"),
+        "Python cannot read this code, so none of it ran.",
+    ),
+    "PermissionError": REFUSED,
+    "NotImplementedError": "That line marks unfinished work: write the function, and remove it.",
+    "ModuleNotFoundError": "That module is neither installed nor among your files. "
+    "Do without it, or hand it in if it is your own.",
+    "UnboundLocalError": "The function reads that variable before giving it a value. "
+    "A name that it assigns anywhere is its own, and hides any other of that name.",
+}
+BY_TEXT = {
+    "truth value of an array": "`if`, `and`, `or` and `not` need one True or False, and got a "
+    "whole array. Use `&`, `|` and `~` on arrays, or take one element at a time.",
+    "arrays can be converted to Python scalars": "That function takes one number, and got a "
+    "whole array. Use NumPy's function of the same name, or take one element at a time.",
+    "'NoneType'": "A value here is None: an argument that was left out, or the result of a "
+    "function that ends without `return`.",
+    "' object is not callable": "Something before a `(` is not a function. Look for a variable "
+    "that has a function's name, such as `sum`, a missing `*`, or `()` in place of `[]`.",
+}
+
+
+def explain_error(kind: str, text: str, line_of_code: str) -> str:
+    """What to do about an exception, or "". `kind` is the name of its class."""
+    text, code = text[:1000], re.sub(r"""(["']).*?\1|#.*""", "", line_of_code[:1000])
+    removed = re.match(r"module 'numpy' has no attribute '(\w+)'|`np\.(\w+)` was removed", text)
+    if kind == "AttributeError" and removed:
+        return removed_from_numpy(removed[1] or removed[2])
+    if kind == "NameError" and (undefined := re.match(r"name '(\w+)' is not defined", text)):
+        return missing_import(undefined[1]) or "Check its spelling, and that it is given a value."
+    if kind == "TypeError" and "^" in code and re.search(r"for \^|bitwise_xor", text):
+        return "In Python `^` is exclusive or. A power is written `**`."
+    if kind == "AssertionError" and code.lstrip().startswith("assert"):
+        exact = " Floats are rarely exactly equal: ten tenths do not sum to 1." * ("==" in code)
+        return f"An `assert` in your own code refused this input.{exact}"
+    if kind == "OSError" and "reading from stdin" in text:
+        return NO_KEYBOARD
+    if kind in ("TypeError", "ValueError", "AttributeError"):
+        return next((advice for words, advice in BY_TEXT.items() if words in text), "")
+    return BY_KIND.get(kind, "")
+
+
+def removed_from_numpy(name: str) -> str:
+    instead = REMOVED_FROM_NUMPY.get(name)
+    return f"`np.{name}` is not in NumPy 2. Use {instead} instead." if instead else ""
+
+
+def missing_import(name: str) -> str:
+    line = f"import {name}" if name in sys.stdlib_module_names else USUAL_IMPORTS.get(name)
+    return f"If you meant the library's, add `{line}` at the top of the file." if line else ""

@@ -1,0 +1,232 @@
+"""Gives the verdict on one question: done, wrong, not started, or waiting for another."""
+
+import inspect
+import linecache
+import runpy
+import sys
+import traceback
+from contextlib import AbstractContextManager, redirect_stderr, suppress
+from functools import cache, reduce
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any, NamedTuple
+
+from .faults import find_faults, forbidden_uses, is_untouched
+from .guard import Stopped, guarded, printing, silenced
+from .loading import Loader
+from .questions import FILE, Assignment, Question, from_json
+from .recognising import UNDEFINED, find_hint, observation
+from .showing import advice_on, labelled, show_error
+from .trials import Examples, Trial
+
+HIDDEN_TESTS = "Hidden tests remain: they try other inputs, so check every case in each docstring."
+DONE, WRONG, NOT_STARTED = "done", "wrong", "not started"
+UNTESTED, MANUAL = "no public test", "written answer, marked by a person"
+SLOWER = 3  # times: a student's computer may be this much slower than the grader's
+KEEPS_STATE = (
+    "This call is right on its own, but wrong after the examples before it. Look for a global "
+    "variable or a default argument that keeps its value between calls."
+)
+
+
+class Verdict(NamedTuple):
+    status: str  # one of those above, or "waiting for ..."
+    details: str = ""
+
+
+@cache
+def installed() -> "Judge":
+    """The judge of the folder that this file was shipped in."""
+    here = Path(__file__).resolve()
+    return Judge(from_json(here.with_name(FILE).read_bytes()), here.parents[2])
+
+
+def check(question_id: str, module: ModuleType) -> None:
+    """For a notebook: prints the verdict, and raises AssertionError if there is work to do."""
+    installed().check(question_id, module)
+
+
+def read_examples(folder: Path) -> dict[str, Any]:
+    path = folder / "tests" / "examples.py"
+    return runpy.run_path(str(path)) if path.exists() else {}
+
+
+class Judge:
+    def __init__(self, assignment: Assignment, folder: Path) -> None:
+        self.assignment, self.folder = assignment, folder
+        self.questions = {each.id: each for each in assignment.questions}
+        self.examples = Examples(read_examples(folder), assignment.settings, self.limits)
+        self.loader = Loader(folder, set(assignment.outlines), lambda: self.limits(None))
+        self.notebook: ModuleType | None = None
+
+    def is_own(self, frame: FrameType) -> bool:
+        """Whether this is the student's code, and not a test's or a library's."""
+        if frame.f_code.co_filename == "<example>":
+            return False
+        in_notebook = self.notebook is not None and frame.f_globals is vars(self.notebook)
+        return in_notebook or self.loader.is_own(frame.f_code.co_filename)
+
+    def limits(self, question: Question | None) -> AbstractContextManager[None]:
+        """The rules for one call, or for anything longer, such as a whole test."""
+        one_call = question and not question.uses
+        seconds = SLOWER * self.assignment.call_seconds
+        return guarded(
+            self.is_own, max(seconds, 0 if one_call else self.assignment.question_seconds)
+        )
+
+    def check(self, question_id: str, module: ModuleType) -> None:
+        question = self.questions[question_id]
+        status, details = self.judge(question, module)
+        print(f"{question_id}: {status}\n{HIDDEN_TESTS if status == DONE else details}")
+        for _, text in forbidden_uses(self.source(question), self.assignment.forbidden):
+            print(f"Warning: {text}")
+        if status not in (DONE, UNTESTED, MANUAL):
+            raise AssertionError(f"{question_id}: {status}")
+
+    def judge(self, question: Question, notebook: ModuleType | None = None) -> Verdict:
+        """On the student's file, or on the names that a notebook has defined."""
+        self.notebook = notebook
+        if question.manual:
+            return Verdict(MANUAL, f"Answer it in {'its cell' if notebook else question.path}.")
+        try:
+            module = notebook or self.loader.load(question.module)
+        except (Exception, SystemExit) as error:
+            details = f"Python cannot import your code:\n{show_error(error, self.is_own)}"
+            return Verdict(f"waiting for {question.path} to import", details)
+        if untouched := self.untouched(question):
+            return untouched
+        with printing(None if question.uses else sys.stdout), redirect_stderr(sys.stdout):
+            failed = self.first_failure(question, module)
+        if failed is None:
+            if question.docstrings or self.examples.of(question):
+                return Verdict(DONE)
+            cause = self.causes(question)
+            return Verdict(WRONG, labelled(Cause=cause)) if cause else Verdict(UNTESTED)
+        with silenced():
+            return self.forgiven(question) or self.explain(question, module, *failed)
+
+    def first_failure(self, question: Question, module: ModuleType) -> tuple[int, Trial] | None:
+        trials = enumerate(self.examples.trials(question, module))
+        return next((each for each in trials if not each[1].passed), None)
+
+    def forgiven(self, question: Question) -> Verdict | None:
+        """The grader's second chance, without experiments that took over a name."""
+        tidied = None if self.notebook else self.loader.without_experiments(question.module)
+        if tidied is None or self.first_failure(question, tidied):
+            return None
+        return Verdict(
+            DONE,
+            f"{question.path} gives a new meaning, outside its functions, to a name that your "
+            "answers use. The grader forgives that, but keep your experiments in main().",
+        )
+
+    def explain(self, question: Question, module: ModuleType, index: int, trial: Trial) -> Verdict:
+        cause = "" if question.uses else self.causes(question)
+        if not cause and (waiting := self.waiting(question, module, trial)):
+            return waiting
+        hint = ""
+        if not cause and not isinstance(trial.error, Stopped):
+            alone = self.alone(question, index) or trial
+            if alone.passed:
+                hint = KEEPS_STATE
+            else:
+                trial, hint = alone, self.hint(question, module, alone)
+        got = show_error(trial.error, self.is_own) if trial.error else trial.got
+        if not cause and trial.answer is None:
+            got += " (is a `return` missing?)"
+        elif isinstance(trial.answer, float) and observation(trial.answer) == UNDEFINED:
+            got += " (look for a division by 0, or a logarithm of 0)"
+        wanted = trial.wanted or "no error"
+        return Verdict(
+            WRONG, labelled(Call=trial.call, Expected=wanted, Got=got, Cause=cause, Hint=hint)
+        )
+
+    def alone(self, question: Question, index: int) -> Trial | None:
+        """The same example on a fresh copy of the module, as if the student typed it."""
+        examples = self.examples.of(question)
+        if self.notebook or index >= len(examples):
+            return None
+        return self.examples.example(question, self.loader.fresh(question.module), *examples[index])
+
+    def waiting(self, question: Question, module: ModuleType, trial: Trial) -> Verdict | None:
+        """The verdict, if the fault may lie in a function that this one calls."""
+        if trial.error and (unwritten := self.stopped_by_stub(question, trial.error)):
+            return unwritten
+        earlier = list(self.questions.values())[: list(self.questions).index(question.id)]
+        for other in earlier:
+            home = module.__name__ if self.notebook else other.module
+            used = question.uses and other.function == question.function
+            missing = isinstance(trial.error, NameError) and trial.error.name == other.name
+            called = used or missing or f"{home} {other.name}" in trial.functions
+            if other.manual or other.uses or not called:
+                continue
+            if self.first_failure(other, self.notebook or self.loader.load(other.module)):
+                return Verdict(f"waiting for `{other.id}`", f"Put `{other.id}` right first.")
+        return None
+
+    def stopped_by_stub(self, question: Question, error: BaseException) -> Verdict | None:
+        if not isinstance(error, NotImplementedError):
+            return None
+        name = traceback.extract_tb(error.__traceback__)[-1].name
+        others = {each.name for each in self.questions.values()}
+        if name not in others or (name == question.name and not question.uses):
+            return None
+        return self.unwritten(question, name)
+
+    def untouched(self, question: Question) -> Verdict | None:
+        is_stub = is_untouched(self.source(question), question.function)
+        return self.unwritten(question, question.name) if is_stub else None
+
+    def unwritten(self, question: Question, name: str) -> Verdict:
+        own = name == question.name and not question.uses
+        advice = f"Write `{name}` in place of its `raise NotImplementedError()`."
+        return Verdict(NOT_STARTED if own else f"waiting for `{name}`", advice)
+
+    def hint(self, question: Question, module: ModuleType, failed: Trial) -> str:
+        advice = advice_on(failed.error, self.is_own) if failed.error else ""
+        if question.uses:
+            return advice
+        trials = []
+        for trial in self.examples.telling_trials(question, module):
+            if isinstance(trial.error, Stopped):
+                return advice
+            trials.append(trial)
+        relative = self.examples.is_relative(question)
+        found = trials and find_hint(question, trials, self.parameters(question, module), relative)
+        return "\n".join(each for each in (advice, found) if each)
+
+    def parameters(self, question: Question, module: ModuleType) -> list[str]:
+        runner = self.examples.runner(question)
+        with suppress(AttributeError, TypeError, ValueError):
+            function: Any = runner or reduce(getattr, question.function.split("."), module)
+            return list(inspect.signature(function).parameters)[bool(runner) :]
+        return []
+
+    def source(self, question: Question) -> str:
+        """The text of the student's file, or of the notebook's cell that holds the answer."""
+        if self.notebook is None:
+            return self.loader.source(question.path)
+        with suppress(AttributeError):
+            function: Any = reduce(getattr, question.function.split("."), self.notebook)
+            if cell := "".join(linecache.getlines(function.__code__.co_filename)):
+                # The other cells' names count as defined.
+                others = [n for n in vars(self.notebook) if n.isidentifier() and n != question.name]
+                return f"{cell}\ndef _(): global {', '.join(others)}\n"
+        return ""
+
+    def causes(self, question: Question) -> str:
+        """The mechanical faults, in the words of the grader's feedback."""
+        original = self.assignment.outlines.get(question.path, "")
+        faults = find_faults(
+            self.source(question), question.function, original, self.loader.names()
+        )
+        place = "your cell" if self.notebook else question.path
+        return "\n".join(f"{place}, line {line}: {text}" for line, text in faults)
+
+    def warnings(self) -> list[str]:
+        """The uses of what the course forbids, in any of the student's files."""
+        return [
+            f"{path}, line {line}: {text}"
+            for path in (self.loader.answer_files() if self.assignment.forbidden else [])
+            for line, text in forbidden_uses(self.loader.source(path), self.assignment.forbidden)
+        ]

@@ -1,0 +1,109 @@
+"""Recognises two known mistakes in one function, from what each does alone."""
+
+from itertools import combinations
+from typing import Any, NamedTuple, Protocol
+
+from .relations import Relations, agree, is_number
+
+
+class Mistake(Protocol):
+    """A catalogue entry, or the public tests' record of one. They ship this file."""
+
+    name: str
+    hint: str
+    relation: str
+    credit: float
+
+
+class _Known(NamedTuple):
+    mistake: Mistake
+    answers: list[Any]
+    cells: list[Any]
+    changed: frozenset[int]  # the cells in which it differs from the right answers
+
+
+class Pairs:
+    def __init__(
+        self, relations: Relations, right: list[Any], bodies: list[tuple[Mistake, list[Any]]]
+    ) -> None:
+        self.relations, self.right, self.same = relations, right, relations.same
+        self.right_cells = self._cells(right)
+        self.known = []
+        for mistake, answers in bodies:
+            cells = self._cells(answers)
+            self.known.append(_Known(mistake, answers, cells, self._changed(cells)))
+        self.lines = [(each.mistake, line) for each in self.known if (line := self._line(each))]
+        self.related = {each.mistake.relation: each.mistake for each in self.known}
+        self.bases = [
+            Relations(
+                [e._replace(right=a) for e, a in zip(relations.examples, each.answers, strict=True)]
+            )
+            for each in self.known
+        ]
+
+    def find(self, got: list[Any]) -> tuple[Mistake, Mistake] | None:
+        """Two mistakes that together explain every answer."""
+        if all(self.same(answer, got[0]) for answer in got):
+            return None  # all sorts of code gives a constant
+        return self._side_by_side(self._cells(got)) or self._one_after_the_other(got)
+
+    def _cells(self, answers: list[Any]) -> list[Any]:
+        """The answers, with each field of a record apart, as one mistake may touch only one."""
+        cells = []
+        for answer, right in zip(answers, self.right, strict=True):
+            if type(right) is not dict:
+                cells.append(answer)
+            elif type(answer) is dict and answer.keys() == right.keys():
+                cells += [answer[key] for key in right]
+            else:
+                cells += [answer] * len(right)
+        return cells
+
+    def _changed(self, cells: list[Any]) -> frozenset[int]:
+        return frozenset(i for i, a in enumerate(cells) if not self.same(a, self.right_cells[i]))
+
+    def _side_by_side(self, cells: list[Any]) -> tuple[Mistake, Mistake] | None:
+        """Each wrong answer is one mistake's or the other's, and the rest are right for both.
+
+        With the natural logarithm and no guard for 0, an answer is NaN or it is in nats.
+        """
+        wrong = self._changed(cells)
+        explains = [
+            (each, frozenset(i for i in each.changed if self.same(cells[i], each.cells[i])))
+            for each in self.known
+            if each.changed <= wrong
+        ]
+        explains.sort(key=lambda each: -len(each[0].changed))
+        for (wide, by_wide), (narrow, by_narrow) in combinations(explains, 2):
+            if (
+                by_wide | by_narrow == wrong
+                and by_narrow == narrow.changed
+                and len(by_wide - by_narrow) > 1
+                and wide.mistake is not narrow.mistake
+            ):
+                return wide.mistake, narrow.mistake
+        return None
+
+    def _line(self, known: _Known) -> tuple[float, float] | None:
+        """The slope and intercept, if this mistake only scales or shifts the right answer."""
+        pairs = list(zip(self.right, known.answers, strict=True))
+        if not all(is_number(x) and abs(x) < 1e15 for pair in pairs for x in pair):
+            return None
+        (x0, y0), (x1, y1) = min(pairs), max(pairs)
+        slope = (y1 - y0) / (x1 - x0) if x1 > x0 else 0
+        line = slope, y0 - slope * x0
+        return line if slope and self._on(line, known.answers, self.right) else None
+
+    def _on(self, line: tuple[float, float], got: list[Any], base: list[Any]) -> bool:
+        return agree(got, base, lambda y, x: self.relations.close(y, line[0] * x + line[1]))
+
+    def _one_after_the_other(self, got: list[Any]) -> tuple[Mistake, Mistake] | None:
+        """One mistake's answers, then scaled, negated or rounded as the other does."""
+        for known, base in zip(self.known, self.bases, strict=True):
+            for outer, line in self.lines:
+                if outer is not known.mistake and self._on(line, got, known.answers):
+                    return outer, known.mistake
+            for name, outer in self.related.items():
+                if name and outer is not known.mistake and base.holds(name, got):
+                    return outer, known.mistake
+        return None

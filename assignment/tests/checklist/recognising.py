@@ -1,0 +1,68 @@
+"""Finds a hint from what a student's code gives on the public examples."""
+
+import math
+from typing import Any
+
+from .pairs import Pairs
+from .relations import Example, Raised, Relations
+from .questions import Question
+from .trials import Trial
+from .compare import agrees, as_data
+
+UNDEFINED = "<undefined>"  # NaN, infinity, a division by zero or a logarithm of zero
+INEXACT = "<inexact>"  # a large count whose last digits are wrong
+ARITHMETIC = ("ZeroDivisionError", "OverflowError", "FloatingPointError")
+# What the math module says of a logarithm or a root, before Python 3.14 and since.
+OUTSIDE_DOMAIN = ("math domain error", "expected a positive", "expected a nonnegative")
+
+
+def observation(answer: Any, right: Any = None) -> Any:
+    """An answer without the details in which two forms of the same mistake differ."""
+    if isinstance(answer, Raised):
+        undefined = answer.kind in ARITHMETIC or answer.text.startswith(OUTSIDE_DOMAIN)
+        return UNDEFINED if undefined else f"<{answer.kind}>"
+    if isinstance(answer, float) and not math.isfinite(answer):
+        return UNDEFINED
+    if isinstance(answer, dict):
+        return {key: observation(each) for key, each in answer.items()}
+    if isinstance(answer, list):
+        entries = [observation(each) for each in answer]
+        return UNDEFINED if UNDEFINED in entries else entries
+    # Which digits of a count are wrong depends on the order of a sum, and the version of Python.
+    miscounted = isinstance(right, int) and isinstance(answer, int | float) and answer != right
+    if miscounted and abs(int(answer) - right) < right // 10**12:
+        return INEXACT
+    return f"<{answer.bit_length()} bits>" if _is_vast(answer) else answer
+
+
+def _is_vast(answer: Any) -> bool:
+    """Python refuses to write out a number of over 4300 digits."""
+    return isinstance(answer, int) and answer.bit_length() > 14_000
+
+
+def observe(trials: list[Trial]) -> list[Any]:
+    return [observation(trial.answer, trial.right) for trial in trials]
+
+
+def find_hint(question: Question, trials: list[Trial], names: list[str], relative: bool) -> str:
+    """A hint only if it accounts for every example. `names` are the function's parameters."""
+    observed = observe(trials)
+    known = [each for each in question.mistakes if len(each.observed) == len(observed)]
+    alike = {each.hint for each in known if agrees(observed, each.observed, relative)}
+    if len(alike) == 1:
+        return alike.pop()
+    examples = [
+        Example(question.name, dict(zip(names, as_data(each.arguments), strict=False)), each.right)
+        for each in trials
+    ]
+    relations = Relations(examples)
+    found = relations.find([trial.answer for trial in trials])
+    for mistake in known:
+        if [mistake.relation] == [each.name for each in found]:
+            return mistake.hint
+    if known and not alike:
+        first = {each.name: each for each in known}  # one object stands for each mistake
+        bodies: list[Any] = [(first[each.name], each.observed) for each in known]
+        if pair := Pairs(relations, relations.right, bodies).find(observed):
+            return f"{pair[0].hint}\nWith that put right, a second mistake remains. {pair[1].hint}"
+    return "\n".join(each.hint for each in found)
