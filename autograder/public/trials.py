@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from autograder.hints.relations import Raised
-from autograder.public.guard import memory_limit, printing
+from autograder.public.guard import FAILURES, memory_limit, printing
 from autograder.public.questions import Question, Step
 from autograder.public.showing import show, show_fields
 from autograder.testing.compare import agrees, as_data
@@ -39,13 +39,16 @@ class Trial:
 
 
 class Examples:
-    """`table` holds the names of the assignment's examples.py, which may not exist."""
+    """`table` holds the names of the assignment's examples.py, which may not exist.
+
+    `limits` gives the rules for one call, or with True for a question that makes many.
+    """
 
     def __init__(
         self,
         table: dict[str, Any],
         settings: dict[str, Any],
-        limits: Callable[[Question], AbstractContextManager[object]],
+        limits: Callable[[bool], AbstractContextManager[object]],
     ) -> None:
         self.table, self.settings, self.limits = table, settings, limits
 
@@ -127,14 +130,14 @@ class Examples:
             try:
                 with ExitStack() as stack:
                     stack.enter_context(warnings.catch_warnings(action="ignore"))
-                    stack.enter_context(self.limits(question))
+                    stack.enter_context(self.limits(question.uses))
                     megabytes = self.table.get("MEGABYTES", {}).get(question.id)
                     stack.enter_context(memory_limit(megabytes))
                     stack.callback(sys.setprofile, sys.getprofile())
                     sys.setprofile(_recorder(trial.functions))
                     trial.value = call()
                     trial.got, trial.answer = display(trial.value), as_data(trial.value)
-            except (Exception, SystemExit) as error:
+            except FAILURES as error:
                 trial.error, trial.answer = error, Raised(type(error).__name__, str(error))
         trial.printed = printed.text
 

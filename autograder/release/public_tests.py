@@ -25,7 +25,7 @@ from autograder.records.errors import UsageError
 from autograder.records.outline import Function, outline
 from autograder.records.questions import Question
 from autograder.records.settings import Course
-from autograder.records.solution_markers import BEGIN
+from autograder.release.answers import Answer, Solutions, part_of, read_solutions
 from autograder.testing.compare import agrees
 
 FOLDER = "tests/checklist"
@@ -88,16 +88,12 @@ def _engine_files() -> dict[str, str]:
 
 
 def describe(course: Course) -> public.Assignment:
-    assignment = course.assignment
-    sources = {
-        path: data.decode("utf-8-sig")
-        for part in course.parts
-        if (assignment.solutions / part).is_dir() or (assignment.solutions / f"{part}.py").exists()
-        for path, data in assignment.source_of(part).items()
-        if path.endswith(".py")
-    }
+    assignment, solutions = course.assignment, read_solutions(course.assignment)
+    sources = {k: text for k, text in solutions.modules.items() if part_of(k) in course.parts}
     declared = {each.id: each for each in course.questions} if assignment.declared else {}
-    questions = [_located(each, sources) for each in declared.values()] or _stubs(sources)
+    questions = [_located(each, solutions) for each in declared.values()]
+    if not assignment.declared:
+        questions = _stubs([each for each in solutions.answers if each.path in sources])
     limits = course.limits
     with _importing_from(assignment), silenced():
         examples = Examples(
@@ -106,7 +102,7 @@ def describe(course: Course) -> public.Assignment:
             lambda _: guarded(lambda _: False, limits.question_seconds),
         )
         for question in (each for each in questions if not each.manual):
-            _record_docstrings(question, sources[question.path], examples)
+            _record_docstrings(question, sources.get(question.path, ""), examples)
             if question.id in declared and not question.uses:
                 _record_mistakes(question, declared[question.id], assignment, examples)
     return public.Assignment(
@@ -119,33 +115,27 @@ def describe(course: Course) -> public.Assignment:
     )
 
 
-def _located(question: Question, sources: dict[str, str]) -> public.Question:
-    """In a package, a function's dotted name may start with its module's."""
+def _located(question: Question, solutions: Solutions) -> public.Question:
     if question.manual:
         return public.Question(question.id, f"{question.part}.md", manual=True)
-    name = question.function or question.uses
-    for path, text in sources.items():
-        found = public.Question(question.id, path, uses=bool(question.uses))
-        if found.module.partition(".")[0] == question.part:
-            for each in [*outline(text).functions, *outline(text).classes]:
-                if each == name or ("/" in path and f".{found.module}.{each}".endswith(f".{name}")):
-                    found.function = each
-                    return found
-    raise UsageError(f"solutions/questions.toml: {question.part} defines no {name}")
+    name, path = question.function or question.uses, f"{question.part}.py"
+    if answers := solutions.answers_to(question):
+        path = answers[0].path
+        # In a package, the name may start with its module's.
+        while "." in name and not f"{answers[0].function}.".startswith(f"{name}."):
+            name = name.partition(".")[2]
+    elif path not in solutions.modules:
+        path = f"{question.part}/__init__.py"
+    return public.Question(question.id, path, name, uses=bool(question.uses))
 
 
-def _stubs(sources: dict[str, str]) -> list[public.Question]:
+def _stubs(answers: list[Answer]) -> list[public.Question]:
     """With no questions.toml, the checklist has a line for each function that students write."""
-    stubs = [
-        public.Question("", path, name)
-        for path, text in sources.items()
-        for name, (*_, node) in outline(text).functions.items()
-        if BEGIN in "".join(outline(text).lines[node.lineno : node.body[-1].lineno])
-    ]
+    stubs = [public.Question(each.full_name, each.path, each.function) for each in answers]
     counts = Counter(each.name for each in stubs)
     for each in stubs:
-        plain = counts[each.name] == 1 and not each.name.startswith("_")  # as a marker must be
-        each.id = each.name if plain else f"{each.module}.{each.function}"
+        if counts[each.name] == 1 and not each.name.startswith("_"):  # no marker's name may
+            each.id = each.name
     return stubs
 
 

@@ -26,8 +26,11 @@ IsOwn = Callable[[FrameType], bool]
 _guarded: list[IsOwn] = []  # for each block that is under way, which frames are the student's
 
 
-class Stopped(Exception):
+class Stopped(BaseException):
     """The student's code did something that the grader would not wait for."""
+
+
+FAILURES = (Exception, SystemExit, Stopped)
 
 
 def _refuse(event: str, _: object = None) -> None:
@@ -71,7 +74,8 @@ def guarded(is_own: IsOwn, seconds: float) -> Iterator[None]:
 
 @contextmanager
 def _time_limit(seconds: float) -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():  # only it can be interrupted
+    # Only the main thread can be interrupted, and an outer limit covers all inside it.
+    if len(_guarded) > 1 or threading.current_thread() is not threading.main_thread():
         yield
         return
     finished, expired = threading.Event(), threading.Event()
@@ -87,8 +91,11 @@ def _time_limit(seconds: float) -> Iterator[None]:
                 start = time.process_time()
 
     def interrupt(*_: object) -> None:
-        if not finished.is_set():
+        if not expired.is_set():
             raise KeyboardInterrupt
+        expired.clear()
+        if not finished.is_set():
+            raise Stopped(f"no end after {seconds:g} s: an endless loop, or far too much work")
 
     # A job in the background ignores interrupts, and the watcher's would be lost with them.
     earlier = signal.signal(signal.SIGINT, interrupt)
@@ -96,11 +103,6 @@ def _time_limit(seconds: float) -> Iterator[None]:
     watcher.start()
     try:
         yield
-    except KeyboardInterrupt as error:
-        if not expired.is_set():
-            raise
-        stopped = Stopped(f"no end after {seconds:g} s: an endless loop, or far too much work")
-        raise stopped.with_traceback(error.__traceback__) from None
     finally:
         finished.set()
         watcher.join()

@@ -7,12 +7,13 @@ import sys
 import traceback
 from contextlib import AbstractContextManager, redirect_stderr, suppress
 from functools import cache, reduce
+from importlib import import_module
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
 from .faults import find_faults, forbidden_uses, is_untouched
-from .guard import Stopped, guarded, printing, silenced
+from .guard import FAILURES, Stopped, guarded, printing, silenced
 from .loading import Loader
 from .questions import FILE, Assignment, Question, from_json
 from .recognising import UNDEFINED, find_hint, observation
@@ -56,7 +57,7 @@ class Judge:
         self.assignment, self.folder = assignment, folder
         self.questions = {each.id: each for each in assignment.questions}
         self.examples = Examples(read_examples(folder), assignment.settings, self.limits)
-        self.loader = Loader(folder, set(assignment.outlines), lambda: self.limits(None))
+        self.loader = Loader(folder, self.limits)
         self.notebook: ModuleType | None = None
 
     def is_own(self, frame: FrameType) -> bool:
@@ -66,13 +67,10 @@ class Judge:
         in_notebook = self.notebook is not None and frame.f_globals is vars(self.notebook)
         return in_notebook or self.loader.is_own(frame.f_code.co_filename)
 
-    def limits(self, question: Question | None) -> AbstractContextManager[None]:
-        """The rules for one call, or for anything longer, such as a whole test."""
-        one_call = question and not question.uses
+    def limits(self, long: bool = False) -> AbstractContextManager[None]:
+        """The rules for one call, or for something longer, such as a whole test."""
         seconds = SLOWER * self.assignment.call_seconds
-        return guarded(
-            self.is_own, max(seconds, 0 if one_call else self.assignment.question_seconds)
-        )
+        return guarded(self.is_own, max(seconds, long * self.assignment.question_seconds))
 
     def check(self, question_id: str, module: ModuleType) -> None:
         question = self.questions[question_id]
@@ -89,8 +87,8 @@ class Judge:
         if question.manual:
             return Verdict(MANUAL, f"Answer it in {'its cell' if notebook else question.path}.")
         try:
-            module = notebook or self.loader.load(question.module)
-        except (Exception, SystemExit) as error:
+            module = notebook or import_module(question.module)
+        except FAILURES as error:
             details = f"Python cannot import your code:\n{show_error(error, self.is_own)}"
             return Verdict(f"waiting for {question.path} to import", details)
         if untouched := self.untouched(question):
@@ -111,7 +109,7 @@ class Judge:
 
     def forgiven(self, question: Question) -> Verdict | None:
         """The grader's second chance, without experiments that took over a name."""
-        tidied = None if self.notebook else self.loader.without_experiments(question.module)
+        tidied = None if self.notebook else self.loader.fresh(question.module, experiments=False)
         if tidied is None or self.first_failure(question, tidied):
             return None
         return Verdict(
@@ -146,7 +144,8 @@ class Judge:
         examples = self.examples.of(question)
         if self.notebook or index >= len(examples):
             return None
-        return self.examples.example(question, self.loader.fresh(question.module), *examples[index])
+        module = self.loader.fresh(question.module)
+        return module and self.examples.example(question, module, *examples[index])
 
     def waiting(self, question: Question, module: ModuleType, trial: Trial) -> Verdict | None:
         """The verdict, if the fault may lie in a function that this one calls."""
@@ -160,7 +159,7 @@ class Judge:
             called = used or missing or f"{home} {other.name}" in trial.functions
             if other.manual or other.uses or not called:
                 continue
-            if self.first_failure(other, self.notebook or self.loader.load(other.module)):
+            if self.first_failure(other, self.notebook or import_module(other.module)):
                 return Verdict(f"waiting for `{other.id}`", f"Put `{other.id}` right first.")
         return None
 
@@ -205,7 +204,7 @@ class Judge:
     def source(self, question: Question) -> str:
         """The text of the student's file, or of the notebook's cell that holds the answer."""
         if self.notebook is None:
-            return self.loader.source(question.path)
+            return self.loader.read(question.path)
         with suppress(AttributeError):
             function: Any = reduce(getattr, question.function.split("."), self.notebook)
             if cell := "".join(linecache.getlines(function.__code__.co_filename)):
@@ -227,6 +226,6 @@ class Judge:
         """The uses of what the course forbids, in any of the student's files."""
         return [
             f"{path}, line {line}: {text}"
-            for path in (self.loader.answer_files() if self.assignment.forbidden else [])
-            for line, text in forbidden_uses(self.loader.source(path), self.assignment.forbidden)
+            for path in sorted({*self.assignment.outlines, *self.loader.own_modules().values()})
+            for line, text in forbidden_uses(self.loader.read(path), self.assignment.forbidden)
         ]

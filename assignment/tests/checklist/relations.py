@@ -78,6 +78,8 @@ TEXTS = {
     "wrong. What should they be divided by?",
     "nearly-right": "Your answers are close, but not close enough. Is a small number added "
     "somewhere, or a value rounded on the way?",
+    "inexact-count": "Your large counts are close but not exact. Does a step give a float, as / "
+    "does? A float keeps only about 16 digits.",
     "error-not-raised": "The only calls that go wrong are those that should raise an error.",
     "fails-in-one-case": "Of the calls tried, yours gives an error, NaN, infinity or None only "
     "when {the arguments have a certain property}. Follow your code through such a call.",
@@ -233,8 +235,8 @@ class Relations:
         self.floor = 0.0 if tiny else 1.0
 
     def close(self, got: Any, right: Any, tolerance: float = TOLERANCE) -> bool:
-        if got == right or (type(got) is int and type(right) is int):
-            return bool(got == right)
+        if got == right or (type(right) is int and (type(got) is int or abs(right) > 2**53)):
+            return bool(got == right)  # a count is exact
         return bool(abs(got - right) <= tolerance * max(self.floor, abs(right)))
 
     def same(self, got: Any, right: Any) -> bool:
@@ -325,6 +327,8 @@ class Relations:
             return _finding("whole-numbers")
         if places and self._numbers(got, lambda a, b: abs(a - b) <= 0.5001 * 10**-places):
             return _finding("rounded")
+        if self._numbers(got, lambda a, b: type(b) is int and (a == b or abs(a / b - 1) < 1e-12)):
+            return _finding("inexact-count")
         if all(type(b) is float for _, b in pairs) and self._numbers(
             got, lambda a, b: self.close(a, b, NEAR)
         ):

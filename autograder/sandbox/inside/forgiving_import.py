@@ -52,6 +52,10 @@ class ForgivingImporter(MetaPathFinder, Loader):
         """Called before each statement, for a subclass that limits their time."""
         return True
 
+    def read(self, path: str) -> str:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path)
         origin = (spec and spec.origin) or ""
@@ -63,10 +67,8 @@ class ForgivingImporter(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         path, namespace = str(module.__file__), vars(module)
         filename = path.removeprefix(self.folder).replace(os.sep, "/")
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            source = file.read()
         kept: dict[str, object] = {}
-        for statement in statements(source, path):
+        for statement in statements(self.read(path), path):
             remark = partial(Remark, filename, statement.line)
             if statement.error:
                 self.errors.append(remark(f"has a syntax error: {statement.error}."))
