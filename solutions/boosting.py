@@ -53,7 +53,7 @@ def reweight(weights: np.ndarray, correct: np.ndarray, error: float) -> np.ndarr
     The weight of each correct example is multiplied by error/(1 - error). Then all the weights
     are normalised, so that they sum to 1 again. Return them in the same order.
 
-    >>> reweight(np.array([0.2, 0.2, 0.6]), np.array([False, True, True]), 0.2)
+    >>> reweight(np.array([0.2, 0.2, 0.6]), np.array([False, True, True]), 0.2).round(3)
     array([0.5  , 0.125, 0.375])
     """
     ### BEGIN SOLUTION

@@ -18,7 +18,7 @@ from autograder.public.loading import Loader
 from autograder.public.questions import FILE, Assignment, Question, from_json
 from autograder.public.recognising import UNDEFINED, find_hints, observation
 from autograder.public.showing import advice_on, labelled, show_error
-from autograder.public.trials import Examples, Trial
+from autograder.public.trials import EXAMPLE, Examples, Trial
 
 HIDDEN_TESTS = "Hidden tests remain: they try other inputs, so check every case in each docstring."
 DONE, WRONG, NOT_STARTED = "done", "wrong", "not started"
@@ -58,11 +58,12 @@ class Judge:
         self.questions = {each.id: each for each in assignment.questions}
         self.examples = Examples(read_examples(folder), assignment.settings, self.limits)
         self.loader = Loader(folder, self.limits)
+        self.failing: set[str] = set()  # so that an endless loop is waited for only once
         self.notebook: ModuleType | None = None
 
     def is_own(self, frame: FrameType) -> bool:
         """Whether this is the student's code, and not a test's or a library's."""
-        if frame.f_code.co_filename == "<example>":
+        if frame.f_code.co_filename == EXAMPLE:
             return False
         in_notebook = self.notebook is not None and frame.f_globals is vars(self.notebook)
         return in_notebook or self.loader.is_own(frame.f_code.co_filename)
@@ -100,6 +101,7 @@ class Judge:
                 return Verdict(DONE)
             cause = self.causes(question)
             return Verdict(WRONG, labelled(Cause=cause)) if cause else Verdict(UNTESTED)
+        self.failing.add(question.id)
         with silenced():
             return self.forgiven(question) or self.explain(question, module, *failed)
 
@@ -161,7 +163,8 @@ class Judge:
             called = used or missing or f"{home} {other.name}" in trial.functions
             if other.manual or other.uses or not called:
                 continue
-            if self.first_failure(other, self.notebook or import_module(other.module)):
+            known = other.id in self.failing and not self.notebook
+            if known or self.first_failure(other, self.notebook or import_module(other.module)):
                 return Verdict(f"waiting for `{other.id}`", f"Put `{other.id}` right first.")
         return None
 

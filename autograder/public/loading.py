@@ -30,7 +30,7 @@ class Loader(ForgivingImporter):
         self.root, self.limits = folder, limits
 
     def install(self) -> None:
-        sys.path.insert(1, str(self.root))
+        sys.path.insert(0, str(self.root))
         sys.meta_path.insert(0, self)
 
     def is_own(self, filename: str) -> bool:

@@ -44,7 +44,9 @@ def observe(trials: list[Trial]) -> list[Any]:
     return [observation(trial.answer, trial.right) for trial in trials]
 
 
-def find_hints(question: Question, trials: list[Trial], names: list[str], relative: bool) -> tuple[str, str]:
+def find_hints(
+    question: Question, trials: list[Trial], names: list[str], relative: bool
+) -> tuple[str, str]:
     """The catalogue's hint, or else a general one. Either must account for every example.
 
     `names` are the function's parameters.
@@ -63,7 +65,9 @@ def find_hints(question: Question, trials: list[Trial], names: list[str], relati
     relations = Relations(examples)
     found = relations.find([trial.answer for trial in trials])
     for mistake in known:
-        if [mistake.relation] == [each.name for each in found]:
+        if [mistake.relation] == [each.name for each in found] and (
+            mistake.hint in alike or not alike
+        ):
             return mistake.hint, ""
     if known and not alike:
         first = {each.name: each for each in known}  # one object stands for each mistake

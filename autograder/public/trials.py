@@ -6,11 +6,13 @@ import doctest
 import inspect
 import re
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from itertools import count
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +22,7 @@ from autograder.public.questions import Question, Step
 from autograder.public.showing import show, show_fields
 from autograder.testing.compare import agrees, as_data
 
+EXAMPLE = "<example>"  # in place of a file's name
 DOCTEST_OPTIONS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -64,8 +67,11 @@ class Examples:
     def trials(self, question: Question, module: ModuleType) -> Iterator[Trial]:
         yield from (self.example(question, module, *each) for each in self.of(question))
         # A runner sets an object up as the grader does, which a docstring may not.
-        if not self.runner(question):
-            yield from self.docstring_trials(question, module)
+        for trial in [] if self.runner(question) else self.docstring_trials(question, module):
+            # The example's own `.round(3)` can fail on a list, though a list is right.
+            frames = traceback.extract_tb(trial.error.__traceback__) if trial.error else []
+            if not (self.of(question) and frames and frames[-1].filename == EXAMPLE):
+                yield trial
 
     def telling_trials(self, question: Question, module: ModuleType) -> Iterator[Trial]:
         """Those by which a mistake is recognised. A docstring's often round their answers."""
@@ -134,7 +140,8 @@ class Examples:
                     megabytes = self.table.get("MEGABYTES", {}).get(question.id)
                     stack.enter_context(memory_limit(megabytes))
                     stack.callback(sys.setprofile, sys.getprofile())
-                    sys.setprofile(_recorder(trial.functions))
+                    if not question.uses:
+                        sys.setprofile(_recorder(trial.functions, question.module))
                     trial.value = call()
                     trial.got, trial.answer = display(trial.value), as_data(trial.value)
             except FAILURES as error:
@@ -142,15 +149,16 @@ class Examples:
         trial.printed = printed.text
 
 
-def _recorder(functions: set[str]) -> Callable[..., None]:
-    """Notes the first calls only, since watching them all would slow long work severalfold."""
-    events = iter(range(5000))
+def _recorder(functions: set[str], module: str) -> Callable[..., None]:
+    """Gives up after the module's first calls, since watching slows long work severalfold."""
+    own_events = count()
 
     def record(frame: Any, event: str, _: object) -> None:
-        if next(events, None) is None:
+        home = frame.f_globals.get("__name__")
+        if home in (module, "__main__") and next(own_events) > 10_000:
             sys.setprofile(None)
         elif event == "call":
-            functions.add(f"{frame.f_globals.get('__name__')} {frame.f_code.co_name}")
+            functions.add(f"{home} {frame.f_code.co_name}")
 
     return record
 
@@ -159,9 +167,9 @@ def _evaluate(source: str, names: dict[str, Any]) -> Any:
     tree = ast.parse(source)
     last = tree.body[-1] if tree.body else None
     if not isinstance(last, ast.Expr):
-        return exec(compile(tree, "<example>", "exec"), names)
-    exec(compile(ast.Module(tree.body[:-1], []), "<example>", "exec"), names)
-    names["_"] = eval(compile(ast.Expression(last.value), "<example>", "eval"), names)
+        return exec(compile(tree, EXAMPLE, "exec"), names)
+    exec(compile(ast.Module(tree.body[:-1], []), EXAMPLE, "exec"), names)
+    names["_"] = eval(compile(ast.Expression(last.value), EXAMPLE, "eval"), names)
     return names["_"]
 
 

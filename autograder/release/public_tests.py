@@ -50,8 +50,6 @@ TEST = '''\
 def test_examples(each_question, try_examples):
     try_examples(each_question)
 '''
-PYTEST_INI = "[pytest]\npythonpath = . tests\naddopts = -q -rN --continue-on-collection-errors\n"
-OWN_SETTINGS = ("pytest.ini", "pytest.ini.j2", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
 def files(course: Course) -> dict[str, bytes]:
@@ -60,8 +58,6 @@ def files(course: Course) -> dict[str, bytes]:
     texts = {f"{FOLDER}/{name}": text for name, text in _engine_files().items()}
     texts |= {f"{FOLDER}/__init__.py": INIT, f"{FOLDER}/test_questions.py": TEST}
     texts[f"{FOLDER}/{public.FILE}"] = _as_json(describe(course))
-    if not any((solutions / name).exists() for name in OWN_SETTINGS):
-        texts["pytest.ini"] = PYTEST_INI
     # At the top, it also serves tests that lie beside the modules.
     places = ["tests/conftest.py", "conftest.py"][:: -1 if any(solutions.glob("test_*")) else 1]
     if not (free := [name for name in places if not (solutions / name).exists()]):
@@ -101,9 +97,9 @@ def describe(course: Course) -> public.Assignment:
             course.own_settings,
             lambda _: guarded(lambda _: False, limits.question_seconds),
         )
-        for question in (each for each in questions if not each.manual):
+        for question in (each for each in questions if not each.manual and not each.uses):
             _record_docstrings(question, sources.get(question.path, ""), examples)
-            if question.id in declared and not question.uses:
+            if question.id in declared:
                 _record_mistakes(question, declared[question.id], assignment, examples)
     return public.Assignment(
         questions,
@@ -165,7 +161,7 @@ def _record_docstrings(question: public.Question, source: str, examples: Example
     """Notes the reference's answers, which lets a student's be compared as values, not as text."""
     module = import_module(question.module)
     for name, text in _docstrings(source):
-        if not question.uses and f"{name}.".startswith(f"{question.function}."):
+        if f"{name}.".startswith(f"{question.function}."):
             try:
                 found = doctest.DocTestParser().get_examples(text, name)
             except ValueError as error:

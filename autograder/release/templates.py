@@ -14,8 +14,9 @@ from autograder.records.solution_markers import fault
 from autograder.release.answers import Solutions, part_of
 
 DEFAULTS = Path(__file__).with_name("defaults")
-ALWAYS_NEEDED = ["pytest", "numpy"]  # by the public tests
+ALWAYS_NEEDED = ["pytest"]  # by the public tests
 IF_IMPORTED = {
+    "numpy": "numpy",
     "scipy": "scipy",
     "sklearn": "scikit-learn",
     "pandas": "pandas",

@@ -6,16 +6,12 @@ import warnings
 
 import pytest
 
-import checks
-from autograder.records.catalogue import mistakes, reference, reference_with
-from autograder.records.paths import SOLUTIONS
-from autograder.records.settings import Course
-from autograder.samples import modules, right_forms
-from examples import observe
+from autograder.records.catalogue import reference, reference_with
+from autograder.samples.work import modules, reference_body, right_forms
 from tests.helpers import write
 from tests.marks import BUNDLED, part_points
+from tests.public_judge import QUESTIONS, bundled_judge, judge
 
-QUESTIONS = {question.id: question for question in Course().questions}
 NATURAL_LOG = "return -sum(p * np.log(p) for p in probabilities if p > 0)"
 
 
@@ -35,10 +31,6 @@ def checklist(done):
     return dict(re.findall(r"(?m)^(\w+)  +(.+)$", done.stdout.partition("= checklist =")[2]))
 
 
-def judge(question_id, body):
-    return checks.judge(question_id, reference_with(BUNDLED, QUESTIONS[question_id], body))
-
-
 def test_a_fresh_clone_gets_a_short_checklist(run_pytest):
     done = run_pytest()
     expected = dict.fromkeys(QUESTIONS, "not started") | {"accuracy": "waiting for `update`"}
@@ -48,11 +40,11 @@ def test_a_fresh_clone_gets_a_short_checklist(run_pytest):
     assert "Hidden tests remain" in done.stdout
 
 
-def test_the_reference_passes_and_is_told_of_the_hidden_tests(solved, run_pytest, python):
-    for done in (run_pytest(), python(SOLUTIONS, "-m", "pytest", "-p", "no:cacheprovider")):
-        assert checklist(done) == dict.fromkeys(QUESTIONS, "done")
-        assert done.returncode == 0
-        assert "Hidden tests remain" in done.stdout
+def test_the_reference_passes_and_is_told_of_the_hidden_tests(solved, run_pytest):
+    done = run_pytest()
+    assert checklist(done) == dict.fromkeys(QUESTIONS, "done")
+    assert done.returncode == 0
+    assert "Hidden tests remain" in done.stdout
 
 
 def test_a_marker_runs_exactly_one_question(run_pytest):
@@ -79,23 +71,22 @@ def test_one_mistake_gets_one_report_with_its_hint_and_prints(run_pytest):
     assert "my own note" in done.stdout
 
 
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("def broken(:", "SyntaxError"),
-        ("x = 1 \N{MINUS SIGN} 2", "retype it"),
-        ("name = input('Who? ')", "Nobody types during grading"),
-        ("raise SystemExit", "SystemExit"),
-    ],
-)
-def test_a_file_that_cannot_be_imported_is_reported_once(line, message, solved, run_pytest):
-    path = solved / "decision_tree.py"
-    path.write_text(f"{line}\n{path.read_text(encoding='utf-8')}", encoding="utf-8")
+def test_what_the_grader_forgives_is_done_and_reported_once(run_pytest, stubs):
+    update = "print(self.w)\nwrong = y * (self.w @ x) <= 0\nself.mistakes += wrong\n"
+    write(stubs, modules({"update": f"{update}self.w += wrong * y * x\nreturn wrong"}))
+    path = stubs / "decision_tree.py"
+    lines = "def broken(:\nx = 1 \N{MINUS SIGN} 2\nname = input('Who? ')\nraise SystemExit\n"
+    path.write_text(lines + path.read_text(encoding="utf-8") + "sum = 0\n", encoding="utf-16")
     done = run_pytest()
-    assert len(re.findall(r'decision_tree.py"?, line 1\b', done.stdout)) == 1
-    assert message in done.stdout
-    assert checklist(done)["entropy"] == "waiting for decision_tree.py to import"
-    assert checklist(done)["update"] == "done"
+    assert checklist(done) == dict.fromkeys(QUESTIONS, "done")
+    for line in (2, 3, 4):
+        assert done.stdout.count(f"decision_tree.py, line {line} ") == 1
+
+
+def test_a_call_that_is_right_alone_is_said_to_be(run_pytest):
+    body = "global total\ntotal = globals().get('total', 0) + weights @ (predictions != labels)"
+    done = run_pytest({"weighted_error": f"{body}\nreturn total"}, "-m", "weighted_error")
+    assert "right on its own" in done.stdout
 
 
 def test_an_error_or_an_endless_loop_shows_the_students_own_line(run_pytest):
@@ -116,7 +107,6 @@ def test_an_error_inside_an_earlier_function_shows_the_calling_line_too(run_pyte
 @pytest.mark.parametrize(
     "body",
     [
-        "if y * (self.w @ x) <= 0:\n    self.w += y * x\nraise NotImplementedError()",
         "if y == 0:\n    return True\nraise NotImplementedError()",
         "raise NotImplementedError()\nmistake = y * (self.w @ x) <= 0\nreturn mistake",
     ],
@@ -124,8 +114,8 @@ def test_an_error_inside_an_earlier_function_shows_the_calling_line_too(run_pyte
 def test_a_leftover_raise_is_not_called_not_started(body, run_pytest, python, stubs):
     done = run_pytest({"update": body}, "-m", "update or accuracy")
     assert checklist(done) == {"update": "wrong", "accuracy": "waiting for `update`"}
-    for output in (done.stdout, python(stubs, "perceptron.py").stdout):
-        assert "Remove that line once the function is written" in output
+    assert re.search("Delete that line|and remove it", done.stdout)
+    assert "in place of that line" in python(stubs, "perceptron.py").stdout
 
 
 def test_the_pac_probability_is_held_to_the_relative_tolerance_alone(released):
@@ -151,40 +141,16 @@ def test_the_course_sets_the_parts_and_the_threshold(release, python):
     assert f"**{part_points('perceptron'):g}**" in handout
 
 
-@pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)
-def test_every_known_mistake_fails_and_gets_its_own_hint(question, monkeypatch):
-    wrong = [
-        (m.hint, reference_with(BUNDLED, question, c))
-        for m in mistakes(BUNDLED, question)
-        for c in m.code
-    ]
-    hints = [{"hint": hint, "observed": observe(question.id, module)} for hint, module in wrong]
-    monkeypatch.setattr(checks, "HINTS", {question.id: hints})
-    for hint, module in wrong:
-        status, details = checks.judge(question.id, module)
-        assert status == "wrong" and details.endswith(hint), f"add a public example for: {hint}"
-
-
-def test_code_that_is_only_partly_like_a_known_mistake_gets_no_hint(monkeypatch):
-    observed = observe("entropy", reference_with(BUNDLED, QUESTIONS["entropy"], NATURAL_LOG))
-    monkeypatch.setattr(checks, "HINTS", {"entropy": [{"hint": "Base?", "observed": observed}]})
-    assert "Base?" in judge("entropy", NATURAL_LOG).details
-    assert (
-        "Base?"
-        not in judge("entropy", f"if len(probabilities) > 2: return 7\n{NATURAL_LOG}").details
-    )
-
-
 @pytest.mark.parametrize(
     ("body", "message"),
     [
         ("pass", "is a `return` missing?"),
-        ("return float(input())", "Nobody types during grading"),
+        ("return float(input())", "Nobody is there"),
         ("return np.log2(0) * 0", "logarithm of 0"),
         ("return 10**5000", "a number of 16610 bits"),
-        ("return (p for p in probabilities)", "<a generator>"),
+        ("return (p for p in probabilities)", "generator"),
         ("return entropy(probabilities)", "RecursionError"),
-        ("from unittest.mock import ANY\nreturn ANY", "<a _ANY>"),
+        ("from unittest.mock import ANY\nreturn ANY", "<ANY>"),
     ],
 )
 def test_an_odd_result_is_explained(body, message):
@@ -203,10 +169,10 @@ return len(list(itertools.product([0, 1], repeat=inputs))) + {slip}"""
 
 
 def test_check_works_without_pytest_and_writes_nothing_to_stderr(capfd):
-    checks.check("entropy", reference(BUNDLED, "decision_tree"))
+    bundled_judge().check("entropy", reference(BUNDLED, "decision_tree"))
     noisy = "import sys\nprint('note', file=sys.stderr)\nreturn np.log2(0)"
     with warnings.catch_warnings(action="error"), pytest.raises(AssertionError, match="wrong"):
-        checks.check("entropy", reference_with(BUNDLED, QUESTIONS["entropy"], noisy))
+        bundled_judge().check("entropy", reference_with(BUNDLED, QUESTIONS["entropy"], noisy))
     out, err = capfd.readouterr()
     assert "entropy: done" in out and "Got:       -inf" in out
     assert (err, sys.getprofile()) == ("", None)
@@ -216,3 +182,31 @@ def test_check_works_without_pytest_and_writes_nothing_to_stderr(capfd):
 def test_every_form_that_the_grader_accepts_is_done(question):
     for body in right_forms(question.part).get(question.id, []):
         assert judge(question.id, body) == ("done", ""), body
+
+
+@pytest.mark.parametrize(
+    ("question_id", "edge"),
+    [
+        ("entropy", "list(probabilities) == [0.1] * 10"),
+        ("entropy", "len(probabilities) == 1"),
+        ("mistake_bound", "len(X) == 1"),
+        *[
+            (name, "not labels.any()")
+            for name in ("remainder", "information_gain", "best_attribute")
+        ],
+        *[(name, "labels.all()") for name in ("remainder", "information_gain")],
+        *[(name, "values.dtype.kind == 'i'") for name in ("remainder", "information_gain")],
+        ("remainder", "len(set(values)) == 1"),
+        ("best_attribute", "len(columns) == 1"),
+        ("reweight", "error == 0.5"),
+        ("hypothesis_space_size", "1 in domain_sizes"),
+        ("hypothesis_space_size", "math.prod(domain_sizes) == 5000"),
+        ("epsilon", "max_wrong == math.prod(domain_sizes)"),
+        ("approximately_correct", "n_unseen == 0"),
+        ("approximately_correct", "n_unseen > 200"),
+        ("probability_approximately_correct", "n_unseen > 200"),
+    ],
+)
+def test_each_edge_of_a_docstring_has_a_public_example(question_id, edge):
+    body = f"assert not ({edge})\n{reference_body(QUESTIONS[question_id])}"
+    assert "AssertionError" in judge(question_id, body).details

@@ -1,17 +1,9 @@
 """Wrong code that is not in the catalogue gets a true hint, in public and in marking."""
 
-import json
-import runpy
-
 import pytest
 
-from autograder.records.catalogue import reference_with
-from autograder.records.paths import SOLUTIONS
-from autograder.records.settings import Course
-from autograder.release.public_hints import generated_files
-from tests.marks import BUNDLED
+from tests.public_judge import judge
 
-EXAMPLES = runpy.run_path(str(SOLUTIONS / "tests" / "examples.py"))
 BRANCHES = """
 total = 0
 for value in set(values):
@@ -70,19 +62,9 @@ CASES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def hints():
-    return json.loads(generated_files(Course())["tests/hints.json"])
-
-
 @pytest.mark.parametrize(("question_id", "body", "name", "words"), CASES)
-def test_the_public_hint(hints, questions, question_id, body, name, words):
-    observed = EXAMPLES["observe"](
-        question_id, reference_with(BUNDLED, questions[question_id], body)
-    )
-    absolute = EXAMPLES["absolute_tolerance"](question_id)
-    (hint,) = [h for h in hints[question_id] if EXAMPLES["same"](observed, h["observed"], absolute)]
-    assert hint["name"] == name and words in hint["hint"]
+def test_the_public_hint(question_id, body, name, words):
+    assert words in judge(question_id, body).details.partition("Hint:")[2]
 
 
 def test_the_hint_in_marking(grade_bodies):

@@ -16,9 +16,9 @@ from .faults import find_faults, forbidden_uses, is_untouched
 from .guard import FAILURES, Stopped, guarded, printing, silenced
 from .loading import Loader
 from .questions import FILE, Assignment, Question, from_json
-from .recognising import UNDEFINED, find_hint, observation
+from .recognising import UNDEFINED, find_hints, observation
 from .showing import advice_on, labelled, show_error
-from .trials import Examples, Trial
+from .trials import EXAMPLE, Examples, Trial
 
 HIDDEN_TESTS = "Hidden tests remain: they try other inputs, so check every case in each docstring."
 DONE, WRONG, NOT_STARTED = "done", "wrong", "not started"
@@ -62,7 +62,7 @@ class Judge:
 
     def is_own(self, frame: FrameType) -> bool:
         """Whether this is the student's code, and not a test's or a library's."""
-        if frame.f_code.co_filename == "<example>":
+        if frame.f_code.co_filename == EXAMPLE:
             return False
         in_notebook = self.notebook is not None and frame.f_globals is vars(self.notebook)
         return in_notebook or self.loader.is_own(frame.f_code.co_filename)
@@ -123,7 +123,9 @@ class Judge:
         if not cause and (waiting := self.waiting(question, module, trial)):
             return waiting
         hint = ""
-        if not cause and not isinstance(trial.error, Stopped):
+        if self.notebook and not hasattr(module, question.function.partition(".")[0]):
+            hint = f"Run the cell that defines `{question.function}`, and keep that name."
+        elif not cause and not isinstance(trial.error, Stopped):
             alone = self.alone(question, index) or trial
             if alone.passed:
                 hint = KEEPS_STATE
@@ -145,7 +147,7 @@ class Judge:
         if self.notebook or index >= len(examples):
             return None
         module = self.loader.fresh(question.module)
-        return module and self.examples.example(question, module, *examples[index])
+        return self.examples.example(question, module, *examples[index]) if module else None
 
     def waiting(self, question: Question, module: ModuleType, trial: Trial) -> Verdict | None:
         """The verdict, if the fault may lie in a function that this one calls."""
@@ -191,8 +193,8 @@ class Judge:
                 return advice
             trials.append(trial)
         relative = self.examples.is_relative(question)
-        found = trials and find_hint(question, trials, self.parameters(question, module), relative)
-        return "\n".join(each for each in (advice, found) if each)
+        known, general = find_hints(question, trials, self.parameters(question, module), relative)
+        return known or advice or general
 
     def parameters(self, question: Question, module: ModuleType) -> list[str]:
         runner = self.examples.runner(question)
@@ -207,6 +209,9 @@ class Judge:
             return self.loader.read(question.path)
         with suppress(AttributeError):
             function: Any = reduce(getattr, question.function.split("."), self.notebook)
+            if isinstance(function, type):
+                function = next(filter(inspect.isfunction, vars(function).values()), None)
+            linecache.checkcache(function.__code__.co_filename)
             if cell := "".join(linecache.getlines(function.__code__.co_filename)):
                 # The other cells' names count as defined.
                 others = [n for n in vars(self.notebook) if n.isidentifier() and n != question.name]

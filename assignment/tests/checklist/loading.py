@@ -30,7 +30,7 @@ class Loader(ForgivingImporter):
         self.root, self.limits = folder, limits
 
     def install(self) -> None:
-        sys.path.insert(1, str(self.root))
+        sys.path.insert(0, str(self.root))
         sys.meta_path.insert(0, self)
 
     def is_own(self, filename: str) -> bool:
@@ -78,9 +78,6 @@ class Loader(ForgivingImporter):
             for name, spec in specs.items()
             if spec and isinstance(spec.loader, Loader) and spec.loader.root == self.root
         }
-
-    def passed_over(self) -> list[str]:
-        return [f"{file}, line {line} {text}" for file, line, text in self.errors]
 
     def fresh(self, name: str, experiments: bool = True) -> ModuleType | None:
         """A new copy of a module. Without `experiments`, it is None if the file has none."""

@@ -137,7 +137,11 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
     notes = [
         v.details for v in checklist.values() if v.status == DONE or v.status.endswith("import")
     ]
-    for note in dict.fromkeys(filter(None, [*judge.loader.passed_over(), *notes])):
+    reported = "".join(each.details for each in checklist.values())
+    for file, line, text in judge.loader.errors:
+        if f"{file}, line {line}:" not in reported:
+            notes.append(f"{file}, line {line} {text}")
+    for note in dict.fromkeys(filter(None, notes)):
         write(f"\n{note}", yellow=True)
     for warning in judge.warnings():
         write(f"\nWarning: {warning}", red=True)

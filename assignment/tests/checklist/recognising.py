@@ -44,13 +44,20 @@ def observe(trials: list[Trial]) -> list[Any]:
     return [observation(trial.answer, trial.right) for trial in trials]
 
 
-def find_hint(question: Question, trials: list[Trial], names: list[str], relative: bool) -> str:
-    """A hint only if it accounts for every example. `names` are the function's parameters."""
+def find_hints(
+    question: Question, trials: list[Trial], names: list[str], relative: bool
+) -> tuple[str, str]:
+    """The catalogue's hint, or else a general one. Either must account for every example.
+
+    `names` are the function's parameters.
+    """
+    if not trials:
+        return "", ""
     observed = observe(trials)
     known = [each for each in question.mistakes if len(each.observed) == len(observed)]
     alike = {each.hint for each in known if agrees(observed, each.observed, relative)}
     if len(alike) == 1:
-        return alike.pop()
+        return alike.pop(), ""
     examples = [
         Example(question.name, dict(zip(names, as_data(each.arguments), strict=False)), each.right)
         for each in trials
@@ -58,11 +65,14 @@ def find_hint(question: Question, trials: list[Trial], names: list[str], relativ
     relations = Relations(examples)
     found = relations.find([trial.answer for trial in trials])
     for mistake in known:
-        if [mistake.relation] == [each.name for each in found]:
-            return mistake.hint
+        if [mistake.relation] == [each.name for each in found] and (
+            mistake.hint in alike or not alike
+        ):
+            return mistake.hint, ""
     if known and not alike:
         first = {each.name: each for each in known}  # one object stands for each mistake
         bodies: list[Any] = [(first[each.name], each.observed) for each in known]
         if pair := Pairs(relations, relations.right, bodies).find(observed):
-            return f"{pair[0].hint}\nWith that put right, a second mistake remains. {pair[1].hint}"
-    return "\n".join(each.hint for each in found)
+            second = f"With that put right, a second mistake remains. {pair[1].hint}"
+            return f"{pair[0].hint}\n{second}", ""
+    return "", "\n".join(each.hint for each in found)

@@ -6,7 +6,9 @@ import doctest
 import inspect
 import re
 import sys
+import traceback
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, field
@@ -20,6 +22,7 @@ from .questions import Question, Step
 from .showing import show, show_fields
 from .compare import agrees, as_data
 
+EXAMPLE = "<example>"  # in place of a file's name
 DOCTEST_OPTIONS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -64,8 +67,11 @@ class Examples:
     def trials(self, question: Question, module: ModuleType) -> Iterator[Trial]:
         yield from (self.example(question, module, *each) for each in self.of(question))
         # A runner sets an object up as the grader does, which a docstring may not.
-        if not self.runner(question):
-            yield from self.docstring_trials(question, module)
+        for trial in [] if self.runner(question) else self.docstring_trials(question, module):
+            # The example's own `.round(3)` can fail on a list, though a list is right.
+            frames = traceback.extract_tb(trial.error.__traceback__) if trial.error else []
+            if not (self.of(question) and frames and frames[-1].filename == EXAMPLE):
+                yield trial
 
     def telling_trials(self, question: Question, module: ModuleType) -> Iterator[Trial]:
         """Those by which a mistake is recognised. A docstring's often round their answers."""
@@ -134,7 +140,7 @@ class Examples:
                     megabytes = self.table.get("MEGABYTES", {}).get(question.id)
                     stack.enter_context(memory_limit(megabytes))
                     stack.callback(sys.setprofile, sys.getprofile())
-                    sys.setprofile(_recorder(trial.functions))
+                    sys.setprofile(None if question.uses else _recorder(trial.functions))
                     trial.value = call()
                     trial.got, trial.answer = display(trial.value), as_data(trial.value)
             except FAILURES as error:
@@ -144,10 +150,11 @@ class Examples:
 
 def _recorder(functions: set[str]) -> Callable[..., None]:
     """Notes the first calls only, since watching them all would slow long work severalfold."""
-    events = iter(range(5000))
+    events: Counter[int] = Counter()  # since the last import of a library
 
     def record(frame: Any, event: str, _: object) -> None:
-        if next(events, None) is None:
+        events[len(sys.modules)] += 1
+        if events[len(sys.modules)] > 50_000:
             sys.setprofile(None)
         elif event == "call":
             functions.add(f"{frame.f_globals.get('__name__')} {frame.f_code.co_name}")
@@ -159,9 +166,9 @@ def _evaluate(source: str, names: dict[str, Any]) -> Any:
     tree = ast.parse(source)
     last = tree.body[-1] if tree.body else None
     if not isinstance(last, ast.Expr):
-        return exec(compile(tree, "<example>", "exec"), names)
-    exec(compile(ast.Module(tree.body[:-1], []), "<example>", "exec"), names)
-    names["_"] = eval(compile(ast.Expression(last.value), "<example>", "eval"), names)
+        return exec(compile(tree, EXAMPLE, "exec"), names)
+    exec(compile(ast.Module(tree.body[:-1], []), EXAMPLE, "exec"), names)
+    names["_"] = eval(compile(ast.Expression(last.value), EXAMPLE, "eval"), names)
     return names["_"]
 
 
