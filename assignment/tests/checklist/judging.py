@@ -58,6 +58,7 @@ class Judge:
         self.questions = {each.id: each for each in assignment.questions}
         self.examples = Examples(read_examples(folder), assignment.settings, self.limits)
         self.loader = Loader(folder, self.limits)
+        self.failing: set[str] = set()  # so that an endless loop is waited for only once
         self.notebook: ModuleType | None = None
 
     def is_own(self, frame: FrameType) -> bool:
@@ -100,6 +101,7 @@ class Judge:
                 return Verdict(DONE)
             cause = self.causes(question)
             return Verdict(WRONG, labelled(Cause=cause)) if cause else Verdict(UNTESTED)
+        self.failing.add(question.id)
         with silenced():
             return self.forgiven(question) or self.explain(question, module, *failed)
 
@@ -161,7 +163,8 @@ class Judge:
             called = used or missing or f"{home} {other.name}" in trial.functions
             if other.manual or other.uses or not called:
                 continue
-            if self.first_failure(other, self.notebook or import_module(other.module)):
+            known = other.id in self.failing and not self.notebook
+            if known or self.first_failure(other, self.notebook or import_module(other.module)):
                 return Verdict(f"waiting for `{other.id}`", f"Put `{other.id}` right first.")
         return None
 

@@ -8,11 +8,11 @@ import re
 import sys
 import traceback
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from itertools import count
 from types import ModuleType
 from typing import Any
 
@@ -140,7 +140,8 @@ class Examples:
                     megabytes = self.table.get("MEGABYTES", {}).get(question.id)
                     stack.enter_context(memory_limit(megabytes))
                     stack.callback(sys.setprofile, sys.getprofile())
-                    sys.setprofile(None if question.uses else _recorder(trial.functions))
+                    if not question.uses:
+                        sys.setprofile(_recorder(trial.functions, question.module))
                     trial.value = call()
                     trial.got, trial.answer = display(trial.value), as_data(trial.value)
             except FAILURES as error:
@@ -148,16 +149,16 @@ class Examples:
         trial.printed = printed.text
 
 
-def _recorder(functions: set[str]) -> Callable[..., None]:
-    """Notes the first calls only, since watching them all would slow long work severalfold."""
-    events: Counter[int] = Counter()  # since the last import of a library
+def _recorder(functions: set[str], module: str) -> Callable[..., None]:
+    """Gives up after the module's first calls, since watching slows long work severalfold."""
+    own_events = count()
 
     def record(frame: Any, event: str, _: object) -> None:
-        events[len(sys.modules)] += 1
-        if events[len(sys.modules)] > 50_000:
+        home = frame.f_globals.get("__name__")
+        if home in (module, "__main__") and next(own_events) > 10_000:
             sys.setprofile(None)
         elif event == "call":
-            functions.add(f"{frame.f_globals.get('__name__')} {frame.f_code.co_name}")
+            functions.add(f"{home} {frame.f_code.co_name}")
 
     return record
 
