@@ -7,6 +7,7 @@ than parsing, which matters because one process does this for the whole class.
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from autograder.records.results import PartOutline, Place, QuestionResult
@@ -128,7 +129,8 @@ def code_for(
         source = source_of(files[path])
         own = [source.excerpt(path, each, place) for each in source.find(function)]
         if result.state == "wrong":
-            own += [source.excerpt(path, each, place) for each in _helpers(source, own, part)]
+            helpers = islice(_helpers(source, own, part), MAX_DEFINITIONS)
+            own += [source.excerpt(path, each, place) for each in helpers]
         found += own
     found = found[:MAX_DEFINITIONS]
     if place and place.file in files and all(each.failing is None for each in found):

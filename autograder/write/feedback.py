@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult
 from autograder.write.code import Excerpt, Files, code_for, paths_of, whole_files, written_answer
-from autograder.write.overview import adjustments
+from autograder.write.overview import adjustments, clipped
 from autograder.write.templating import template
 
 MAX_ANSWER = 20_000  # characters of a written answer
@@ -38,7 +38,7 @@ def feedback_page(student: StudentResult, files: Files, outline: Outline) -> byt
         for id_ in part.questions:
             result = student.questions[id_]
             if id_ in outline.prompts:
-                answer = written_answer(files, id_)[:MAX_ANSWER]
+                answer = clipped(written_answer(files, id_), MAX_ANSWER)
                 questions.append(ShownQuestion(id_, result, [], answer))
             else:
                 code = code_for(id_, result, part, files, paths)

@@ -12,49 +12,51 @@ from html import escape
 from markupsafe import Markup
 
 from autograder.write.code import CELL, Excerpt
+from autograder.write.overview import clipped
 
 MAX_LINES, MAX_COLUMNS = 400, 400
+# A line is text to pass over and then a token, again and again.
 TOKEN = re.compile(
-    r"(?P<c>#.*)"
-    r"""|(?P<s>\"\"\"[\s\S]*?(?:\"\"\"|\Z)|'''[\s\S]*?(?:'''|\Z)"""
-    r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)"""
-    rf"|\b(?:(?P<k>(?:{'|'.join(keyword.kwlist)})\b)|(?P<n>\d[\w.]*))"
+    rf"""((?: [^\w\#"']++ | (?!\d|(?:{"|".join(keyword.kwlist)})\b)\w++ )*+)
+    (?: (?P<comment> \#.* )
+      | (?P<string> (?P<long>"{{3}}|'{{3}}) .*? (?:(?P=long)|(?P<open>$))
+                  | "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? )
+      | (?P<number> \d[\w.]* ) | (?P<keyword> \w+ ) | $ )""",
+    re.VERBOSE,
 )
 
 
-def _coloured(token: re.Match[str]) -> str:
-    opening = f'<i class="{token.lastgroup}">'
-    return opening + token[0].replace("\n", f"</i>\n{opening}") + "</i>"
-
-
-@lru_cache(2048)
-def _highlighted(text: str) -> list[str]:
-    return TOKEN.sub(_coloured, escape(text, quote=False)).split("\n")
+@lru_cache(4096)
+def _coloured(line: str, quotes: str) -> tuple[str, str]:
+    """The line as HTML. `quotes` opened a string above it; those still open are returned."""
+    html, still_open = "", ""
+    for token in TOKEN.finditer(quotes + escape(line, quote=False)):
+        html += token[1]
+        if kind := token.lastgroup if token.lastindex != 1 else None:
+            html += f'<i class="{kind[0]}">{token[kind].removeprefix(quotes)}</i>'
+            still_open, quotes = token["long"] if token["open"] is not None else "", ""
+    return html, still_open
 
 
 @lru_cache(1024)
 def code_block(excerpt: Excerpt) -> Markup:
     path, cell, number, text, failing, docstring = excerpt
     lines = text.split("\n")
-    start = max(0, min((failing or 0) - MAX_LINES // 2, len(lines) - MAX_LINES))
-    folded = docstring if len(docstring) > 1 and failing not in docstring else range(0)
-    rows, shown = [], []
-    for index, line in enumerate(lines[: start + MAX_LINES]):
-        if line.startswith("# %% ") and CELL.match(line):
-            number = 0  # a notebook's lines are counted within their cell
-        if index >= start and index not in folded:
-            rows.append((index, number or ""))
-            shown.append(line if len(line) <= MAX_COLUMNS else f"{line[:MAX_COLUMNS]} …")
-        number += 1
-    html = "".join(
-        f'<mark data-n="{n}">{line}\n</mark>'
-        if index == failing
-        else f'<span data-n="{n}">{line}\n</span>'
-        for (index, n), line in zip(rows, _highlighted("\n".join(shown)), strict=True)
-    )
     place = escape(f"Notebook {cell}" if cell else path)
-    if len(lines) > MAX_LINES:
+    shown = [*range(len(lines))]
+    if len(docstring) > 1 and failing not in docstring:
+        del shown[docstring.start : docstring.stop]
+    if len(shown) > MAX_LINES:
+        start = max(0, min((failing or 0) - MAX_LINES // 2, len(lines) - MAX_LINES))
+        shown = [*range(start, start + MAX_LINES)]
         place += f" ({MAX_LINES} of {len(lines)} lines)"
+    html, quotes = "", ""
+    for index in shown:
+        line, quotes = _coloured(clipped(lines[index], MAX_COLUMNS), quotes)
+        if "# %% " in line and CELL.match(lines[index]):
+            number = -index  # a notebook's lines are counted within their cell
+        tag = "mark" if index == failing else "span"
+        html += f'<{tag} data-n="{number + index or ""}">{line}\n</{tag}>'
     return Markup(
         f'<figure><figcaption>{place}</figcaption><pre class="code">{html}</pre></figure>'
     )

@@ -51,7 +51,7 @@ def write_results(
     except UnicodeEncodeError:  # from a file name or a message that is not valid Unicode
         results = msgspec.convert(_valid_text(msgspec.to_builtins(results)), Results)
         results.students.sort(key=lambda student: student.id)
-    review(results, work, earlier)
+    identical = review(results, work, earlier)
 
     stems, outline = names.stems([student.id for student in results.students]), outline_of(results)
     written: Files = {}
@@ -64,7 +64,9 @@ def write_results(
         written[CHANGES] = changes_csv(changes(earlier, results))
     written["grades.csv"] = gradebooks.grades_csv(results, pages)
     written[TEMPLATE] = template_csv(results, work)
-    written["report.html"], written["summary.md"] = report.report_and_summary(results, work, stems)
+    written["report.html"], written["summary.md"] = report.report_and_summary(
+        results, work, stems, identical
+    )
     written["results.json"] = msgspec.json.format(msgspec.json.encode(results), indent=1) + b"\n"
     folder.replace(out, written)
     return results

@@ -13,7 +13,6 @@ from autograder.records.results import QuestionResult, Results, StudentResult
 from autograder.write import names, overview
 from autograder.write.code import Excerpt, Files, code_for, paths_of, whole_files, written_answer
 from autograder.write.groups import AnswerGroup, answer_groups
-from autograder.write.review import identical
 from autograder.write.templating import template
 
 BINS = 10
@@ -30,9 +29,12 @@ KINDS: dict[str, Callable[[StudentResult], object]] = {
 
 
 def report_and_summary(
-    results: Results, work: dict[str, Files], stems: dict[str, str]
+    results: Results,
+    work: dict[str, Files],
+    stems: dict[str, str],
+    identical: list[list[StudentResult]],
 ) -> tuple[bytes, bytes]:
-    figures = _figures(results) | {"identical": identical(results, work)}
+    figures = _figures(results) | {"identical": identical}
     tags = {student.id: _tags(student) for student in results.students}
     counts = Counter(tag for each in tags.values() for tag in each)
     link = Markup('<a href="{}">{}</a>').format
@@ -104,7 +106,7 @@ def _examples(
         files, result = work.get(member.id, {}), member.questions[group.question]
         code = code_for(group.question, result, part, files, paths_of(part, files))
         if not (code and part.functions):
-            code = whole_files(part, files, result.failed_at)
+            code = whole_files(part, files, result.failed_at)[:MAX_EXAMPLES]
         if code:
             found.setdefault(tuple(each.text for each in code), (member.id, code))
         if len(found) == MAX_EXAMPLES:

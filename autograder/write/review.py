@@ -7,32 +7,35 @@ from autograder.write.code import Files
 from autograder.write.overview import IDENTICAL, listed, points
 
 
-def review(results: Results, work: dict[str, Files], earlier: Results | None) -> None:
+def review(
+    results: Results, work: dict[str, Files], earlier: Results | None
+) -> list[list[StudentResult]]:
+    """Adds the flags, and returns the sets of students whose submissions are identical."""
     for student in results.students:  # a shard, or the last run, compared them with other students
         student.flags = [flag for flag in student.flags if not flag.startswith(IDENTICAL)]
     if earlier:
         _flag_hand_marks(results, earlier)
     for student in results.students:
         student.flags = list(dict.fromkeys(student.flags))  # a shard may have raised them too
-    for same in identical(results, work):
+    identical = _identical(results, work)
+    for same in identical:
         teams = Counter(map(_team, same))
         for student in same:
             others = (each.id for each in same if _team(each) != _team(student))
             student.flags.append(
                 f"{IDENTICAL} {listed(others, len(same) - teams[_team(student)])}."
             )
+    return identical
 
 
-def identical(results: Results, work: dict[str, Files]) -> list[list[StudentResult]]:
+def _identical(results: Results, work: dict[str, Files]) -> list[list[StudentResult]]:
     """Those who handed in the same files, but for line ends. Untouched stubs earn nothing."""
     by_files = defaultdict(list)
     for student in results.students:
         written = any(q.state in ("unmarked", "marked") for q in student.questions.values())
         if student.files and (student.raw_score or written):
             files = work[student.id]
-            by_files[*((p, files[p].replace(b"\r\n", b"\n")) for p in student.files)].append(
-                student
-            )
+            by_files[*((p, files[p].replace(b"\r", b"")) for p in student.files)].append(student)
     found = [same for same in by_files.values() if len({*map(_team, same)}) > 1]
     return sorted(found, key=len, reverse=True)
 

@@ -27,6 +27,11 @@ def template(name: str) -> "Template":
 
     from autograder.write.highlight import code_block
 
+    @cache  # most of a class have the same few
+    def heading(id_: str, state: str, score: float, out_of: float) -> Markup:
+        fields = {"id": id_, "state": state, "score": score, "out_of": out_of}
+        return Markup(environment.get_template("feedback-heading.html").render(fields))
+
     environment = Environment(
         loader=FileSystemLoader(FOLDER),
         autoescape=not name.endswith(".md"),
@@ -36,7 +41,7 @@ def template(name: str) -> "Template":
         auto_reload=False,
     )
     environment.filters.update(
-        points=cache(points), plural=plural, code=_markdown, block=code_block
+        points=cache(points), plural=plural, code=_markdown, block=code_block, heading=heading
     )
     # Styles and the script go inside each page, so that it can be sent or moved alone.
     environment.globals["asset"] = cache(lambda file: Markup((FOLDER / file).read_text("utf-8")))
