@@ -10,7 +10,7 @@ from autograder.records.errors import UsageError
 from autograder.records.questions import Question
 from autograder.records.results import HandMark, QuestionResult, Results, StudentResult
 from autograder.records.settings import Course
-from autograder.records.submission import Graded
+from autograder.records.submission import Graded, answer_path
 from autograder.roster.table import Table, key, number, read_table, signed_number
 
 COLUMNS = ["id", "question", "points", "change", "comment"]
@@ -111,12 +111,9 @@ def add_written_answers(graded: list[Graded], course: Course) -> None:
 
 
 def _written(question: Question, files: dict[str, bytes]) -> QuestionResult:
-    answer = files.get(f"answers/{question.id}.md")
-    if answer is None:
-        text = f"No answer was found. It belongs in {question.part}.md, under its heading."
-        return QuestionResult(0.0, question.points, "missing", [text])
-    if not answer.strip():
-        return QuestionResult(0.0, question.points, "not started", ["No answer was written."])
+    if not files.get(answer_path(question.id), b"").strip():
+        text = f"No answer was found. It belongs under its heading in {question.part}.md."
+        return QuestionResult(0.0, question.points, "not started", [text])
     return QuestionResult(0.0, question.points, "unmarked")
 
 

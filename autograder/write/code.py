@@ -11,6 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from autograder.records.results import PartOutline, Place, QuestionResult
+from autograder.records.submission import answer_path
 
 Files = dict[str, bytes]
 
@@ -105,7 +106,7 @@ def as_text(data: bytes) -> str:
 
 
 def written_answer(files: Files, question: str) -> str:
-    return as_text(files.get(f"answers/{question}.md", b"")).strip()
+    return as_text(files.get(answer_path(question), b"")).strip()
 
 
 def paths_of(part: PartOutline, files: Files) -> list[str]:

@@ -46,6 +46,7 @@ def report_and_summary(
         groups=answer_groups(results),
         examples=partial(_examples, results, work),
         answers={id_: _answers(results, work, id_) for id_ in results.written},
+        blank={id_: counts[f"no answer to {id_}"] for id_ in results.written},
         hand_marks={(mark.id, mark.question): mark for mark in results.hand_marks},
         remarks=overview.remarks,
     )
@@ -89,6 +90,8 @@ def _tags(student: StudentResult) -> list[str]:
     for id_, question in student.questions.items():
         if question.score < question.max_score and question.state != "unmarked":
             tags.append(f"lost marks on {id_}")
+        if question.state == "not started":
+            tags.append(f"no answer to {id_}")
         if question.answer_group:
             tags.append(f"group {question.answer_group}")
         for name in question.mistakes:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from autograder.records.results import QuestionResult, Results, StudentResult
+from autograder.records.submission import answer_path
 from autograder.write.code import Files
 from autograder.write.overview import IDENTICAL, listed, points
 
@@ -55,7 +56,7 @@ def _flag_hand_marks(results: Results, earlier: Results) -> None:
             has = now.marked_as if now else ""
             had = was and (was.marked_as or was.answer_group)
             if has and now and was:
-                answer = f"answers/{id_}.md"
+                answer = answer_path(id_)
                 rewritten = old.files.get(answer) != student.files.get(answer)
                 what = "the answer has changed" if rewritten else _difference(was, now)
                 flag = what and f"Check the hand mark on {id_}: since the last run, {what}."

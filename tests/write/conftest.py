@@ -1,6 +1,3 @@
-import csv
-import io
-
 import pytest
 
 from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult
@@ -13,18 +10,15 @@ def results_for():
     def make(ids, message="entropy([0.5, 0.5])\n  returned 0.693147\n  expected 1.0", **fields):
         students = []
         for n, id_ in enumerate(ids):
-            score = float(n % 11)
-            questions = {"entropy": QuestionResult(score, 10.0, "wrong", [message], ["nats"])}
+            score, group = float(n % 11), f"entropy-{n % 11}"
+            question = QuestionResult(score, 10.0, "wrong", [message], ["nats"], group)
             students.append(
-                StudentResult(id_, "graded", score, score, questions=questions, **fields)
+                StudentResult(
+                    id_, "graded", score, score, questions={"entropy": question}, **fields
+                )
             )
-        parts = [PartOutline("Decision trees", ["entropy"])]
+        parts = [PartOutline("Decision trees", ["entropy"], "trees", {"entropy": "entropy"})]
         hints = {"entropy": {"nats": "Which base?"}}
         return Results(max_score=10.0, students=students, parts=parts, hints=hints)
 
     return make
-
-
-@pytest.fixture(scope="session")
-def csv_rows():
-    return lambda path: list(csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig"))))

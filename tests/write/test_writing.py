@@ -1,17 +1,22 @@
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.records.errors import UsageError
+from autograder.records.results import PartOutline, QuestionResult, WrittenQuestion
 from autograder.write import terminal
+from autograder.write.earlier import claim, read_results, read_work
+from autograder.write.folder import locked
 from autograder.write.names import page_names
 from autograder.write.output import check_output, write_results
 from tests.helpers import contents
+from tests.write.reading import csv_records, text_of
 
 ODD_IDS = [
     "../up",
@@ -51,9 +56,9 @@ def test_odd_ids_and_invalid_text_stay_inside(tmp_path, results_for):
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1+1", "@SUM(1)", " =1", "\t=1"])
-def test_a_formula_stays_text(tmp_path, results_for, csv_rows, name):
+def test_a_formula_stays_text(tmp_path, results_for, name):
     write_results(results_for(["a"], name=name, comment="x;=1"), tmp_path)
-    row = dict(zip(*csv_rows(tmp_path / "grades.csv"), strict=True))
+    (row,) = csv_records(tmp_path / "grades.csv")
     assert row["name"].replace("'", "") == name and row["name"].strip().startswith("'")
     assert ";=" not in row["remarks"]
 
@@ -153,3 +158,145 @@ def test_a_rerun_repairs_a_death_at_any_rename(tmp_path, results_for, monkeypatc
     assert len(json.loads(contents(tmp_path)["out/results.json"])["students"]) == 2
     write_results(results_for(["d"]), tmp_path / "out")
     assert contents(tmp_path / "out") == contents(tmp_path / "expected")
+
+
+def test_a_warning_stays_text_in_the_summary(tmp_path, results_for):
+    results = results_for(["a"])
+    results.warnings = ["Passed over: [x](http://example.org)`\n# @staff <img src=x>.md"]
+    write_results(results, tmp_path)
+    lines = (tmp_path / "summary.md").read_text("utf-8").split("\n")
+    (line,) = (line for line in lines if "example.org" in line or "@staff" in line)
+    assert re.fullmatch("`[^`]+`", line)
+
+
+@settings(max_examples=40)
+@given(
+    st.sets(
+        st.lists(st.sampled_from([*ODD_IDS, "a", "a.py", ""]), min_size=1, max_size=3).map("/".join)
+    )
+)
+def test_any_files_stay_in_their_students_folder(tmp_path_factory, results_for, paths):
+    home = tmp_path_factory.mktemp("home")
+    work = {"a": {path: ascii(path).encode() for path in paths}}
+    write_results(results_for(["a"]), home / "out", work)
+    kept = [name for name in contents(home) if name.startswith("out/work/a/")]
+    assert len({name.casefold() for name in kept}) == len(paths)
+    assert read_work(home / "out", read_results(home / "out")) == work
+
+
+def test_work_follows_the_submission(tmp_path, results_for):
+    versions = [{"x": b"1", "old/deep/a.py": b""}, {"x/y.py": b"2"}, {"x": b"3"}]
+    for files in versions:
+        write_results(results_for(["a"]), tmp_path, {"a": files})
+        assert contents(tmp_path / "work/a") == files
+    assert [path.name for path in (tmp_path / "work/a").iterdir()] == ["x"]
+    write_results(results_for(["b"]), tmp_path)
+    assert not (tmp_path / "work").exists()
+
+
+def test_a_manifest_cannot_remove_files_outside(tmp_path, results_for):
+    write_results(results_for(["a"]), tmp_path / "out", {"a": {"x": b""}})
+    (tmp_path / "mine").write_bytes(b"")
+    manifest = json.loads((tmp_path / "out/autograder-files.json").read_bytes())
+    names = ["../mine", "work/../../mine", "work/a/../../../mine", str(tmp_path / "mine")]
+    manifest |= dict.fromkeys(names, manifest["work/a/x"])
+    (tmp_path / "out/autograder-files.json").write_text(json.dumps(manifest))
+    write_results(results_for(["a"]), tmp_path / "out", {"a": {"x": b""}})
+    assert (tmp_path / "mine").exists()
+
+
+def test_edited_work_is_not_passed_off_as_graded(tmp_path, results_for):
+    write_results(results_for(["a"]), tmp_path, {"a": {"trees.py": b"x = 1"}})
+    (tmp_path / "work/a/trees.py").write_text("x = 2")
+    with pytest.raises(UsageError, match="not as it was graded"):
+        read_work(tmp_path, read_results(tmp_path))
+
+
+def test_identical_work_is_flagged_and_costs_nothing(tmp_path, results_for):
+    results = results_for([f"s{n:02}" for n in range(12)])  # s00 and s11 earn nothing, like stubs
+    work = {s.id: {"trees.py": s.id.encode()} for s in results.students}
+    for ids, text in [("00 11", b"stub"), ("01 03 04", b"a\nb"), ("05 06", b"pair")]:
+        work |= {f"s{n}": {"trees.py": text} for n in ids.split()}
+    work["s01"] = {"trees.py": b"a\r\nb"}
+    for index, group in [(3, "A"), (4, "A"), (5, "B"), (6, "B")]:
+        results.students[index].group = group
+    for _ in range(2):
+        write_results(results, tmp_path, work)
+    assert {s.id: s.flags for s in results.students if s.flags} == {
+        "s01": ["Handed in the same files as s03, s04."],
+        "s03": ["Handed in the same files as s01."],
+        "s04": ["Handed in the same files as s01."],
+    }
+    assert all(student.score == student.raw_score for student in results.students)
+    assert "s03" not in text_of(tmp_path / "feedback/s01.html")
+
+
+def test_a_page_holds_its_own_work_and_no_model_answer(tmp_path, results_for):
+    results = results_for(["a", "b"])
+    results.parts.append(PartOutline("Essay", ["why"], "essay"))
+    results.written = {"why": WrittenQuestion("Why so?", "MODEL")}
+    work = {}
+    for student in results.students:
+        student.questions["why"] = QuestionResult(0, 2, "unmarked")
+        code = f"def entropy(p):\n    return CODE_{student.id}".encode()
+        work[student.id] = {"trees.py": code, "answers/why.md": f"WORDS_{student.id}".encode()}
+    write_results(results, tmp_path, work)
+    secrets = {
+        name: re.findall(rb"MODEL|CODE_.|WORDS_.", data)
+        for name, data in contents(tmp_path).items()
+    }
+    assert secrets["feedback/a.html"] == [b"CODE_a", b"WORDS_a"]
+    assert {*secrets["report.html"]} == {b"CODE_a", b"CODE_b", b"WORDS_a", b"WORDS_b", b"MODEL"}
+    assert secrets["summary.md"] == []
+
+
+@pytest.mark.parametrize(
+    ("status", "advice"),
+    [("missing", "tell the course staff"), ("refused", "hand it in again"), ("error", "nothing")],
+)
+def test_a_student_with_no_mark_is_told_what_to_do(tmp_path, results_for, status, advice):
+    results = results_for(["a"])
+    student = results.students[0]
+    student.status, student.score, student.raw_score, student.questions = status, None, None, {}
+    write_results(results, tmp_path)
+    assert advice in text_of(tmp_path / "feedback/a.html").partition("What to do next:")[2]
+
+
+def test_a_second_run_is_refused_until_the_first_ends(tmp_path):
+    out = tmp_path / "new/out"
+    with locked(out):
+        with pytest.raises(UsageError, match="another run is writing"), locked(out):
+            pass
+        assert out.is_dir()
+    with locked(out):
+        pass
+    assert not any(tmp_path.iterdir())
+
+
+def outline(title="Trees", questions="abcd", name="trees", function=str):
+    return PartOutline(title, [*questions], name, {id_: function(id_) for id_ in questions if name})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "homeworks", "allowed"),
+    [
+        ([outline()], [outline(questions="abcxy")], ("hw1", "hw1"), True),
+        ([outline(name="")], [outline()], ("", "hw1"), True),
+        ([outline()], [outline()], ("hw1", "hw2"), False),
+        ([outline()], [outline()], ("hw1", ""), False),
+        ([outline()], [outline(), outline(name="more")], ("", ""), False),
+        ([outline()], [outline(name="forests")], ("", ""), False),
+        ([outline()], [outline(title="More trees")], ("", ""), False),
+        ([outline()], [outline(function=str.upper)], ("", ""), False),
+        ([outline(name="")], [outline(questions="axyz")], ("", ""), False),
+    ],
+)
+def test_a_folder_belongs_to_one_homework(tmp_path, results_for, old, new, homeworks, allowed):
+    first, second = results_for([]), results_for([])
+    first.parts, second.parts, first.homework, second.homework = old, new, *homeworks
+    write_results(first, tmp_path)
+    if allowed:
+        assert claim(tmp_path, second, [], []) == first
+    else:
+        with pytest.raises(UsageError, match="will not be replaced"):
+            claim(tmp_path, second, [], [])
