@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 
-from autograder.records.results import QuestionResult, Results, StudentResult
+from autograder.records.outline import is_untouched
+from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult
 from autograder.records.submission import answer_path
-from autograder.write.code import Files
+from autograder.write.code import Files, as_text, paths_of
 from autograder.write.overview import IDENTICAL, listed, points
 
 
@@ -30,15 +31,30 @@ def review(
 
 
 def _identical(results: Results, work: dict[str, Files]) -> list[list[StudentResult]]:
-    """Those who handed in the same files, but for line ends. Untouched stubs earn nothing."""
+    """Those who handed in the same files, but for line ends."""
     by_files = defaultdict(list)
     for student in results.students:
-        written = any(q.state in ("unmarked", "marked") for q in student.questions.values())
-        if student.files and (student.raw_score or written):
-            files = work[student.id]
-            by_files[*((p, files[p].replace(b"\r", b"")) for p in student.files)].append(student)
-    found = [same for same in by_files.values() if len({*map(_team, same)}) > 1]
+        if files := work.get(student.id):
+            texts = tuple((path, files[path].replace(b"\r", b"")) for path in student.files)
+            by_files[texts].append(student)
+    found = [
+        same
+        for same in by_files.values()
+        if len({*map(_team, same)}) > 1 and _is_own_work(same[0], work[same[0].id], results.parts)
+    ]
     return sorted(found, key=len, reverse=True)
+
+
+def _is_own_work(student: StudentResult, files: Files, parts: list[PartOutline]) -> bool:
+    """Whether it is more than the stubs, which mostly earn nothing."""
+    if any(question.state in ("unmarked", "marked") for question in student.questions.values()):
+        return True
+    return bool(student.raw_score) and any(
+        not any(is_untouched(as_text(files[path]), function) for path in paths)
+        for part in parts
+        if (paths := paths_of(part, files))
+        for function in part.functions.values() or [""]
+    )
 
 
 def _team(student: StudentResult) -> tuple[str, str]:

@@ -62,6 +62,9 @@ def closing_lines(results: Results, out: Path, earlier: Results | None = None) -
     if results.hand_marks:
         lines.append(f"Hand marks: {plural(len(results.hand_marks), 'row')}.")
     if earlier:
+        lines += _list(
+            "Hand marks that the file no longer has:", _dropped(earlier, results), "the old file"
+        )
         changed = _changed(earlier, results)
         heading = f"Changed since the last run, for {plural(len(changed), 'student')}:"
         lines += _list(heading, changed, out / CHANGES) or [
@@ -76,6 +79,11 @@ def closing_lines(results: Results, out: Path, earlier: Results | None = None) -
         lines += [f"To upload: {out / name}" for name in upload_names(results.upload)]
         lines += results.upload.steps if results.upload else []
     return [*lines, f"Report: {out / 'report.html'}"]
+
+
+def _dropped(earlier: Results, results: Results) -> list[str]:
+    rows = {(mark.id, mark.question) for mark in results.hand_marks}
+    return [f"{m.id} on {m.question}" for m in earlier.hand_marks if (m.id, m.question) not in rows]
 
 
 def _changed(earlier: Results, results: Results) -> list[str]:

@@ -48,9 +48,9 @@ class SeleniumPage:
         element.click()
 
     def fill(self, selector, text):
-        select_all, release, backspace = "\ue009a", "\ue000", "\ue003"
         element = self.driver.find_element("css selector", selector)
-        element.send_keys(select_all + release + backspace + text)
+        element.clear()
+        element.send_keys(text)
 
     def wait_for_load_state(self):
         """Selenium's click has waited already."""

@@ -99,7 +99,7 @@ def test_a_package_is_searched():
 
 
 def test_a_notebooks_lines_are_counted_within_their_cell():
-    source = "# %% cell 2\nimport math\n# %% cell 7\ndef loss(x):\n    return 1 / x\n# %% cell 9\nx = 1\n"
+    source = "# %% cell 2\nimport a\n# %% cell 7\ndef loss(x):\n  return 1 / x\n# %% cell 9\nx\n"
     assert shown(source, "loss", "wrong", 5) == ({1: "def loss(x):", 2: "return 1 / x"}, [2])
     (whole,) = whole_files(PART, {"models.py": source.encode()})
     numbers = [line["data-n"] for line in page(code_block(whole)).select("[data-n]")]

@@ -207,6 +207,13 @@ def test_an_unknown_group_stops_a_run_and_a_merge_with_its_line(autograder, grad
     assert contents(home / "results") == before
 
 
+def test_hand_marks_go_only_when_the_file_drops_them(grade, home):
+    before = uploaded(home / "results")
+    assert "were kept" in grade() and uploaded(home / "results") == before
+    write(home, {"marks.csv": "id,question,points\n1,why,3\n"})
+    assert "no longer has:\n  2 on why\n" in grade("--marks", "marks.csv")
+
+
 def test_the_fingerprint_follows_the_source_but_not_its_line_ends(home):
     seen = []
     for source in (b"x = 1\n", b"x = 1\r\n", b"x = 2\n"):

@@ -213,9 +213,10 @@ def test_edited_work_is_not_passed_off_as_graded(tmp_path, results_for):
 
 
 def test_identical_work_is_flagged_and_costs_nothing(tmp_path, results_for):
-    results = results_for([f"s{n:02}" for n in range(12)])  # s00 and s11 earn nothing, like stubs
+    results = results_for([f"s{n:02}" for n in range(12)])  # s00 and s11 earn nothing
     work = {s.id: {"trees.py": s.id.encode()} for s in results.students}
-    for ids, text in [("00 11", b"stub"), ("01 03 04", b"a\nb"), ("05 06", b"pair")]:
+    same = {"00 11": b"0", "01 03 04": b"a\nb", "05 06": b"pair", "07 08": b"def entropy(): pass"}
+    for ids, text in same.items():
         work |= {f"s{n}": {"trees.py": text} for n in ids.split()}
     work["s01"] = {"trees.py": b"a\r\nb"}
     for index, group in [(3, "A"), (4, "A"), (5, "B"), (6, "B")]:
