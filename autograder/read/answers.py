@@ -14,8 +14,6 @@ from autograder.records.written import HEADING, UNANSWERED, WrittenPart, section
 if TYPE_CHECKING:
     from autograder.read.notebook import Cell
 
-PASTED_IMAGE = re.compile(r"data:image/[\w+.-]++;base64,[\w+/=]++")
-
 
 def find_answers(contents: Contents, expected: Expected) -> dict[str, str]:
     """By question. An answer is "" if it was left untouched, and absent if it has no place."""
@@ -36,12 +34,14 @@ def find_answers(contents: Contents, expected: Expected) -> dict[str, str]:
 
 def _in_cells(cells: "list[Cell]", written: WrittenPart) -> Iterator[tuple[str, str]]:
     """A cell with the question's grade_id, or else the text from its heading to the next."""
+    # nbgrader allows few characters in a grade_id.
+    ids = {re.sub(r"[^A-Za-z0-9_-]+", "-", id_): id_ for id_ in written.questions}
     answered = set()
     for cell in cells:
-        if not cell.is_code and cell.grade_id in written.questions:
+        if not cell.is_code and (id_ := ids.get(cell.grade_id)):
             text = cell.text.replace(UNANSWERED, "").strip()
-            answered |= {cell.grade_id} if text else set()
-            yield cell.grade_id, text
+            answered |= {id_} if text else set()
+            yield id_, text
     runs: list[list[str]] = []
     is_open = False
     for cell in cells:
@@ -69,7 +69,7 @@ def _starts_a_section(cell: "Cell") -> bool:
 
 def _as_one(copies: list[tuple[File, str]]) -> str:
     """Of the latest upload's copies, the marker is shown all that differ."""
-    copies = [(file, PASTED_IMAGE.sub("an-image", text)) for file, text in copies if text]
+    copies = [(file, text) for file, text in copies if text]
     latest = min((file.age for file, _ in copies), default=0)
     texts = {text: file for file, text in reversed(copies) if file.age == latest}
     if len(texts) < 2:

@@ -122,6 +122,8 @@ class _Archive:
                     for count, info in enumerate(tar):
                         if count >= MAX_MEMBERS * self.scale:
                             raise self._too_many()
+                        if len(tar.pax_headers) > 10:  # tarfile copies these into every member
+                            raise ValueError("too many global headers")
                         name = member_path(info.name)
                         if info.isreg() and not info.issparse() and info.size >= 0:
                             copy = partial(copy_bytes, source, info.offset_data, info.size)

@@ -13,6 +13,7 @@ from autograder.read.names import part_named
 from autograder.read.walk import (
     CODE,
     DOCUMENTS,
+    MAX_ENTRIES,
     MAX_FILE,
     MAX_NOTEBOOK,
     MAX_READ,
@@ -159,6 +160,8 @@ def _add_notebook(contents: Contents, file: File, data: bytes, expected: Expecte
     from autograder.read.notebook import read_notebook
 
     notebook = read_notebook(file.path, data, expected)
+    if len(contents.made) + len(notebook.written) > MAX_ENTRIES:
+        raise Refused(f"{file.path} writes more files than the limit.")
     contents.notebooks.append((file, notebook))
     for path, text in notebook.written.items():
         *folders, name = member_path(path).split("/")

@@ -9,7 +9,7 @@ from autograder.read.choose import MAX_COPIES, parts_in
 from autograder.read.entries import Entry
 from autograder.read.expected import expected
 from autograder.read.names import mentions, part_named, person
-from autograder.read.walk import CODE, MAX_FILE
+from autograder.read.walk import CODE, DATA, MAX_NOTEBOOK, NOT_WORK
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import Course
 
@@ -74,17 +74,24 @@ def _has_classmates(people: list[Entry], entries: list[Entry], course: Course) -
     for part in (part for part in wanted.parts if people and mentions(people[0].stem, part)):
         entries = [each for each in entries if mentions(each.stem, part)]
     entries = [each for each in entries if each.name not in wanted.shipped]
+    entries = [each for each in entries if each in people or _is_handed_in(each)]
     if len(wanted.modules) > 1:
-        entries = [each for each in entries if each.suffix != ".py" or each in people]
         if not people:
             return False
-    elif not people:
-        entries = [each for each in entries if each.is_container or each.suffix in CODE]
-    modules = [each for each in entries if each.suffix == ".py"]
-    imported = {name for each in modules[:20] for name in _imports(each)}
-    if imported & {each.stem for each in modules}:
+        entries = [each for each in entries if each.suffix != ".py" or each in people]
+    imported = {name for each in entries[:20] if each.suffix in CODE for name in _imports(each)}
+    if imported & {each.stem for each in entries}:
         return False
+    if not people:
+        entries = [each for each in entries if each.is_container or each.suffix in CODE]
     return len({person(each.stem, wanted.parts) for each in entries} - {frozenset()}) > 1
+
+
+def _is_handed_in(entry: Entry, depth: int = 3) -> bool:
+    """Whether it is of a kind that a student hands in, which data and pictures are not."""
+    if entry.scan:
+        return depth > 0 and any(_is_handed_in(each, depth - 1) for each in entry.peek())
+    return entry.suffix not in NOT_WORK | DATA
 
 
 def is_section(entry: Entry, course: Course) -> bool:
@@ -98,7 +105,7 @@ def is_section(entry: Entry, course: Course) -> bool:
 
 def _imports(entry: Entry) -> list[str]:
     with suppress(Refused):
-        names = re.findall(rb"(?:from|import) (\w+)", entry.read(MAX_FILE))
+        names = re.findall(rb"(?:from|import) (\w+)", entry.read(MAX_NOTEBOOK))
         return [name.decode() for name in names if name.decode() != entry.stem]
     return []
 

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -24,14 +25,17 @@ from autograder.read.walk import MAX_FILE
 from autograder.records.errors import Refused
 
 MAX_CELLS = 10_000
-MAX_LINES = 500_000
+MAX_TEXT = 4 * MB
+MAX_WRITTEN = 100
+MAX_ITEMS = 500_000  # in a file that has to be parsed whole
 # What release/notebook_edition.py writes to check, plot and mark: none of it is the student's.
 EDITION = re.compile(
     r"""(?mx)^(?: from[ ](?:notebook_tools|autograder\.)
-    | (?:check|plots\.\w++)\((?=.*\bmy_code\b) | mark\("\w++"\)$ ).*"""
+    | (?:check|plots\.\w++)\((?=.*\bmy_(?:code|module)\b) | mark\(".*"\)$ ).*"""
 )
 CELL_MAGIC = re.compile(r"\s*+%%(\w+)(.*)")
 WRITEFILE = re.compile(r"""\s*+(-a\s++|--append\s++)?["']?(.+?)["']?(\s-a|\s--append)?""")
+PASTED_IMAGE = re.compile(rb"data:image/[\w+.-]++;base64,[\w+/=]++")
 STARTS_AS_CODE = re.compile(r"(?:\s|#.*+)*+(?:def |class |import |from |@)")
 
 
@@ -62,6 +66,8 @@ def read_notebook(name: str, data: bytes, expected: Expected) -> Notebook:
     for number, cell in enumerate(notebook.cells, 1):
         if cell.is_code:
             cells[number] = _python(number, cell.text, notebook.written)
+    if len(notebook.written) > MAX_WRITTEN:
+        raise Refused(f"{name} writes more files than the limit of {MAX_WRITTEN}.")
     _add_markdown_answers(name, notebook, cells, expected)
     _blank_stubs(cells, expected)
     defined = defined_in("\n".join(cells.values()))
@@ -93,22 +99,24 @@ class _File(msgspec.Struct):
 
 def _cells(data: bytes) -> list[Cell]:
     """Outputs are skipped unread, and nothing is built until its size is known."""
-    if data.count(b'"cell_type"') > MAX_CELLS:
-        raise ValueError(f"it has more than the limit of {MAX_CELLS:,} cells")
     try:
         found = msgspec.json.decode(data, type=_File).cells
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError:  # Python's own JSON, which Jupyter writes, may hold NaN
-        if sum(map(data.count, (b",", b"[", b"{"))) > MAX_LINES:
+        if sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
             raise
         strict = json.dumps(json.loads(data, parse_constant=str), ensure_ascii=False)
         found = msgspec.json.decode(strict.encode(errors="replace"), type=_File).cells
-    if len(found) > MAX_CELLS or sum(bytes(c.source).count(b'",') for c in found) > MAX_LINES:
-        raise ValueError(f"it has more than the limit of {MAX_LINES:,} lines")
-    cells = []
+    if len(found) > MAX_CELLS:
+        raise ValueError(f"it has more than the limit of {MAX_CELLS:,} cells")
+    cells, room = [], MAX_TEXT
     for cell in found:
-        source = msgspec.json.decode(cell.source, type=str | list[str])
+        raw = bytes(cell.source)
+        raw = raw if cell.cell_type == "code" else PASTED_IMAGE.sub(b"an-image", raw)
+        if (room := room - len(raw)) < 0:
+            raise ValueError(f"its cells hold more text than the limit of {MAX_TEXT // MB} MB")
+        source = msgspec.json.decode(raw, type=str | list[str])
         text = "".join(source) if isinstance(source, list) else source
         grading = _Grading()
         with suppress(msgspec.ValidationError):
@@ -124,7 +132,7 @@ def _python(number: int, text: str, written: dict[str, str]) -> str:
         body = text[magic.end() :]
         text = "\n" * magic[0].count("\n") + body
         target = WRITEFILE.fullmatch(magic[2].rstrip()[:500])
-        if magic[1] in ("writefile", "file") and target:
+        if magic[1] in ("writefile", "file", "module") and target:  # %%module is the edition's own
             path, appends = target[2], target[1] or target[3]
             content = f"# %% cell {number}\n{text}\n" if path.endswith(".py") else body[1:]
             written[path] = (written.get(path, "") if appends else "") + content
@@ -140,24 +148,25 @@ def _add_markdown_answers(
 ) -> None:
     """One stray key press turns a code cell into Markdown. It runs if no code cell has its work."""
     code, names = "\n".join([*cells.values(), *notebook.written.values()]), expected.names
-    for number, cell in enumerate(notebook.cells, 1):
-        held = [] if cell.is_code else sorted(defined_in(cell.text) & names.keys())
-        if not held or len(cell.text) > MAX_FILE // 20:
+    written: dict[str, int] = {}  # how much of each name the code cells have, once it is asked
+    holders = (
+        (number, cell, function)
+        for number, cell in enumerate(notebook.cells, 1)
+        if not cell.is_code
+        for function in sorted(defined_in(cell.text) & names.keys())
+    )
+    for number, cell, function in islice(holders, 10 * len(names)):
+        text, wanted = re.sub(r"(?m)^```.*", "", cell.text), {function: names[function]}
+        if function not in written:
+            written[function] = progress(code, wanted)[0]
+        if progress(text, wanted)[0] <= written[function]:
             continue
-        text = re.sub(r"(?m)^```.*", "", cell.text)
-        for function in held:
-            wanted = {function: names[function]}
-            if progress(text, wanted)[0] <= progress(code, wanted)[0]:
-                continue
-            where = f"Cell {number} of {name} defines {function}, but is not a code cell"
-            if cell.is_answer or STARTS_AS_CODE.match(text):
-                cells[number] = without_magics(text)
-                notebook.notes.append(f"{where}. It was run as one.")
-            else:
-                notebook.doubts.append(f"{where}, so it was not run.")
-            break
-        if len(notebook.notes) + len(notebook.doubts) > 2 * len(names):
-            break
+        where = f"Cell {number} of {name} defines {function}, but is not a code cell"
+        if cell.is_answer or STARTS_AS_CODE.match(text):
+            cells[number] = without_magics(text)
+            notebook.notes.append(f"{where}. It was run as one.")
+        else:
+            notebook.doubts.append(f"{where}, so it was not run.")
 
 
 def _blank_stubs(cells: dict[int, str], expected: Expected) -> None:

@@ -40,6 +40,8 @@ def test_a_class_named_by_the_module_and_a_number(find, one_module):
         {"solution.py": SEARCH, "run.py": b"def main(): 1", "tools/plot.py": NOTHING},
         {"alice.py": b"import maths\n" + SEARCH, "maths.py": NOTHING},
         {"alice.py": NOTHING},
+        {"alice.ipynb": notebook("import maths", SEARCH), "maths.py": NOTHING},
+        {"alice.ipynb": notebook(SEARCH), "timestamp.txt": "", "figures/a.png": ""},
     ],
 )
 def test_one_student(find, one_module, files):
@@ -69,6 +71,14 @@ def test_a_package(read, assignment, files):
     assert work.files.items() >= (under("learn", PACKAGE) | {"other.py": SEARCH}).items()
     assert sum(path.startswith("learn/") for path in work.files) == 2
     assert len(sources(work, "learn")) == 1 and not work.doubts
+
+
+def test_a_package_in_the_notebook_editions_cells(read, assignment):
+    course = assignment(under("learn", PACKAGE))
+    cells = [f"%%module learn/{path}\n{data.decode()}" for path, data in PACKAGE.items()]
+    work = read({"hw.ipynb": notebook(*cells, 'check("k", my_module("learn"))')}, course)
+    assert work.files.keys() == under("learn", PACKAGE).keys() and not work.notes + work.doubts
+    assert work.files["learn/core.py"].startswith(b"# %% cell 2\n\nclass Model")
 
 
 def test_a_package_is_not_a_student(find, assignment):

@@ -256,6 +256,8 @@ def understated():
         ("corrupt", lambda: {"hw.tar.gz": tarred({"shapes.py": RIGHT})[:-30]}),
         ("leaves its folder", lambda: {"hw.tar": tarred({"../shapes.py": RIGHT}, "")}),
         ("20 times", lambda: {"hw.tar.gz": gzip.compress(bytes(2**20)) * 70}),
+        ("limit of 4 MB", lambda: {"hw.zip": zipped({"a.ipynb": notebook("#" * 5_000_000)})}),
+        ("limit of 100", lambda: {"a.ipynb": notebook(*(f"%%file {n}" for n in range(101)))}),
         ("limit of 50 copies", lambda: {f"{n}.py": RIGHT for n in range(51)}),
         ("is empty", lambda: {".DS_Store": b""}),
         ("corrupt", lambda: {"hw.zip": b"PK\3\4"}),
