@@ -46,10 +46,11 @@ def _of_student(old: StudentResult, new: StudentResult) -> list[Change]:
             found.append(Change(new, id_, before, after, "hand mark" if by_hand else "the checks"))
     if not found and (old.score, old.status) == (new.score, new.status):
         return []
+    comparable = old.override == new.override and None not in (old.score, new.score)
     causes = {
         f"was {old.status}, now {new.status}": old.status != new.status,
         "other files": bool(old.files and new.files) and old.files != new.files,
-        "lateness": old.late_penalty != new.late_penalty and old.override == new.override,
+        "lateness": old.late_penalty != new.late_penalty and comparable,
         "override": old.override != new.override,
     }
     why = [change.why for change in found] + [cause for cause in causes if causes[cause]]

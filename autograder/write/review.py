@@ -92,7 +92,8 @@ def _difference(was: QuestionResult, now: QuestionResult) -> str:
         marks = points(was.graders_mark), points(now.graders_mark)
         found.append("the grader's mark went from {} to {}".format(*marks))
     recorded = was.answer_group or was.state != "wrong"  # format 1 began without groups
-    if recorded and was.answer_group != now.answer_group:
+    carried = now.marked_as == was.answer_group  # which has a flag of its own
+    if recorded and not carried and was.answer_group != now.answer_group:
         groups = was.answer_group or "none", now.answer_group or "none"
         found.append("the answer group went from {} to {}".format(*groups))
     return " and ".join(found)

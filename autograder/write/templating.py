@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 FOLDER = Path(__file__).with_name("templates")
 
 
-def _markdown(text: str, most: int = 300) -> str:
+def _code_span(text: str, most: int = 300) -> str:
     """As a code span, in which GitHub makes no link, mention or markup. Clipped, on one line."""
     text = "".join(c if c.isprintable() else " " for c in text[:most]).strip()
     return f"`{re.sub('[`|]', ' ', text).replace('##[', '## [')}`" if text else ""
@@ -26,6 +26,13 @@ def template(name: str) -> "Template":
     from markupsafe import Markup
 
     from autograder.write.highlight import code_block
+
+    @cache
+    def markdown(text: str) -> Markup:
+        """For the staff's questions and model answers. A student's answer is shown as typed."""
+        from markdown_it import MarkdownIt
+
+        return Markup(MarkdownIt("js-default").disable("image").render(text))
 
     @cache  # most of a class have the same few
     def heading(id_: str, state: str, score: float, out_of: float) -> Markup:
@@ -41,7 +48,12 @@ def template(name: str) -> "Template":
         auto_reload=False,
     )
     environment.filters.update(
-        points=cache(points), plural=plural, code=_markdown, block=code_block, heading=heading
+        points=cache(points),
+        plural=plural,
+        code=_code_span,
+        markdown=markdown,
+        block=code_block,
+        heading=heading,
     )
     # Styles and the script go inside each page, so that it can be sent or moved alone.
     environment.globals["asset"] = cache(lambda file: Markup((FOLDER / file).read_text("utf-8")))

@@ -87,12 +87,14 @@ def _dropped(earlier: Results, results: Results) -> list[str]:
 
 
 def _changed(earlier: Results, results: Results) -> list[str]:
-    lines = []
+    """A line for each student, with the largest changes first."""
+    lines = {}
     for id_, each in groupby(changes(earlier, results), lambda change: change.student.id):
         *questions, total = each
         details = ", ".join(f"{change.question} {describe(change)}" for change in questions)
-        lines.append(f"{id_}: {describe(total)}; {details}{details and '; '}{total.why}")
-    return lines
+        line = f"{id_}: {describe(total)}; {details}{details and '; '}{total.why}"
+        lines[line] = abs(total.before or 0 if total.by is None else total.by)
+    return sorted(lines, key=lambda line: -lines[line])
 
 
 def _list(heading: str, items: list[str], where: object) -> list[str]:

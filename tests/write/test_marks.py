@@ -140,13 +140,13 @@ def test_marks_survive_a_run_without_the_file(run):
 def test_a_mark_survives_new_tests_and_is_flagged(run):
     rows = "g,area,20,,\nc,area,25,,\n"
     results = run(rows, a=(6, "g"), b=(6, "g"), c=(6, "h"))
-    results = run(rows, results, a=(6, "g2"), b=(30, ""), c=(12, "h"))
+    results = run(rows, results, a=(6, "g2"), b=(30, ""), c=(12, "i"))
     assert scores(results) == [20, 30, 25]
-    assert "went from g to g2" in flags(results)["a"] and "now right" in flags(results)["b"]
-    assert "went from 6 to 12" in flags(results)["c"]
-    results = run(rows, results, a=(6, "g2"), b=(30, ""), c=(12, "h"))
+    assert "now in the answer group g2" in flags(results)["a"] and "now right" in flags(results)["b"]
+    assert "went from 6 to 12 and the answer group went from h to i" in flags(results)["c"]
+    results = run(rows, results, a=(6, "g2"), b=(30, ""), c=(12, "i"))
     assert scores(results) == [20, 30, 25] and [*flags(results)] == ["a"]
-    results = run(rows.replace("g,", "g2,"), results, a=(6, "g2"), b=(30, ""), c=(12, "h"))
+    results = run(rows.replace("g,", "g2,"), results, a=(6, "g2"), b=(30, ""), c=(12, "i"))
     assert scores(results) == [20, 30, 25] and not flags(results)
 
 

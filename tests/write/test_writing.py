@@ -235,7 +235,7 @@ def test_identical_work_is_flagged_and_costs_nothing(tmp_path, results_for):
 def test_a_page_holds_its_own_work_and_no_model_answer(tmp_path, results_for):
     results = results_for(["a", "b"])
     results.parts.append(PartOutline("Essay", ["why"], "essay"))
-    results.written = {"why": WrittenQuestion("Why so?", "MODEL")}
+    results.written = {"why": WrittenQuestion("Why *so*? <script>", "MODEL")}
     work = {}
     for student in results.students:
         student.questions["why"] = QuestionResult(0, 2, "unmarked")
@@ -249,6 +249,7 @@ def test_a_page_holds_its_own_work_and_no_model_answer(tmp_path, results_for):
     assert secrets["feedback/a.html"] == [b"CODE_a", b"WORDS_a"]
     assert {*secrets["report.html"]} == {b"CODE_a", b"CODE_b", b"WORDS_a", b"WORDS_b", b"MODEL"}
     assert secrets["summary.md"] == []
+    assert "Why so? <script>" in text_of(tmp_path / "feedback/a.html")
 
 
 @pytest.mark.parametrize(
