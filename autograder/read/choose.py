@@ -7,7 +7,7 @@ from autograder.read.contents import Contents, read_contents
 from autograder.read.entries import Entry
 from autograder.read.expected import Expected, defined_in, expected
 from autograder.read.helpers import Helpers
-from autograder.read.names import person
+from autograder.read.names import part_named, person
 from autograder.read.places import Place, check_count, find_places, guess_place
 from autograder.records.errors import Refused
 from autograder.records.settings import Course
@@ -27,6 +27,10 @@ def read_work(
     places, answers = find_places(contents, wanted), find_answers(contents, wanted)
     work = Work({answer_path(id_): text.encode() for id_, text in answers.items() if text})
     work.flags.extend(flags)
+    for file, data in contents.texts:  # so that a marker can find answers that lost their heading
+        part = file.entry.suffix != ".py" and part_named(file.entry.stem, wanted.written)
+        if part and not answers.keys() >= wanted.written[part].questions.keys():
+            work.files[f"{part}.md"] = data
     if contents.unread and not work.files:
         every = (place for found in places.values() for place in found)
         if all(place.untouched for place in every):
@@ -35,7 +39,7 @@ def read_work(
         if part not in places and (place := guess_place(part, contents, wanted)):
             places[part] = [place]
             work.doubts.append(f"{place.label} has none of the names that {part} should define.")
-    if not places and not answers:
+    if not (places or answers or work.files):
         raise Refused(_nothing_found(contents, wanted))
 
     helpers = Helpers(contents, wanted)

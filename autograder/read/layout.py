@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from itertools import islice
 
-from autograder.read.choose import MAX_COPIES, parts_in
+from autograder.read.choose import parts_in
 from autograder.read.entries import Entry
 from autograder.read.expected import expected
-from autograder.read.names import mentions, part_named, person
+from autograder.read.names import is_numbered, mentions, part_named, person
 from autograder.read.walk import CODE, DATA, MAX_NOTEBOOK, NOT_WORK
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import Course
@@ -37,18 +37,16 @@ def is_class(folder: Entry, entries: list[Entry], course: Course, one_student: b
         _refuse_loose_modules(folder, entries, course)
     people: list[Entry] = []  # what holds work under a name that could be a person's
     holders: dict[str, tuple[object, Entry]] = {}
-    copies: Counter[str] = Counter()
+    unnamed = False
     for entry in entries:
         name = person(entry.stem, parts)
         held = parts_in(entry, course) - (set() if entry.is_container else {"?"})
         # Unless the folder is known to be one student's, old/ and new/ could be two students.
         by_name = module or one_student or not entry.is_container
-        if by_name and not name:
-            copies.update(held)
-            if not (module or one_student) and max(copies.values(), default=0) > MAX_COPIES:
-                return True  # solution1.py, solution2.py and so on
+        unnamed = unnamed or bool(held and not name)
+        if by_name and not name and (module or not is_numbered(entry.stem)):
             continue
-        who = name if by_name else entry.stem
+        who = name if by_name and name else entry.stem
         for part in held:
             other, rival = holders.setdefault(part, (who, entry))
             if other != who and rival.stem != entry.stem:
@@ -63,7 +61,7 @@ def is_class(folder: Entry, entries: list[Entry], course: Course, one_student: b
     names = {person(entry.stem, parts): entry for entry in people}
     if len(names) > 1:
         raise _ambiguous(folder, f"has different parts in {_both(*islice(names.values(), 2))}")
-    if one_student or len(people) > 1 or (copies and not people):
+    if one_student or len(people) > 1 or (unnamed and not people):
         return False
     return _has_classmates(people, entries, course)
 

@@ -7,11 +7,13 @@ from functools import cache
 # What a browser or a platform adds to a name that is taken.
 RENAMED = re.compile(r"(?:-(\d{1,2})| ?\((\d{1,3})\))$")
 # These only help to tell a class's folder from one student's.
-NOBODY = (
-    "answers?|archive|assignment|attempt|backups?|bak|code|copy|data|docs|downloads?|drafts?|files"
-    "|final|fixed|homework|hw|lab|latest|main|master|ml|my|new|notebooks?|of|old|older|orig"
-    "|original|part|prev|previous|project|ps|q|question|report|resubmission|resubmit|revised"
-    "|scratch|solutions?|src|starter|template|tests?|try|untitled|updated|upload|v|version|work"
+VERSIONS = (
+    "attempt|backups?|bak|copy|drafts?|final|fixed|latest|new|old|older|orig|original|prev"
+    "|previous|resubmission|resubmit|revised|starter|template|try|untitled|updated|v|version"
+)
+GENERIC = (
+    "answers?|archive|assignment|code|data|docs|downloads?|files|homework|hw|lab|main|master|ml|my"
+    "|notebooks?|of|part|project|ps|q|question|report|scratch|solutions?|src|tests?|upload|work"
 )
 UNNUMBERED = "submissions?|students|class"  # with a number after it, one of these may be an id
 
@@ -33,6 +35,11 @@ def person(stem: str, parts: Iterable[str]) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+", _nobody(tuple(parts)).sub(" ", stem.lower())))
 
 
+def is_numbered(stem: str) -> bool:
+    """Whether it is like `solution7`, which may be the seventh student's, and not like `v7`."""
+    return bool(re.fullmatch(rf"(?!(?:{VERSIONS})[\W\d_])[^\W\d]+[- ]?\d+", stem.lower()))
+
+
 def _loosely(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "").replace(" ", "")
 
@@ -43,7 +50,7 @@ def _spellings(part: str) -> str:
 
 @cache
 def _nobody(parts: tuple[str, ...]) -> re.Pattern[str]:
-    word = "|".join([*map(_spellings, parts), NOBODY])
+    word = "|".join([*map(_spellings, parts), VERSIONS, GENERIC])
     return re.compile(
         rf"(?<![^\W_])(?:(?:{word})(?:[-_ ]?\d\d?)?|{UNNUMBERED})(?![^\W_])"
         r"|(?:\(|(?<=[a-z]\d-))\d\d?(?:\)|$)"

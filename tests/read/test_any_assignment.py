@@ -29,8 +29,8 @@ def test_a_class_that_defines_few_of_the_names(find, one_module, name, size, cod
 
 
 def test_a_class_named_by_the_module_and_a_number(find, one_module):
-    files = {f"solution{n}.py": SEARCH for n in range(1, 9)}
-    assert len(find(files, course=one_module).submissions) == 8
+    files = {f"solution{n}.py": SEARCH for n in range(1, 4)}
+    assert len(find(files, course=one_module).submissions) == 3
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_the_marker_sees_each_different_answer(read, written):
 
 def test_answers_that_cannot_be_found_are_doubts(read, written):
     work = read({"solution.py": SEARCH, "essay.md": "Because.", "essay.pdf": PDF}, written)
-    assert work.files == {"solution.py": SEARCH}
+    assert work.files == {"solution.py": SEARCH, "essay.md": b"Because."}
     assert all(word in " ".join(work.doubts) for word in ("`why`", "`how`", "essay.pdf"))
 
 

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -39,18 +39,22 @@ def ids(found):
 
 @pytest.mark.parametrize("platform", NAMES)
 @pytest.mark.parametrize("roster", [(), ("987", "1001", "1002")])
-@given(st.lists(st.lists(PIECES, min_size=1, max_size=5).map("".join), min_size=1, max_size=5))
-def test_no_name_that_a_student_chooses_changes_whose_work_it_is(platform, roster, files):
+@given(
+    st.lists(st.lists(PIECES, min_size=1, max_size=5).map("".join), min_size=1, max_size=5),
+    st.sampled_from([[], ["1001"]]),
+)
+@example(["hw_1001_assignsubmission_file_hw.zip"], ["1001"])
+@example(["hw_attempt_2027-03-01-10-00-00.zip"], ["1001"])
+@example(["hw_1001_50009_a.zip"], ["1001"])
+@example(["hw_1001_50009_a.zip"], [])
+@example(["1001_attempt_2027-03-01-10-00-00_a.zip"], [])
+def test_no_name_that_a_student_chooses_changes_whose_work_it_is(platform, roster, files, others):
     name = NAMES[platform].format
     names = [name(id=987, serial=50010 + n, file=file) for n, file in enumerate(files)]
-    names.append(name(id=1001, serial=50001, file="shapes.py"))
-    entries = [Entry(each) for each in names]
-    found, others = read_download(entries, Known(COURSE, roster), lambda entry: False)
-    assert not others
-    assert sorted((each.id, each.platform) for each in found) == [
-        ("1001", platform),
-        ("987", platform),
-    ]
+    names += [name(id=id_, serial=50001, file="shapes.py") for id_ in others]
+    found, left = read_download(list(map(Entry, names)), Known(COURSE, roster), lambda entry: False)
+    assert not left
+    assert {each.id: each.platform for each in found} == dict.fromkeys(["987", *others], platform)
 
 
 def test_canvas(find):

@@ -9,7 +9,6 @@ from autograder.read.platforms.upload import Known, Upload, Uploads, submission
 from autograder.read.walk import CODE
 from autograder.records.submission import Submission
 
-# Canvas's names are the easiest to match by chance, so it loses a tie.
 PLATFORMS: dict[str, Callable[[list[Entry], Known], Uploads]] = {
     "moodle": moodle.uploads,
     "brightspace": brightspace.uploads,
@@ -28,22 +27,30 @@ def read_download(
     """
     unclaimed = [entry for entry in entries if entry.stem not in known.ids]
     readings = {name: read(unclaimed, known) for name, read in PLATFORMS.items()}
+    others = [entry for entry in entries if entry.name not in readings["canvas"]]
+    if not _is_canvas(_by_student(readings["canvas"]), alone=all(map(is_staff_file, others))):
+        readings["canvas"] = {}
 
-    def fit(name: str) -> tuple[int, int]:
-        return len(readings[name]), sum(each.id in known.ids for each in readings[name].values())
+    def fit(platform: str) -> tuple[int, bool, int]:
+        """In a tie the roster decides, or else the platform whose part of the names ends first."""
+        found = readings[platform].values()
+        on_roster = any(upload.id in known.ids for upload in found)
+        return len(found), on_roster, sum(len(upload.entry.name) for upload in found)
 
     platform = max(readings, key=fit)
-    students = defaultdict(list)
-    for upload in readings[platform].values():
-        students[upload.id].append(upload)
+    students = _by_student(readings[platform])
     others = [entry for entry in entries if entry.name not in readings[platform]]
-    alone = all(map(is_staff_file, others))
-    if platform == "canvas" and not _is_canvas(list(students.values()), alone):
-        return [], entries
-    return [submission(platform, each, known.course) for each in students.values()], others
+    return [submission(platform, each, known.course) for each in students], others
 
 
-def _is_canvas(students: list[list[Upload]], alone: bool) -> bool:
+def _by_student(uploads: Uploads) -> list[list[Upload]]:
+    students = defaultdict(list)
+    for upload in uploads.values():
+        students[upload.id].append(upload)
+    return list(students.values())
+
+
+def _is_canvas(students: list[list[Upload]], *, alone: bool) -> bool:
     """A student's own plot_1_2_a.png is named like an upload, and so is smith_2027_3_hw/."""
     people = [each for each in students if len({upload.name for upload in each}) == 1]
     with_code = [

@@ -8,8 +8,8 @@ import re
 from autograder.read.entries import Entry
 from autograder.read.platforms.upload import Known, Upload, Uploads
 
-# Moodle turns a name's underscores into spaces, so the first ones are its own.
-ENTRY = re.compile(r"([^_]*)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_(.*))?", re.S)
+# Moodle turns a name's underscores into spaces, so the first number between two is its own.
+ENTRY = re.compile(r"((?:(?!_\d+_).)*?)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_(.*))?", re.S)
 
 
 def uploads(entries: list[Entry], known: Known) -> Uploads:
