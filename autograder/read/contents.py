@@ -120,8 +120,10 @@ def _add(contents: Contents, file: File, data: bytes, expected: Expected) -> Non
     head, suffix = data[:1024], file.entry.suffix
     if _add_foreign(contents, file, head):
         return
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
     wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    if b"\0" in head and not wide:
+    if head.count(0) * 20 > len(head) and not wide:  # one stray null does not make it binary
         if suffix in CODE:
             contents.unread.append(f"{file.path} is not text. {ADVICE}")
     elif _is_notebook(head) or (suffix == ".ipynb" and not _holds_code(head, data, expected)):

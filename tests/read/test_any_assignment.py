@@ -121,6 +121,7 @@ def written(assignment):
         {"essay.md": WRITTEN, "README.md": ESSAY.format("The handout.", "")},
         {"hw/Essay (1).md.txt": WRITTEN.replace("\n", "\r\n").encode("utf-16")},
         {"mine.txt": WRITTEN.encode("cp1252"), "essay.md": ESSAY.format(BLANK, BLANK)},
+        {"essay.md": WRITTEN.replace("\n", "\r")},
         {"hw.ipynb": notebook(markdown(WRITTEN))},
         {
             "hw.ipynb": notebook(

@@ -68,6 +68,10 @@ def test_a_notebook_is_known_by_what_it_holds(read, name):
     assert RIGHT in read({name: notebook(RIGHT)}).files["notebook_cells.py"]
 
 
+def test_a_stray_null_does_not_hide_a_module(read):
+    assert read({"shapes.py": RIGHT + b"\0"}).files == {"shapes.py": RIGHT + b"\0"}
+
+
 def test_a_module_may_be_named_as_a_notebook(read):
     assert read({"hw.ipynb": RIGHT}).files == {"shapes.py": RIGHT}
 
