@@ -104,18 +104,49 @@ def draw_boolean_entropy(decision_tree: ModuleType) -> None:
 
 
 @naming_unfinished_stubs()
-def draw_gains(decision_tree: ModuleType) -> None:
-    """Each attribute's gain on the lunch table, beside the slide's figure."""
+def draw_remainder(decision_tree: ModuleType) -> None:
+    """A bar for each branch of Food Type. Their areas add up to the remainder."""
     columns, labels = load_lunch()
-    slides = tomllib.loads((DATA / "slides.toml").read_text(encoding="utf-8-sig"))
+    food = columns["Food Type"]
+    branches = decision_tree.rows_by_value(food)
+    bits = [decision_tree.boolean_entropy(labels[rows].mean()) for rows in branches.values()]
+    yours = decision_tree.remainder(food.copy(), labels.copy())
+    exact = read_slides()["remainder_food_type"]["exact"]
+    title = f"Your Remainder(Food Type) is {yours:.4f}; the exact one is {exact:.4f}"
+    axes = new_axes(title, "", "your boolean_entropy of the branch, in bits", width=8)
+    shares = np.array([len(rows) for rows in branches.values()]) / len(labels)
+    middles = np.cumsum(shares) - shares / 2
+    bars = axes.bar(middles, bits, shares, color=PALE_BLUE, edgecolor=BLUE)
+    areas = [
+        f"{len(rows)}/12 × {height:.3f}\n= {len(rows) / 12 * height:.4f}"
+        for rows, height in zip(branches.values(), bits, strict=True)
+    ]
+    axes.bar_label(bars, areas, padding=3)
+    names = [f"{name}\n{labels[rows].sum()} Good of {len(rows)}" for name, rows in branches.items()]
+    axes.set_xticks(middles, labels=names)
+    axes.axhline(yours, color=ORANGE, linestyle="--", label="your remainder")
+    axes.margins(x=0, y=0.2)
+    axes.legend(loc="upper right")
+    plt.show()
+
+
+@naming_unfinished_stubs()
+def draw_gains(decision_tree: ModuleType) -> None:
+    """Each attribute's gain on the lunch table, beside the exact figure and the slide's."""
+    columns, labels = load_lunch()
+    slides = read_slides()
     keys = {"Food Type": "gain_food_type", "Price": "gain_price", "Rush?": "gain_rush"}
     gains = [decision_tree.information_gain(columns[name], labels.copy()) for name in keys]
+    exact = [slides[key]["exact"] for key in keys.values()]
     printed = [slides[key]["printed"] for key in keys.values()]
-    axes = new_axes("Which question tells most about lunch?", "", "gain, in bits")
+    verdict = "match" if np.allclose(gains, exact, rtol=0, atol=2e-6) else "do not match"
+    axes = new_axes(f"Your gains {verdict} the exact ones", "", "gain, in bits", width=8)
     places = np.arange(len(keys))
-    yours = axes.bar(places - 0.2, gains, 0.4, color=BLUE, label="your information_gain")
-    theirs = axes.bar(places + 0.2, printed, 0.4, color="#cccccc", label="printed on the slide")
-    for bars in (yours, theirs):
+    for bars in (
+        axes.bar(places - 0.28, gains, 0.28, color=BLUE, label="your information_gain"),
+        axes.bar(places, exact, 0.28, color=ORANGE, label="exact"),
+        axes.bar(places + 0.28, printed, 0.28, color="#cccccc", label="printed on the slide"),
+    ):
         axes.bar_label(bars, fmt="%.4f", padding=2)
     axes.set_xticks(places, labels=keys)
     axes.margins(y=0.1)
@@ -180,6 +211,33 @@ def draw_boosting_weights(boosting: ModuleType) -> None:
 
 
 @naming_unfinished_stubs()
+def draw_boosting_accuracy(boosting: ModuleType) -> None:
+    """Accuracy on the breast cancer data as the stumps join the vote, one by one."""
+    X_train, X_test, y_train, y_test = load_breast_cancer()
+
+    def attributes(X: np.ndarray) -> dict[str, np.ndarray]:
+        return {str(i): np.where(column > 0, "high", "low") for i, column in enumerate(X.T)}
+
+    model = boosting.AdaBoost(rounds=20).fit(attributes(X_train), y_train == 1)
+    counts = range(1, len(model.stumps) + 1)
+    curves = []
+    for X, y in ((X_train, y_train), (X_test, y_test)):
+        ballots = np.column_stack([stump.predict(attributes(X)) for stump in model.stumps])
+        votes = [
+            [boosting.weighted_vote(row[:n].copy(), np.array(model.z[:n])) for row in ballots]
+            for n in counts
+        ]
+        curves.append(np.mean(np.array(votes) == (y == 1), axis=1))
+    axes = new_axes("Many stumps do better than one", "stumps that vote", "accuracy")
+    axes.plot(counts, curves[0], "s--", color=ORANGE, label="on the training data")
+    axes.plot(counts, curves[1], "o-", color=BLUE, label="held out")
+    axes.axhline(curves[1][0], color=GREY, linestyle=":", label="one stump, held out")
+    axes.set(xticks=[1, 5, 10, 15, 20], ylim=(None, 1))
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.06))
+    plt.show()
+
+
+@naming_unfinished_stubs()
 def draw_pac_probability(pac: ModuleType) -> None:
     """The chance of being approximately correct about lunch, as more of its 24 inputs are seen."""
     seen = range(25)
@@ -203,6 +261,10 @@ def draw_pac_probability(pac: ModuleType) -> None:
     axes.set_xticks(seen[::4])
     axes.legend(loc="upper left")
     plt.show()
+
+
+def read_slides() -> dict[str, Any]:
+    return tomllib.loads((DATA / "slides.toml").read_text(encoding="utf-8-sig"))
 
 
 def new_axes(title: str, xlabel: str, ylabel: str, width: float = 6.5) -> Axes:

@@ -42,6 +42,9 @@ class Homework(msgspec.Struct, frozen=True):
     title: str
     parts: list[str]
     due: datetime | None
+    late_percent_per_day: float = 0
+    grace_minutes: int = 0
+    late_days_limit: int | None = None
 
 
 class Course(msgspec.Struct, forbid_unknown_fields=True):
@@ -194,7 +197,8 @@ def _homeworks(tables: object, defaults: dict[str, Any], path: Path) -> dict[str
         if column and any(column == str(each.canvas_assignment) for each in courses.values()):
             raise UsageError(f"{where} has the same `canvas_assignment` as an earlier homework")
         courses[name] = course
-        listed.append(Homework(name, course.title, course.parts, course.due))
+        late = course.late_percent_per_day, course.grace_minutes, course.late_days_limit
+        listed.append(Homework(name, course.title, course.parts, course.due, *late))
     for course in courses.values():
         course.homeworks = listed
     return courses

@@ -29,7 +29,15 @@ Cell = dict[str, Any]
 CONFIGURE = "from autograder.release.nbgrader_steps import configure"
 CONFIG = f"{CONFIGURE}\n\nconfigure(get_config())\n"
 STAFF_COPY = "autograder-source"  # in the course folder, for an assignment that is not bundled
-REPOSITORY_ONLY = [".*", "*.ipynb", HANDOUT, "pytest.ini", "tests/test_*", "*conftest.py"]
+REPOSITORY_ONLY = [
+    ".*",
+    "*.ipynb",
+    HANDOUT,
+    "pytest.ini",
+    "tests/test_*",
+    "*conftest.py",
+    "get_update.py",
+]
 INTRODUCTION = """\
 Write each answer in place of `# YOUR CODE HERE` and `raise NotImplementedError()`. Its docstring
 is its whole specification. Run the cell, then the check below it, which tries the public examples.

@@ -138,5 +138,5 @@ def test_a_program_prints_the_worked_example_from_any_folder(program, lines, sol
 )
 def test_a_program_names_the_function_to_write(program, stub, released, python):
     done = python(released, f"{program}.py")
-    assert done.stdout.startswith(f"`{stub}` is not written yet.")
+    assert done.stdout.startswith(f"`{stub}` is not written yet: ")
     assert done.stderr == ""

@@ -20,15 +20,15 @@ def test_the_reference_draws_every_figure(solved):
     shown = [
         ["image/png" in each.get("data", {}) for each in cell] for cell in figure_outputs(solved)
     ]
-    assert shown == [[True]] * 8
+    assert shown == [[True]] * 10
 
 
 def test_each_cell_names_its_unfinished_stub(stubs):
     names = [re.match(r"`(\w+)` is not written", only.text)[1] for (only,) in figure_outputs(stubs)]
     assert names == [
         *["update"] * 3,
-        "boolean_entropy",
+        *["boolean_entropy"] * 2,
         "information_gain",
-        *["best_attribute"] * 2,
+        *["best_attribute"] * 3,
         "probability_approximately_correct",
     ]

@@ -1,0 +1,109 @@
+"""get_update.py, with real git, in a clone and in a copy made from a template."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from autograder.release.templates import DEFAULTS
+from tests.helpers import commit, git, write
+
+STUB = '''\
+def area(a, b):
+    """The aera.
+
+    Of a rectangle.
+    """
+    raise NotImplementedError
+'''
+
+
+def answered(text):
+    return text.replace("raise NotImplementedError", "return a * b")
+
+
+def notebook(*sources, outputs=()):
+    cells = [{"outputs": list(outputs), "source": [each]} for each in sources]
+    return json.dumps({"cells": cells}, indent=1)
+
+
+FIRST = {
+    "get_update.py": (DEFAULTS / "get_update.py").read_text(encoding="utf-8"),
+    "README.md": "Homework 1\n",
+    "shapes.py": STUB,
+    "walkthrough.ipynb": notebook("one"),
+}
+SECOND = {
+    "README.md": "Homework 1\nHomework 2\n",
+    "shapes.py": STUB.replace("aera", "area"),
+    "words.py": "raise NotImplementedError\n",
+    "walkthrough.ipynb": notebook("one, again", "two", outputs=["-"]),
+}
+
+
+@pytest.fixture(params=["clone", "template"])
+def folders(request, tmp_path):
+    course, mine = tmp_path / "course", tmp_path / "my copy"
+    commit(course, FIRST | {"README.md": "A draft\n"})
+    commit(course, FIRST)
+    if request.param == "clone":
+        git(tmp_path, "clone", course, mine)
+    else:
+        commit(mine, FIRST)
+    for key, value in {"user.name": "Sample", "user.email": "sample@example.org"}.items():
+        git(mine, "config", key, value)
+    return course, mine
+
+
+def get_update(mine, *address):
+    command = [sys.executable, "get_update.py", *map(str, address)]
+    return subprocess.run(command, cwd=mine, capture_output=True, text=True)
+
+
+def test_an_update_keeps_the_answers_and_brings_everything_else(folders):
+    course, mine = folders
+    commit(mine, {"walkthrough.ipynb": notebook("one", outputs=["a plot"])})
+    write(mine, {"shapes.py": answered(STUB), "notes.txt": "not in git"})
+    commit(course, SECOND)
+    done = get_update(mine, course)
+    assert done.returncode == 0, done.stderr
+    expected = SECOND | {"shapes.py": answered(SECOND["shapes.py"]), "notes.txt": "not in git"}
+    assert {name: (mine / name).read_text() for name in expected} == expected
+    assert "walkthrough.ipynb is now the course's" in done.stdout
+    assert git(mine, "status", "--porcelain") == "?? notes.txt"
+
+    assert "the latest" in get_update(mine).stdout
+    commit(course, {"README.md": "Homework 3\n"})
+    assert get_update(mine).returncode == 0
+    assert (mine / "README.md").read_text() == "Homework 3\n"
+
+
+def test_where_both_changed_a_line_the_students_stays_and_they_are_told(folders):
+    course, mine = folders
+    commit(mine, {"shapes.py": answered(STUB)})
+    commit(course, {"shapes.py": STUB.replace("Error\n", "Error()\n")})
+    done = get_update(mine, course)
+    assert (mine / "shapes.py").read_text() == answered(STUB)
+    advice = done.stdout.rpartition("change: git ")[2].split()
+    assert "+    raise NotImplementedError()" in git(mine, *advice)
+
+
+def test_a_file_that_git_does_not_know_is_never_overwritten(folders):
+    course, mine = folders
+    write(mine, {"words.py": "mine"})
+    commit(course, SECOND)
+    done = get_update(mine, course)
+    assert done.returncode == 1 and "words.py" in done.stderr
+    assert (mine / "words.py").read_text() == "mine"
+    assert "ADDRESS" not in get_update(mine).stderr
+
+
+def test_the_handouts_commands_make_a_private_copy(tmp_path):
+    course, private = tmp_path / "course", tmp_path / "private"
+    commit(course, FIRST)
+    git(tmp_path, "init", "--bare", private)
+    git(tmp_path, "clone", course, "homework")
+    git(tmp_path / "homework", "remote", "set-url", "origin", private)
+    git(tmp_path / "homework", "push", "-u", "origin", "HEAD")
+    assert git(private, "rev-list", "--all") == git(course, "rev-parse", "HEAD")
