@@ -14,7 +14,8 @@ MAY_IMPORT = {
     "roster": {"records"},
     "write": {"records"},
     "grade": {"records", "hints", "sandbox", "testing"},
-    "release": {"records", "grade", "read", "sandbox", "suite"},
+    "public": {"records", "hints", "sandbox", "testing"},
+    "release": {"records", "hints", "public", "testing", "grade", "read", "sandbox", "suite"},
     "commands": {"records", "grade", "hints", "read", "release", "roster", "samples", "write"},
 }
 

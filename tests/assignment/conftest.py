@@ -4,18 +4,19 @@ import sys
 
 import pytest
 
-from autograder.records.paths import DATA, SOLUTIONS
 from autograder.records.questions import read_toml
 from autograder.records.settings import Course
 from autograder.release.build import build
 from tests.helpers import write
+from tests.marks import BUNDLED
 
+SOLUTIONS = BUNDLED.solutions
 sys.path += [str(SOLUTIONS), str(SOLUTIONS / "tests")]
 
 
 @pytest.fixture(scope="session")
 def slides():
-    return read_toml(DATA / "slides.toml", dict)
+    return read_toml(BUNDLED.data / "slides.toml", dict)
 
 
 @pytest.fixture(scope="session")

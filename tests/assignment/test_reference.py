@@ -18,8 +18,9 @@ import pac
 import perceptron
 from autograder.records.catalogue import reference
 from autograder.records.settings import Course
+from autograder.testing import plain
 from course_data import load_breast_cancer
-from examples import EXAMPLES, plain
+from examples import EXAMPLES
 from tests.marks import BUNDLED
 
 # An example's value, label and weight. Whole weights can be checked by repeating the example.

@@ -5,11 +5,10 @@ import pytest
 
 import examples
 import pac
-from autograder.records.paths import ROOT
-from autograder.records.questions import all_parts
 from boosting import AdaBoost, hypothesis_weight
 from course_data import load_lunch
 from decision_tree import boolean_entropy, information_gain, remainder
+from tests.marks import BUNDLED
 
 COLUMNS, LABELS = load_lunch()
 ATTRIBUTES = {"price": "Price", "food_type": "Food Type", "rush": "Rush?"}
@@ -41,7 +40,7 @@ def test_every_exact_figure(slides):
 
 def test_a_figure_has_an_erratum_wherever_it_differs(slides):
     for slide in slides.values():
-        assert slide["part"] in all_parts()
+        assert slide["part"] in BUNDLED.parts
         assert slide["erratum"] or slide["printed"] == slide["exact"]
 
 
@@ -79,7 +78,7 @@ def test_the_public_examples_use_the_same_table():
 
 @pytest.mark.parametrize("audience", ["staff", "students"])
 def test_the_pages_quote_every_erratum(audience, slides, released):
-    page = ROOT / "docs/slides.md" if audience == "staff" else released / "README.md"
+    page = BUNDLED.root / "docs/slides.md" if audience == "staff" else released / "README.md"
     lines = page.read_text(encoding="utf-8").splitlines()
     rows = {line.split(" | ")[0][2:]: line.split(" | ")[1:3] for line in lines}
     for slide in slides.values():

@@ -107,3 +107,18 @@ def test_the_handouts_commands_make_a_private_copy(tmp_path):
     git(tmp_path / "homework", "remote", "set-url", "origin", private)
     git(tmp_path / "homework", "push", "-u", "origin", "HEAD")
     assert git(private, "rev-list", "--all") == git(course, "rev-parse", "HEAD")
+
+
+def test_a_copy_from_before_the_script_can_fetch_it(tmp_path):
+    course, mine = tmp_path / "course", tmp_path / "mine"
+    for folder in (course, mine):
+        commit(folder, {"shapes.py": STUB})
+    commit(course, FIRST | SECOND)
+    git(mine, "commit", "--amend", "--message", "From the template")
+    git(mine, "config", "user.name", "Sample")
+    git(mine, "config", "user.email", "sample@example.org")
+    write(mine, {"shapes.py": answered(STUB)})
+    git(mine, "fetch", course)
+    git(mine, "checkout", "FETCH_HEAD", "--", "get_update.py")
+    assert get_update(mine, course).returncode == 0
+    assert (mine / "shapes.py").read_text() == answered(SECOND["shapes.py"])

@@ -33,7 +33,7 @@ def test_every_stub_raises_and_no_line_of_an_answer_is_left(small, solutions):
     assert all(answer.body.strip() not in everything for answer in solutions.answers)
     assert "END SOLUTION" not in everything
     assert "questions.toml" not in files
-    assert re.findall(r"(?m)^(\w+)==", files["requirements.txt"].decode()) == ["pytest", "numpy"]
+    assert re.findall(r"(?m)^(\w+)==", files["requirements.txt"].decode()) == ["pytest"]
 
 
 def test_packages_classes_and_written_parts_ship_as_stubs(tmp_path):
