@@ -90,7 +90,7 @@ class Source:
         return self.lines(place.file, start + 1, end, place)
 
 
-source_of = lru_cache(128)(Source)
+source_of = lru_cache(32)(Source)
 
 
 @cache
