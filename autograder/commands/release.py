@@ -10,7 +10,7 @@ from autograder.records.errors import UsageError
 from autograder.records.settings import Course, read_course, refuse_unread_settings
 from autograder.release import repository
 from autograder.release.answers import Solutions, read_solutions
-from autograder.release.build import build
+from autograder.release.build import CHECKLIST, build
 from autograder.release.checks import check_marks
 from autograder.release.folders import read_folder, write_folder
 from autograder.release.gradescope import write_bundle
@@ -49,7 +49,7 @@ def _rebuild(course: Course, solutions: Solutions, only_check: bool) -> int:
     folder = course.assignment.released
     files, present = build(course, solutions), read_folder(folder)
     changed = [name for name in sorted(files | present) if files.get(name) != present.get(name)]
-    if present and not any(name in present for name in files if name.endswith(".json")):
+    if present and CHECKLIST not in present and course.assignment.root != BUNDLED:
         raise UsageError(f"a release would replace {folder}, which no release wrote. Move it first")
     if only_check and changed:
         for name in changed:

@@ -76,7 +76,7 @@ def read_solutions(assignment: Assignment, *, marked_only: bool = True) -> Solut
     """
     files = read_folder(assignment.solutions, BACKUPS)
     modules = {
-        path: _text(path, data)
+        path: as_text(path, data)
         for path, data in files.items()
         if path.endswith(".py") and part_of(path) in assignment.parts
     }
@@ -86,7 +86,7 @@ def read_solutions(assignment: Assignment, *, marked_only: bool = True) -> Solut
     return Solutions(files, modules, answers, {k: v for k, v in written.items() if v.questions})
 
 
-def _text(path: str, data: bytes) -> str:
+def as_text(path: str, data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeError as error:

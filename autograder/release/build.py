@@ -5,17 +5,19 @@ import re
 from copy import copy
 from typing import Any
 
+from autograder.public.questions import FILE
 from autograder.records.errors import UsageError
 from autograder.records.settings import Course
 from autograder.records.solution_markers import BEGIN, END, fault
 from autograder.release import public_tests
-from autograder.release.answers import Solutions, part_of, read_solutions
+from autograder.release.answers import Solutions, as_text, part_of, read_solutions
 from autograder.release.folders import BACKUPS, Files, read_folder
 from autograder.release.handout import HANDOUT, completed
 from autograder.release.leaks import refuse_answers, refuse_copies, refuse_private_helpers
 from autograder.release.stubs import stub
 from autograder.release.templates import DEFAULTS, render
 
+CHECKLIST = f"{public_tests.FOLDER}/{FILE}"  # the questions; every release has it
 KERNEL = {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}}
 
 
@@ -32,7 +34,7 @@ def build(
     def ship(name: str, data: bytes, origin: str, generated: bool = False) -> None:
         if name in files:
             raise UsageError(f"{origin} and another file would both ship as {name}")
-        text = data.decode(errors="replace")
+        text = data.decode(errors="replace").replace("\0", "")  # so that UTF-16 hides nothing
         if not generated:
             refuse_copies(origin, text, solutions)
         if not (generated and name.endswith(".py")):  # that is the grader's own code
@@ -50,7 +52,7 @@ def build(
         if name != shipped:
             data = render(origin, data, described if shipped == HANDOUT else given, solutions)
         if shipped == HANDOUT:
-            data = completed(data.decode(errors="replace"), described, solutions).encode()
+            data = completed(as_text(name, data), described, solutions).encode()
         ship(
             shipped, _notebook(origin, data, given) if shipped.endswith(".ipynb") else data, origin
         )

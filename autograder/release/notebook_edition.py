@@ -16,8 +16,8 @@ from autograder.records.questions import Question
 from autograder.records.settings import Course
 from autograder.records.solution_markers import BEGIN, END
 from autograder.release import notebook_code
-from autograder.release.answers import Solutions
-from autograder.release.build import KERNEL, as_json, tagged_part
+from autograder.release.answers import Solutions, part_of
+from autograder.release.build import CHECKLIST, KERNEL, as_json, tagged_part
 from autograder.release.folders import Files, write_folder
 from autograder.release.handout import HANDOUT, Handout, generated_passages, points
 from autograder.release.nbgrader_marks import TOOLS
@@ -118,6 +118,11 @@ class Notebook:
         if not self.shared or not self.course.assignment.declared:
             yield from (_markdown(self.handout.passage(name)) for name in names)
             yield from self._code_cells(code)
+            if not self.course.assignment.declared:  # then each stub has a check, and no test has
+                listed = json.loads(self.files[CHECKLIST])["questions"]
+                yield from (
+                    self._check(q["id"], part) for q in listed if part_of(q["path"]) == part
+                )
             for question in questions:
                 yield from self._written(question) if question.manual else self._tests(question)
             return
@@ -152,11 +157,14 @@ class Notebook:
                 yield _markdown("**Given code.** Run this as it is.")
                 yield _code(code.text)
 
+    def _check(self, id_: str, part: str) -> Cell:
+        module = "my_code" if self.shared else f'my_module("{part}")'
+        return _code(f'check("{id_}", {module})', f"check-{id_}", points=0)
+
     def _tests(self, question: Question) -> Iterator[Cell]:
         # Two cells, since a failing public check would take away the partial credit.
         if self.course.assignment.declared:
-            module = "my_code" if self.shared else f'my_module("{question.part}")'
-            yield _code(f'check("{question.id}", {module})', f"check-{question.id}", points=0)
+            yield self._check(question.id, question.part)
         arguments = ", ".join(map(json.dumps, filter(None, [question.id, self.course.homework])))
         text = MARK.format(id=question.id, arguments=arguments)
         yield _code(text, question.id, points=question.points)

@@ -139,6 +139,16 @@ def test_a_model_answer_in_its_own_question_is_refused(tmp_path, edit):
         built(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "problem"),
+    [("notes.txt", "gives away"), ("README.md", "UTF-8"), ("word_games.py", "UTF-8")],
+)
+def test_a_file_in_utf_16_is_neither_garbled_nor_passed_over(small, name, problem):
+    (small / "solutions" / name).write_text(ANSWER, encoding="utf-16")
+    with pytest.raises(UsageError, match=f"^solutions/{name}.*{problem}"):
+        built(small)
+
+
 def test_a_symbolic_link_is_refused(small):
     (small / "solutions" / "more").symlink_to(small / "grading")
     with pytest.raises(UsageError, match="more is a symbolic link"):
