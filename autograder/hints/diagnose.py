@@ -9,7 +9,7 @@ from itertools import islice
 from types import ModuleType
 from typing import Any
 
-from autograder.hints.pairs import Pairs
+from autograder.hints.pairs import Pairs, hints_for_two
 from autograder.hints.relations import Example, Raised, Relations, agree, general_text
 from autograder.records import catalogue
 from autograder.records.assignment import Assignment
@@ -89,17 +89,21 @@ class Diagnoser:
         for body in self.bodies:
             if not body.mistake.telltale and all(self.same(seen[i], body[i]) for i in order):
                 return _one(body.mistake, exact=True)
-        found = self.relations.find(got)
         for mistake in self.mistakes:
-            if [mistake.relation] == [each.name for each in found]:
+            if mistake.relation and self.relations.holds(mistake.relation, got):
                 return _one(mistake, exact=False)
         if pair := self.bodies and self._pairs.find(seen):
-            first, second = pair
-            hints = [first.hint, f"With that put right, a second mistake remains. {second.hint}"]
-            return Diagnosis([first.name, second.name], hints, first.credit * second.credit)
+            names = [mistake.name for mistake in pair]
+            return Diagnosis(names, hints_for_two(*pair), pair[0].credit * pair[1].credit)
         for body in self.bodies:
             if body.mistake.telltale and any(self._gives_away(body, seen, i) for i in wrong):
                 return Diagnosis([body.mistake.name], [body.mistake.hint])
+        if part := self.bodies and self._pairs.in_part(seen):
+            hint = (
+                f"Most of your wrong answers fit one mistake. As it would show alone: {part.hint}"
+            )
+            return Diagnosis([part.name], [hint])
+        found = self.relations.find(got)
         return Diagnosis([each.name for each in found], [each.hint for each in found])
 
     def _gives_away(self, body: _Body, seen: list[Any], index: int) -> bool:

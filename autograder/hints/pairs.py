@@ -1,9 +1,9 @@
-"""Recognises two known mistakes in one function, from what each does alone."""
+"""Recognises a known mistake beside another, from what each does alone."""
 
 from itertools import combinations
 from typing import Any, NamedTuple, Protocol
 
-from autograder.hints.relations import Relations, agree, is_number
+from autograder.hints.relations import Relations, agree, is_number, leaves
 
 
 class Mistake(Protocol):
@@ -20,6 +20,18 @@ class _Known(NamedTuple):
     answers: list[Any]
     cells: list[Any]
     changed: frozenset[int]  # the cells in which it differs from the right answers
+
+
+def hints_for_two(first: Mistake, second: Mistake) -> list[str]:
+    """A hint is written for its mistake alone, and may say that all else is right."""
+    return [
+        f"Your answers fit two mistakes. The first, as it would show alone: {first.hint}",
+        f"The second, as it would show alone: {second.hint}",
+    ]
+
+
+def _has_fraction(value: Any) -> bool:
+    return any(is_number(each) and each % 1 for each in leaves(value))
 
 
 class Pairs:
@@ -46,6 +58,24 @@ class Pairs:
         if all(self.same(answer, got[0]) for answer in got):
             return None  # all sorts of code gives a constant
         return self._side_by_side(self._cells(got)) or self._one_after_the_other(got)
+
+    def in_part(self, got: list[Any]) -> Mistake | None:
+        """The one mistake that gives most of the wrong numbers, whatever else is wrong.
+
+        Several different fractions agree to six places only if the code works them out alike.
+        """
+        cells = self._cells(got)
+        wrong = [i for i in self._changed(cells) if _has_fraction(cells[i])]
+        fits: dict[str, tuple[int, Mistake]] = {}
+        for each in self.known:
+            matched = [i for i in wrong if i in each.changed and self.same(cells[i], each.cells[i])]
+            different = len({repr(each.cells[i]) for i in matched})
+            if different > 3 and 2 * len(matched) > max(len(wrong), len(each.changed)):
+                best = max(len(matched), fits.get(each.mistake.name, (0,))[0])
+                fits[each.mistake.name] = best, each.mistake
+        most = max((count for count, _ in fits.values()), default=0)
+        leaders = [mistake for count, mistake in fits.values() if count == most]
+        return leaders[0] if len(leaders) == 1 else None
 
     def _cells(self, answers: list[Any]) -> list[Any]:
         """The answers, with each field of a record apart, as one mistake may touch only one."""
@@ -77,7 +107,7 @@ class Pairs:
         for (wide, by_wide), (narrow, by_narrow) in combinations(explains, 2):
             if (
                 by_wide | by_narrow == wrong
-                and by_narrow == narrow.changed
+                and by_narrow - by_wide
                 and len(by_wide - by_narrow) > 1
                 and wide.mistake is not narrow.mistake
             ):

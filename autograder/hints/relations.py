@@ -7,7 +7,7 @@ The public tests can ship this file, so it imports the standard library alone.
 import builtins
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 TOLERANCE = 1e-6
@@ -38,19 +38,22 @@ class Finding(NamedTuple):
 # What each relation says. The words in braces are filled in for a student: see `Relations`.
 TEXTS = {
     "caret-for-power": "The error comes from ^, which in Python is exclusive or, not a power.",
-    "always-raises": "Every call raises {an error}, whatever the arguments. Run the docstring's "
-    "example, and print each value on the line that the error names.",
+    "always-raises": "Every call raises {an error}, whatever the arguments. Make the call above "
+    "yourself, and print each value on the line that the error names.",
     "returns-nothing": "Every answer is None. Does every path end in a return with a value?",
     "constant": "Every answer is the same, whatever the arguments. Print each step for two "
     "different calls, and find the first at which they stop differing.",
     "argument-unchanged": "Every answer equals {an argument}, as it was passed in. Is the result "
     "of your work what you hand back?",
+    "summary-of-argument": "Every answer is just {a simple summary of one argument}. Print each "
+    "step, and find where the rest of the work gets lost.",
     "opposite": "Every answer is the opposite of the right one. Which case should give True?",
     "position-for-name": "Your answer is the position of the right one, not the thing itself.",
     "name-for-position": "Your answer is the right item, where its position is asked for.",
     "text-for-value": "Your answer is the right one as text. Return the value itself.",
     "answer-inside": "The right answer is inside a list, tuple or array that you return. "
     "Return it alone.",
+    "not-added-up": "You return the terms whose sum is the right answer. Add them up.",
     "reversed": "Your answers are the right ones in reverse order.",
     "other-order": "Your answers hold the right items in another order.",
     "end-missing": "Your answers lack the first or the last item. Check where you start and stop.",
@@ -72,6 +75,8 @@ TEXTS = {
     "start from, and the ends of any range.",
     "step-scaled": "You change {an argument} in the right direction, but by {a multiple of} the "
     "right amount.",
+    "step-varies": "You change {an argument} in the right direction, but by the wrong amount, and "
+    "not by a fixed multiple. Does a factor slip into the step?",
     "times-a-size": "Your answer is the right one multiplied by {a size}. Is a division missing?",
     "over-a-size": "Your answer is the right one divided by {a size}. Does that division belong?",
     "proportional": "The entries of your answer are in the right proportions, but their total is "
@@ -85,7 +90,15 @@ TEXTS = {
     "when {the arguments have a certain property}. Follow your code through such a call.",
     "wrong-in-one-case": "Of the calls tried, yours goes wrong only when {the arguments have a "
     "certain property}. Follow your code through such a call.",
+    "one-entry": "Every entry of your answers is right but the {first or last}. Does it get a "
+    "treatment of its own?",
+    "fallback": "Wherever your answer is wrong, it is {the same value}. Look for an early return, "
+    "or for a starting value that is never replaced.",
+    "wrong-length": "Wherever your answer is wrong, it has too {few or many} items.",
+    "not-shares": "The entries of a right answer add up to 1, and yours do not always.",
     "wrong-kind": "Your answers are {one kind of value}, where {another} is asked for.",
+    "impossible-sign": "Some of your answers are negative, and no right one is. Print each term "
+    "for the call above, and check its sign.",
     "too-large": "Wherever your answer is wrong, it is too large. Work the call above by hand, "
     "and look for something that is counted too often, or never taken away or divided.",
     "too-small": "Wherever your answer is wrong, it is too small. Work the call above by hand, "
@@ -150,11 +163,20 @@ def _number_pairs(a: Any, b: Any) -> list[tuple[Any, Any]]:
     return pairs if agree(a, b, keep) else []
 
 
+def _have_keys(answers: list[Any], keys: list[Any]) -> bool:
+    return all(type(each) is dict and each.keys() == set(keys) for each in answers)
+
+
 def _holds_at(example: Example, position: Any, item: Any) -> bool:
     return type(position) is int and any(
         type(each) in (list, dict, str) and list(each)[position : position + 1] == [item]
         for each in example.arguments.values()
     )
+
+
+def _inside(got: Any, right: Any) -> bool:
+    short = type(got) is list and len(got) < 4
+    return short and any(agree(each, right, math.isclose) for each in got)
 
 
 def _sequences(got: Any, right: Any) -> bool:
@@ -175,7 +197,8 @@ SHAPES: dict[str, Callable[[Any, Any, Example], bool]] = {
     "position-for-name": lambda got, right, call: _holds_at(call, got, right),
     "name-for-position": lambda got, right, call: _holds_at(call, right, got),
     "text-for-value": lambda got, right, _: type(got) is str and got == str(right),
-    "answer-inside": lambda got, right, _: type(got) is list and len(got) < 4 and right in got,
+    "answer-inside": lambda got, right, _: _inside(got, right),
+    "not-added-up": lambda got, right, _: type(got) is list and abs(sum(got) - right) < TOLERANCE,
     "reversed": lambda got, right, _: _sequences(got, right) and got == right[::-1],
     "other-order": lambda got, right, _: _sequences(got, right) and sorted(got) == sorted(right),
     "end-missing": lambda got, right, _: _less_an_end(got, right),
@@ -189,6 +212,15 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "squared": lambda right: right * right,
     "square-root": math.sqrt,
     "sign-lost": abs,
+}
+WAYS_TO_WHOLE: list[Callable[[float], int]] = [int, round, math.floor, math.ceil]
+SUMMARIES: dict[str, Callable[[Any], Any]] = {
+    "length": len,
+    "sum": sum,
+    "largest item": max,
+    "smallest item": min,
+    "first item": lambda items: items[0],
+    "last item": lambda items: items[-1],
 }
 KINDS = {bool: "True or False", int: "a number", float: "a number", str: "text"}
 KINDS |= {list: "a sequence", dict: "a dictionary"}
@@ -204,7 +236,7 @@ def _properties(value: Any) -> Iterator[str]:
         yield from ["is 1"] * (value == 1) + ["is 0 or 1"] * (value in (0, 1))
         yield "is not a whole number" if value % 1 else "is odd" if value % 2 else "is even"
         yield from (f"is above {limit}" for limit in (0.5, 1, 50) if value > limit)
-        yield from ["is at least 0.5"] * (value >= 0.5)
+        yield from ["is at least 0.5"] * (value >= 0.5) + ["is below 0.5"] * (0 < value < 0.5)
     elif type(value) in (list, dict, str):
         size, items = len(value), list(value) if type(value) is str else list(leaves(value))
         yield {0: "is empty", 1: "has one item"}.get(size, "has more than one item")
@@ -247,41 +279,65 @@ class Relations:
         wrong = {i for i, right in enumerate(self.right) if not self.same(got[i], right)}
         if not wrong:
             return []
-        if field := self._only_wrong_field(got):
-            key, relations = field
-            found = relations.find([answer[key] for answer in got])
-            return [Finding(name, f"Only `{key}` is wrong. {hint}") for name, hint in found]
+        if fields := self.wrong_fields(got):
+            scope = "Only `{}` is wrong. " if len(fields) == 1 else "As to `{}`: "
+            by_name = {
+                name: Finding(name, scope.format(key) + hint)
+                for key, relations in fields.items()
+                for name, hint in relations.find([answer[key] for answer in got])
+            }
+            return list(by_name.values())[:2]
         if whole := self._symptom(got, wrong) or self.transformation(got):
             return [whole]
         broken = {i for i in wrong if failed(got[i])}
         if case := self._case(broken):
+            name, hint = _finding("fails-in-one-case", case)
+            if broken == wrong:
+                return [Finding(name, hint)]
             rest = [i for i in range(len(got)) if i not in broken]
-            others = Relations([self.examples[i] for i in rest]) if broken != wrong else None
-            also = others and others.transformation([got[i] for i in rest])
-            more = [Finding(also.name, f"On the other calls: {also.hint}")] if also else []
-            return [_finding("fails-in-one-case", case), *more]
-        if case := self._case(wrong):
-            return [_finding("wrong-in-one-case", case)]
-        return [last] if (last := self._last_resort(got, wrong)) else []
+            others = self._among(rest).find([got[i] for i in rest])
+            more = [Finding(each.name, f"On the other calls: {each.hint}") for each in others[:1]]
+            return [Finding(name, f"{hint} Some other answers are wrong too."), *more]
+        found = [_finding("wrong-in-one-case", case)] if (case := self._case(wrong)) else []
+        pairs = [(got[i], self.right[i]) for i in sorted(wrong)]
+        there = len(wrong) > 2 and self._among(sorted(wrong)).transformation([a for a, _ in pairs])
+        if there:
+            return [*found, Finding(there.name, f"On the calls that go wrong: {there.hint}")]
+        last = len(wrong) > 1 and (self._wrong_kind(got) or self._where_wrong(pairs))
+        return found or ([last] if last else [])
+
+    def _among(self, indices: list[int]) -> "Relations":
+        some = Relations([self.examples[i] for i in indices])
+        some.floor = self.floor
+        return some
 
     def holds(self, name: str, got: list[Any]) -> bool:
         """Whether one transformation, by name, accounts for these answers."""
-        if field := self._only_wrong_field(got):
-            return field[1].holds(name, [answer[field[0]] for answer in got])
+        if len(fields := self.wrong_fields(got)) == 1:
+            ((key, relations),) = fields.items()
+            return relations.holds(name, [answer[key] for answer in got])
         found = self.transformation(got)
         return bool(found and found.name == name)
 
-    def _only_wrong_field(self, got: list[Any]) -> "tuple[str, Relations] | None":
-        """Where every answer is a record with the same fields, the one field that is wrong."""
-        first, answers = self.right[0], [*got, *self.right]
-        if not all(type(each) is dict and each.keys() == first.keys() for each in answers):
-            return None
-        pairs = list(zip(got, self.right, strict=True))
-        keys = [key for key in first if not all(self.same(a[key], b[key]) for a, b in pairs)]
-        if len(keys) != 1 or len(first) < 2 or len(got) < 2:
-            return None
-        (key,) = keys
-        return key, Relations([each._replace(right=each.right[key]) for each in self.examples])
+    @cached_property
+    def fields(self) -> "dict[str, Relations]":
+        """If every right answer is a dictionary with the same few keys, each of them apart."""
+        keys = list(self.right[0]) if type(self.right[0]) is dict else []
+        if not (1 < len(keys) < 10 and len(self.right) > 1 and _have_keys(self.right, keys)):
+            return {}
+        return {
+            key: Relations([each._replace(right=each.right[key]) for each in self.examples])
+            for key in keys
+        }
+
+    def wrong_fields(self, got: list[Any]) -> "dict[str, Relations]":
+        if not _have_keys(got, list(self.fields)):
+            return {}
+        return {
+            key: field
+            for key, field in self.fields.items()
+            if not field.same([answer[key] for answer in got], field.right)
+        }
 
     def _symptom(self, got: list[Any], wrong: set[int]) -> Finding | None:
         errors = [got[i] for i in wrong if isinstance(got[i], Raised)]
@@ -303,12 +359,18 @@ class Relations:
         for name in self._parameters:
             if self._all(got, lambda a, _, call, name=name: self.same(a, call.arguments[name])):
                 return _finding("argument-unchanged", f"`{name}`")
+            for words, summary in SUMMARIES.items() if len(wrong) > 2 else ():
+                if self._all(got, partial(self._is_summary, name, summary)):
+                    return _finding("summary-of-argument", f"the {words} of `{name}`")
         return next((_finding(n) for n, holds in SHAPES.items() if self._all(got, holds)), None)
+
+    def _is_summary(self, name: str, summary: Any, got: Any, _: Any, call: Example) -> bool:
+        return self.same(got, summary(call.arguments[name]))
 
     def _all(self, got: list[Any], holds: Callable[..., bool]) -> bool:
         try:
             return all(map(holds, got, self.right, self.examples))
-        except (TypeError, ArithmeticError, ValueError):
+        except (TypeError, ArithmeticError, ValueError, LookupError):
             return False
 
     def _numbers(self, got: list[Any], holds: Callable[[Any, Any], bool]) -> bool:
@@ -317,13 +379,13 @@ class Relations:
     def transformation(self, got: list[Any]) -> Finding | None:
         """The one change that turns every right number into the student's."""
         pairs = _number_pairs(got, self.right)
-        if len({b for a, b in pairs if not self.same(a, b)}) < 2:
+        if len({b for a, b in pairs if not self.same(a, b)}) < 2 or len({a for a, _ in pairs}) < 2:
             return None
         for name, function in FUNCTIONS.items():
             if self._numbers(got, lambda a, b, f=function: self.close(a, f(b))):  # type: ignore[misc]
                 return _finding(name)
         places = next((n for n in range(13) if all(a == round(a, n) for a, _ in pairs)), None)
-        if places == 0 and self._numbers(got, lambda a, b: abs(a - b) < 1):
+        if any(all(a == whole(b) for a, b in pairs) for whole in WAYS_TO_WHOLE):
             return _finding("whole-numbers")
         if places and self._numbers(got, lambda a, b: abs(a - b) <= 0.5001 * 10**-places):
             return _finding("rounded")
@@ -343,18 +405,29 @@ class Relations:
         if max(abs(a), abs(b)) < 1e15 and self._numbers(got, lambda x, y: self.close(x, y + a - b)):
             return _finding("offset", f"{a - b:+.4g}")
         for name in self._parameters:
-            start = [example.arguments[name] for example in self.examples]
-            moved = _number_pairs(got, start) if type(start[0]) is list else []
-            if len(moved) == len(pairs) and all(abs(x) < 1e15 for each in pairs for x in each):
-                steps = [(x - s, y - s) for (x, y), (_, s) in zip(pairs, moved, strict=True)]
-                if (factor := self._factor(steps)) > 0:
-                    return _finding("step-scaled", f"`{name}`", f"{factor:.4g} times")
             for size, words in ((len, f"the length of `{name}`"), (float, f"`{name}`")):
                 for relation, power in (("times-a-size", 1), ("over-a-size", -1)):
                     if self._all(got, self._scaled_by(name, size, power)):
                         return _finding(relation, words)
         if all(type(right) is list for right in self.right) and self._all(got, self._proportional):
             return _finding("proportional")
+        return next(filter(None, (self._step(got, name) for name in self._parameters)), None)
+
+    def _step(self, got: list[Any], name: str) -> Finding | None:
+        """For answers that are a changed copy of an argument, how the changes compare."""
+        steps = []
+        for answer, example in zip(got, self.examples, strict=True):
+            start = example.arguments[name]
+            theirs, ours = _number_pairs(answer, start), _number_pairs(example.right, start)
+            huge = any(abs(number) > 1e15 for pair in theirs + ours for number in pair)
+            if type(start) is not list or not ours or huge:
+                return None
+            steps.append([(a - s, b - s) for (a, s), (b, _) in zip(theirs, ours, strict=True)])
+        if (factor := self._factor([pair for step in steps for pair in step])) > 0:
+            return _finding("step-scaled", f"`{name}`", f"{factor:.4g} times")
+        moved = [step for step in steps if any(a or b for a, b in step)]
+        if any(len(step) > 2 for step in moved) and all(self._factor(step) > 0 for step in moved):
+            return _finding("step-varies", f"`{name}`")
         return None
 
     def _factor(self, pairs: list[tuple[Any, Any]]) -> float:
@@ -396,6 +469,10 @@ class Relations:
             for name in names:
                 for words in _properties(example.arguments.get(name)):
                     calls.setdefault(f"`{name}` {words}", set()).add(i)
+        for i, right in enumerate(self.right):
+            if is_number(right) and right <= 0:
+                words = "the right answer is " + ("negative" if right else "0")
+                calls.setdefault(words, set()).add(i)
         cases: dict[frozenset[int], str] = {}
         for words, members in calls.items():
             if len(members) <= len(self.examples) - 2:
@@ -414,12 +491,46 @@ class Relations:
         chance = math.comb(len(members), count) / math.comb(len(self.examples), count)
         return words if chance * len(self._cases) <= MAX_CHANCE else ""
 
-    def _last_resort(self, got: list[Any], wrong: set[int]) -> Finding | None:
+    def _wrong_kind(self, got: list[Any]) -> Finding | None:
         theirs, ours = ({KINDS.get(type(each)) for each in side} for side in (got, self.right))
+        if ours == {KINDS[bool]} and all(each in (0, 1) for each in got):
+            return None  # 1 and 0 are True and False
         if len(theirs) == len(ours) == 1 and theirs != ours and None not in theirs | ours:
             return _finding("wrong-kind", str(*theirs), str(*ours))
-        if len(wrong) > 3 and all(is_number(got[i]) and is_number(self.right[i]) for i in wrong):
-            above = {got[i] > self.right[i] for i in wrong}
-            if len(above) == 1:
-                return _finding("too-large" if True in above else "too-small")
+        return None
+
+    def _where_wrong(self, pairs: list[tuple[Any, Any]]) -> Finding | None:
+        """What all the wrong answers have in common. Each comes with the right one."""
+        first = pairs[0][0]
+        # A wrong Boolean has only one value to take, so that would say nothing.
+        forced = first in (0, 1) and any(type(b) is bool for _, b in pairs)
+        if first in (None, "", -1, 0, 1, []) and not forced and all(a == first for a, _ in pairs):
+            return _finding("fallback", repr(first))
+        if all(type(a) is type(b) is list for a, b in pairs):
+            return self._in_lists(pairs)
+        if not all(is_number(a) and is_number(b) for a, b in pairs):
+            return None
+        if any(a < -NEAR for a, _ in pairs) and all(is_number(b) and b > -NEAR for b in self.right):
+            return _finding("impossible-sign")
+        above = {a > b for a, b in pairs}
+        if len(pairs) > 3 and len(above) == 1:
+            return _finding("too-large" if True in above else "too-small")
+        return None
+
+    def _in_lists(self, pairs: list[tuple[Any, Any]]) -> Finding | None:
+        gaps = {(len(a) > len(b)) - (len(a) < len(b)) for a, b in pairs}
+        if gaps in ({1}, {-1}):
+            return _finding("wrong-length", "many" if gaps == {1} else "few")
+        for end, rest in (("first", slice(1, None)), ("last", slice(-1))):
+            if all(len(b) > 1 and self.same(a[rest], b[rest]) for a, b in pairs):
+                return _finding("one-entry", end)
+
+        def shares(answer: Any) -> bool:
+            small = type(answer) is list and all(is_number(x) and abs(x) <= 1 for x in answer)
+            return small and self.same(float(sum(answer)), 1.0)
+
+        if all(map(shares, self.right)) and any(
+            all(is_number(x) and 0 <= x < 1e15 for x in a) and not shares(a) for a, _ in pairs
+        ):
+            return _finding("not-shares")
         return None

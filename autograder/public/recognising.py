@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from autograder.hints.pairs import Pairs
+from autograder.hints.pairs import Pairs, hints_for_two
 from autograder.hints.relations import Example, Raised, Relations
 from autograder.public.questions import Question
 from autograder.public.trials import Trial
@@ -73,6 +73,5 @@ def find_hints(
         first = {each.name: each for each in known}  # one object stands for each mistake
         bodies: list[Any] = [(first[each.name], each.observed) for each in known]
         if pair := Pairs(relations, relations.right, bodies).find(observed):
-            second = f"With that put right, a second mistake remains. {pair[1].hint}"
-            return f"{pair[0].hint}\n{second}", ""
+            return "\n".join(hints_for_two(*pair)), ""
     return "", "\n".join(each.hint for each in found)

@@ -48,7 +48,7 @@ def test_code_that_is_only_partly_like_a_known_mistake_does_not_get_its_hint():
 
 def test_two_mistakes_are_recognised_together():
     details = judge("entropy", "return -np.sum(probabilities * np.log(probabilities))").details
-    assert "nats" in details and "a second mistake" in details
+    assert "nats" in details and "two mistakes" in details
 
 
 def test_a_mistake_that_is_in_no_catalogue_gets_a_relation():
