@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import threading
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
@@ -20,6 +21,7 @@ class Recogniser:
         self, assignment: Assignment, question: Question, expected: dict[Call, Answer]
     ) -> None:
         self.calls = list(expected)
+        self.lock = threading.Lock()  # a diagnoser fills its caches as it goes
         module = catalogue.reference(assignment, question.part)
         examples = [
             diagnose.Example(call.function, _arguments(call, module), _value(answer))
@@ -28,7 +30,8 @@ class Recogniser:
         self.diagnoser = diagnose.Diagnoser(assignment, question, examples, self._answers_of)
 
     def recognise(self, answers: dict[Call, Answer]) -> diagnose.Diagnosis:
-        return self.diagnoser.diagnose([_value(answers[call]) for call in self.calls])
+        with self.lock:
+            return self.diagnoser.diagnose([_value(answers[call]) for call in self.calls])
 
     def _answers_of(self, module: ModuleType) -> Iterator[Any]:
         for call in self.calls:
