@@ -388,8 +388,11 @@ def _no_return(function: Function, model: Function | None) -> Iterator[Fault]:
     words = [vars(each).get(key, "") for each in annotation for key in ("id", "attr", "value")]
     promised = not {None, "None", "Optional", "Any", "NoReturn", "Never"} & set(words)
     wanted = returns_a_value(model) if model and not is_stub(model) else promised
-    if not wanted or returns_a_value(function) or isinstance(function.body[-1], ast.Raise):
+    if not wanted or returns_a_value(function):
         return
+    match function.body[-1]:
+        case ast.Raise() | ast.While(ast.Constant()):  # it may never get to its end
+            return
     for node in reversed(list(own_nodes(function))):
         match node:
             case ast.Call(ast.Name("print")):

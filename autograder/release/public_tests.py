@@ -106,8 +106,8 @@ def describe(course: Course) -> public.Assignment:
         {path: _signatures(text) for path, text in sources.items()},
         course.own_settings,
         course.forbidden,
-        limits.call_seconds,
-        limits.question_seconds,
+        float(limits.call_seconds),
+        float(limits.question_seconds),
     )
 
 

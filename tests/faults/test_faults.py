@@ -111,6 +111,7 @@ def test_a_fault_is_named_with_its_line(source, function, line, words, newline):
 SOUND = [
     ORIGINAL,
     area(AREA + RAISE),
+    area("    while True:\n        pass\n"),
     area("    if width:\n        return 1\n    else:\n        return 2\n" + RAISE),
     area("    print(width)\n" + AREA),
     area("    for a in width:\n        if a:\n            continue\n        return a\n"),
