@@ -52,11 +52,19 @@ def parser() -> argparse.ArgumentParser:
     option("shards", type=Path, nargs="+", metavar="DIR", help="each shard's --out")
     option("--out", type=Path, required=True, metavar="DIR", help="where the results go")
 
-    collect = command("collect", "Fetch every repository in the roster.")
+    collect = command("collect", "Fetch the students' work from git or from Canvas.")
     option = collect.add_argument
-    option("--roster", type=Path, required=True, metavar="FILE", help="a CSV with id and repo")
     option("--out", type=Path, required=True, metavar="DIR", help="where the work goes")
     option("--refresh", nargs="*", metavar="ID", help="collect these students, or all, afresh")
+
+    publish = command("publish", "Return the feedback to git repositories or to Canvas.")
+    option = publish.add_argument
+    option("results", type=Path, metavar="RESULTS", help="the --out of a run")
+    option("--yes", action="store_true", help="send it; without this, only say what would go")
+
+    for each in (collect, publish):
+        each.add_argument("--roster", type=Path, metavar="FILE", help="a CSV with id and repo")
+        each.add_argument("--canvas", metavar="URL", help="the assignment; needs CANVAS_TOKEN")
 
     release = command("release", "Build what students receive from solutions/.")
     option = release.add_argument

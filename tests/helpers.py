@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -28,18 +29,21 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def git(folder, *arguments, input=None):
+def git(folder, *arguments, input=None, date=None):
     command = ["git", *IDENTITY, "-c", "commit.gpgsign=false", *map(str, arguments)]
-    done = subprocess.run(command, cwd=folder, input=input, capture_output=True, check=True)
+    env = os.environ | {"GIT_COMMITTER_DATE": date.isoformat()} if date else None
+    done = subprocess.run(
+        command, cwd=folder, input=input, env=env, capture_output=True, check=True
+    )
     return done.stdout.decode().strip()
 
 
-def commit(folder, files, *options):
+def commit(folder, files, *options, date=None):
     """Commits these files, making the repository if need be, and returns the commit."""
     folder.mkdir(parents=True, exist_ok=True)
     git(write(folder, files), "init", "--quiet")
     git(folder, "add", "--all", "--force")
-    git(folder, "commit", "--quiet", "--allow-empty", "--message", "Work", *options)
+    git(folder, "commit", "--quiet", "--allow-empty", "--message", "Work", *options, date=date)
     return git(folder, "rev-parse", "HEAD")
 
 

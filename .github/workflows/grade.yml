@@ -1,8 +1,15 @@
+# Collects and grades one homework. docs/term.md has the set-up.
 name: grade
 
 on:
   workflow_dispatch:
     inputs:
+      homework:
+        description: The NAME of a [homework.NAME] in course.toml, if it has several
+        default: ""
+      canvas:
+        description: The address of the Canvas assignment or course, to collect from there
+        default: ""
       refresh:
         description: Ids to collect afresh, separated by spaces, or "all"
         default: ""
@@ -24,19 +31,22 @@ jobs:
     name: Collect
     if: github.event_name != 'schedule' || vars.GRADE_ON_SCHEDULE == 'true'
     runs-on: ubuntu-24.04
+    timeout-minutes: 60
     permissions:
-      contents: write # to keep the collected work on the `collected` branch
+      contents: write # to keep the collected work on a branch
     outputs:
       commit: ${{ steps.keep.outputs.commit }}
+      homework: ${{ steps.restore.outputs.homework }}
       shards: ${{ steps.plan.outputs.shards }}
     steps:
       # This asks the API because a scheduled event need not carry the repository's details.
-      - name: Refuse to run in a public repository
+      # Its `private` is also true of an internal repository, which a whole university can read.
+      - name: Refuse to run unless the repository is private
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          if [ "$(gh api "repos/$GITHUB_REPOSITORY" --jq .private)" != true ]; then
-            echo "::error::Marks and students' work would be public. Make this repository private."
+          if [ "$(gh api "repos/$GITHUB_REPOSITORY" --jq .visibility)" != private ]; then
+            echo "::error::Others could read the marks and students' work. Make this repository private."
             exit 1
           fi
       - name: Plan the shards
@@ -54,29 +64,58 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.13"
       - run: pip install .
       - name: Restore what was collected before
+        id: restore
         env:
           GH_TOKEN: ${{ github.token }}
+          HOMEWORK: ${{ inputs.homework || vars.GRADE_HOMEWORK }}
         run: |
+          found=$(python - <<'END'
+          import os
+          from pathlib import Path
+          from autograder.records.errors import UsageError
+          from autograder.records.settings import read_course
+          try:
+              course = read_course(Path("course.toml"), os.environ["HOMEWORK"])
+          except UsageError as error:
+              raise SystemExit(error)
+          print(len(course.released_homeworks), course.homework)
+          END
+          )
+          read -r position homework <<< "$found"
+          branch="collected${homework:+-$homework}"
+          printf '%s\n' "homework=$homework" "branch=$branch" >> "$GITHUB_OUTPUT"
           gh auth setup-git
           git init --quiet --initial-branch collected collected
           cd collected
           git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-          branch=$(git ls-remote origin refs/heads/collected)
-          if [ -n "$branch" ]; then git pull --quiet --depth 1 origin collected; fi
+          # The first homework may have been collected before course.toml gave it a name.
+          places=("$branch")
+          if [ "$position" = 1 ]; then places+=(collected); fi
+          for place in "${places[@]}"; do
+            exists=$(git ls-remote origin "refs/heads/$place")
+            if [ -n "$exists" ]; then git pull --quiet --depth 1 origin "$place"; break; fi
+          done
       - name: Collect
         env:
+          CANVAS: ${{ inputs.canvas || vars.CANVAS_URL }}
+          CANVAS_TOKEN: ${{ secrets.CANVAS_TOKEN }}
           COLLECT_TOKEN: ${{ secrets.COLLECT_TOKEN }}
+          HOMEWORK: ${{ steps.restore.outputs.homework }}
           REFRESH: ${{ inputs.refresh }}
         run: |
           read -ra ids <<< "$REFRESH"
           if [ "$REFRESH" = all ]; then ids=(); fi
-          autograder collect --roster roster.csv --out collected ${REFRESH:+--refresh} "${ids[@]}"
+          source=(--roster roster.csv)
+          if [ -n "$CANVAS" ]; then source=(--canvas "$CANVAS"); fi
+          autograder collect "${source[@]}" --course course.toml --homework "$HOMEWORK" \
+            --out collected ${REFRESH:+--refresh} "${ids[@]}"
       - name: Keep it for later runs
         id: keep
         env:
+          BRANCH: ${{ steps.restore.outputs.branch }}
           GH_TOKEN: ${{ github.token }}
         run: |
           cd collected
@@ -84,13 +123,14 @@ jobs:
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
           git add --all
           git diff --cached --quiet || git commit --quiet --message "Collect the students' work"
-          git push --quiet origin collected
+          git push --quiet origin "HEAD:refs/heads/$BRANCH"
           echo "commit=$(git rev-parse HEAD)" >> "$GITHUB_OUTPUT"
 
   grade:
     name: Grade
     needs: collect
     runs-on: ubuntu-24.04
+    timeout-minutes: 60
     permissions:
       contents: read # to check out; no step that runs students' code is given the token
     strategy:
@@ -108,19 +148,26 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.13"
       - run: pip install .
       - name: Grade
         env:
+          HOMEWORK: ${{ needs.collect.outputs.homework }}
           K: ${{ matrix.shard }}
           N: ${{ strategy.job-total }}
-        run: autograder grade collected --roster roster.csv --shard "$K/$N" --out "shards/$K"
+        run: |
+          options=(--course course.toml --homework "$HOMEWORK" --shard "$K/$N" --out "shards/$K")
+          if [ -f roster.csv ]; then options+=(--roster roster.csv); fi
+          marks="marks${HOMEWORK:+-$HOMEWORK}.csv"
+          if [ -f "$marks" ]; then options+=(--marks "$marks"); fi
+          autograder grade collected "${options[@]}"
       # If the grader failed for one student, the others' marks are still wanted.
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: shards
+          include-hidden-files: true # a student's file may be one
           overwrite: true
           retention-days: 7
 
@@ -129,6 +176,7 @@ jobs:
     needs: [collect, grade]
     if: ${{ !cancelled() && needs.collect.result == 'success' }}
     runs-on: ubuntu-24.04
+    timeout-minutes: 15
     permissions:
       contents: read # to check out
     steps:
@@ -137,7 +185,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.13"
       - run: pip install .
       - uses: actions/download-artifact@v8
         with:

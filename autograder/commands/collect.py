@@ -1,102 +1,187 @@
-"""autograder collect: save each student's repository as it stood at their deadline."""
+"""autograder collect: save each student's work for one homework, from git or from Canvas."""
 
-import shutil
 from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-import msgspec
-
-from autograder.read.collected import MANIFEST, Record, decode
-from autograder.read.repository import save_head
+from autograder.read.collected import Record, open_folder, save_records
+from autograder.read.repository import collect_repository
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import Course, read_course, refuse_unread_settings
+from autograder.remote.git import AT_ONCE, origin_of, require_git
 from autograder.roster.columns import Student
+from autograder.roster.directory import group_key
+from autograder.roster.lateness import lateness
 from autograder.roster.students import read_roster
 from autograder.write import terminal
 
-CLONES_AT_ONCE = 8
-
 
 def run(options: Namespace) -> int:
+    if not (options.roster or options.canvas):
+        raise UsageError("say where from: --roster FILE for git, or --canvas URL")
     refuse_unread_settings(options.course)
     course = read_course(options.course, options.homework)
-    students = [each for each in read_roster(options.roster, course).students if each.repo]
-    if not students:
-        raise UsageError(f"{options.roster}: nobody has a git URL in a `repo` column")
-    if not shutil.which("git"):
-        raise UsageError("collect needs git, which is not on the PATH")
-    ids = {student.id for student in students}
-    refresh = ids if options.refresh == [] else set(options.refresh or [])
-    if unknown := sorted(refresh - ids):
-        raise UsageError(f"--refresh: the roster has no repository for {unknown[0]!r}")
-    records = _open_folder(options.out)
+    return (_from_canvas if options.canvas else _from_git)(options, course)
 
-    now = datetime.now(UTC)
-    due = {s.id for s in students if _is_due(s, records.get(s.id), course, now)}
-    wanted = [student for student in students if student.id in due | refresh]
-    lines, fetched = [], 0
-    pool = ThreadPoolExecutor(CLONES_AT_ONCE)
+
+def _from_canvas(options: Namespace, course: Course) -> int:
+    """Canvas's times can be trusted, so every run takes what it holds by then."""
+    from autograder.read.canvas_attempts import Collector
+    from autograder.remote.canvas import CanvasAssignment, CanvasFailed
+
+    canvas = CanvasAssignment(options.canvas, str(course.canvas_assignment))
+    listed = canvas.students("submission_history", "group")
+    students = {str(each.user_id): each for each in listed if each.submitted_at}
+    refresh = _to_refresh(options.refresh, students, "Canvas has no submission")
+    records = open_folder(options.out, course, canvas.url)
+    collector, fetched, status = Collector(canvas, options.out), 0, 0
     try:
-        attempts = pool.map(lambda student: _attempt(student, options.out), wanted)
-        for student, record in zip(wanted, attempts, strict=True):
-            earlier = records.get(student.id)
-            fetched += not record.problem
-            if earlier and record.problem and not earlier.problem and student.id not in due:
-                lines.append(f"{student.id}: {record.problem} The earlier commit is kept.")
-                continue
-            if earlier and record.problem:
-                record.commit = earlier.commit  # so that the staff can still find its zip
-            elif earlier and earlier.problem:
-                record.note = f"An attempt at {earlier.time:%Y-%m-%d %H:%M %Z} had failed."
-            records[student.id] = record
+        for id_, student in students.items():
+            earlier = None if id_ in refresh else records.get(id_)
+            try:
+                record = collector.collect(student, _now(), earlier)
+                fetched += not earlier or earlier.files != record.files
+            except (Refused, CanvasFailed) as error:
+                record = Record(_now(), problem=str(error), name=student.user.name)
+                status |= isinstance(error, CanvasFailed)
+            record.origin, records[id_] = canvas.page_of(student), record
+    finally:
+        save_records(records, options.out, course)
+    _report([], fetched, {id_: records[id_] for id_ in students})
+    if absent := len(listed) - len(students):
+        print(f"{absent} of {len(listed)} students have handed nothing in.")
+    if status:
+        print("Run it again to fetch the rest.")
+    return status
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One repository, and the time that its student has."""
+
+    id: str
+    repo: str
+    due: datetime | None
+    slip_days: int
+    course: Course
+
+    def days_late(self, time: datetime) -> int:
+        return lateness(time, self.due, 0, self.course).days
+
+    def is_closed(self, time: datetime) -> bool:
+        return self.days_late(time) > self.slip_days + (self.course.late_days_limit or 0)
+
+    def is_wanted(self, record: Record | None, now: datetime) -> bool:
+        """The first attempt after a student's time has run out is final, even if it fails.
+
+        Otherwise hiding a repository for a few days would be an extension.
+        """
+        if record is None or self.due is None:
+            return record is None or bool(record.problem)
+        may_differ = record.problem or self.due != self.course.due or self.due <= now
+        return bool(may_differ) and not self.is_closed(record.time)
+
+
+def _from_git(options: Namespace, course: Course) -> int:
+    plans = _plans(read_roster(options.roster, course).students, course)
+    if not plans:
+        raise UsageError(f"{options.roster}: nobody has a git URL in a `repo` column")
+    require_git()
+    refresh = _to_refresh(options.refresh, plans, "the roster has no repository")
+    records = open_folder(options.out, course)
+
+    due = {id_ for id_, plan in plans.items() if plan.is_wanted(records.get(id_), _now())}
+    wanted = [plan for id_, plan in plans.items() if id_ in due or id_ in refresh]
+    lines, fetched = [], 0
+    pool = ThreadPoolExecutor(AT_ONCE)
+    try:
+        attempts = pool.map(lambda plan: _attempt(plan, options.out), wanted)
+        for plan, new in zip(wanted, attempts, strict=True):
+            earlier = records.get(plan.id)
+            kept = _which_counts(plan, earlier, new, plan.id in refresh) if earlier else new
+            records[plan.id] = kept
+            fetched += kept is new and not new.problem
+            if new.problem and kept is earlier:
+                lines.append(f"{plan.id}: {new.problem} The earlier commit is kept.")
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-        _save(records, options.out)
-
-    failed = [f"{id_}: {records[id_].problem}" for id_ in sorted(ids) if records[id_].problem]
-    kept = len(students) - fetched - len(failed)
-    summary = f"Collected {fetched}, kept {kept} from before, and could not collect {len(failed)}."
-    terminal.show([" ".join(line.split()) for line in [*lines, *failed, summary]])
-    if failed:
+        save_records(records, options.out, course)
+    if _report(lines, fetched, {id_: records[id_] for id_ in plans}):
         print("`--refresh ID` tries again, and takes whatever the repository holds by then.")
     return 0
 
 
-def _is_due(student: Student, record: Record | None, course: Course, now: datetime) -> bool:
-    """The first attempt after a student's deadline is final, even if it fails.
+def _plans(students: list[Student], course: Course) -> dict[str, Plan]:
+    """A group has one submission, so it has the most time that any member has."""
+    groups = defaultdict(list)
+    for student in students:
+        groups[group_key(student.group)].append(student)
+    plans = {}
+    for student in (each for each in students if each.repo):
+        members = groups[group_key(student.group)] if student.group else [student]
+        due = course.due_for(max((each.due for each in members if each.due), default=None))
+        slip_days = max(each.slip_days for each in members)
+        plans[student.id] = Plan(student.id, student.repo, due, slip_days, course)
+    return plans
 
-    Otherwise hiding a repository for a few days would be an extension.
-    """
-    deadline = course.due_for(student.due)
-    if record is None:
-        return True
-    if deadline is None:
-        return bool(record.problem)
-    return record.time < deadline and bool(record.problem or student.due or deadline <= now)
 
-
-def _attempt(student: Student, out: Path) -> Record:
-    record = Record(datetime.now(UTC).replace(microsecond=0))
+def _attempt(plan: Plan, out: Path) -> Record:
+    now = _now()
     try:
-        record.commit = save_head(student.repo, out)
+        record = collect_repository(
+            plan.repo, out, plan.course, now, is_late=lambda time: plan.days_late(time) > 0
+        )
     except Refused as error:
-        record.problem = str(error)
+        return Record(now, problem=str(error))
+    record.origin = origin_of(plan.repo)
     return record
 
 
-def _open_folder(out: Path) -> dict[str, Record]:
-    if (out / MANIFEST).is_file():
-        return decode((out / MANIFEST).read_bytes())
-    if out.exists() and not (out.is_dir() and all(p.name[0] == "." for p in out.iterdir())):
-        raise UsageError(f"{out} holds something other than collected work; choose another --out")
-    out.mkdir(parents=True, exist_ok=True)
-    _save({}, out)
-    return {}
+def _which_counts(plan: Plan, earlier: Record, new: Record, refreshed: bool) -> Record:
+    if earlier.problem:
+        new.commit = new.commit or earlier.commit
+        new.note = f"An attempt at {earlier.time:%Y-%m-%d %H:%M %Z} had failed."
+        return new
+    was_trial = plan.due is not None and earlier.time < plan.due
+    if new.problem:
+        new.commit = earlier.commit  # so that the staff can still find its zip
+        return new if was_trial and plan.is_wanted(earlier, new.time) else earlier
+    if was_trial or not new.submitted:
+        return new
+    if new.commit == earlier.commit:
+        new.flags, new.submitted = earlier.flags, earlier.submitted or new.submitted
+        new.note = earlier.note
+    elif plan.is_closed(new.submitted) and not refreshed:
+        earlier.time = new.time
+        earlier.doubts.append(f"Commit {new.commit[:12]} came too late, and was not graded.")
+        return earlier
+    elif plan.days_late(new.submitted) < plan.days_late(earlier.time):
+        new.flags.append(
+            f"The commit is dated before {earlier.time:%Y-%m-%d %H:%M %Z}, "
+            "when the repository did not hold it yet. It may be later than its date says."
+        )
+    return new
 
 
-def _save(records: dict[str, Record], out: Path) -> None:
-    partly = out / f".{MANIFEST}"
-    partly.write_bytes(msgspec.json.format(msgspec.json.encode(records, order="sorted")) + b"\n")
-    partly.replace(out / MANIFEST)
+def _to_refresh(named: list[str] | None, ids: Collection[str], lack: str) -> set[str]:
+    refresh = set(ids if named == [] else named or [])
+    if unknown := sorted(refresh - set(ids)):
+        raise UsageError(f"--refresh: {lack} for {unknown[0]!r}")
+    return refresh
+
+
+def _report(lines: list[str], fetched: int, records: dict[str, Record]) -> bool:
+    """Returns whether anyone's work could not be collected."""
+    failed = [f"{id_}: {record.problem}" for id_, record in records.items() if record.problem]
+    kept = len(records) - fetched - len(failed)
+    summary = f"Collected {fetched}, kept {kept} from before, and could not collect {len(failed)}."
+    terminal.show([" ".join(line.split()) for line in [*lines, *failed, summary]])
+    return bool(failed)
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)

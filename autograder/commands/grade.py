@@ -107,6 +107,7 @@ def _without_students(
     results = Results(
         homework=course.homework,
         title=course.title,
+        canvas_assignment=str(course.canvas_assignment),
         max_score=course.max_score,
         students=[],
         parts=part_outlines(course),

@@ -33,6 +33,7 @@ COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh91AY&SY": "bz2", b"\xfd7zXZ\0": "lzma"}
 DAMAGE = (zlib.error, struct.error, EOFError, ValueError, OverflowError, RuntimeError, OSError)
 TOO_DENSE = "unpacks to over 20 times its size, which is the limit."
 Source = str | IO[bytes]
+LFS = b"version https://git-lfs.github.com/spec/"
 
 
 def is_archive(head: bytes) -> bool:
@@ -188,7 +189,9 @@ class _SmallReads(io.BufferedIOBase):
 
 
 def unreadable_archive(head: bytes) -> str:
-    """What to tell a student whose archive is of a kind that Python cannot open, or ""."""
+    """What to tell a student whose file is a pointer, or an archive that Python cannot open, or ""."""
+    if head.startswith(LFS):
+        return "is a Git LFS pointer, not the file itself. Commit the file without LFS."
     kinds = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR", b"\x28\xb5\x2f\xfd": "Zstandard"}
     kind = kinds.get(head[:4])
     return f"is a {kind} archive, which cannot be opened. Hand in a zip instead." if kind else ""

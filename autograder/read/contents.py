@@ -26,7 +26,6 @@ from autograder.records.errors import Refused
 if TYPE_CHECKING:
     from autograder.read.notebook import Notebook
 
-LFS = b"version https://git-lfs.github.com/spec/"
 DOCUMENT = re.compile(rb"(?i)\s*+(?:%PDF-|\{\\rtf|<(?:!doctype|html|\?xml|head|body|div|p\b))")
 JSON_OBJECT = re.compile(rb'\s*+\{\s*+"')
 NOTEBOOK_KEY = re.compile(rb'"(?:cells|nbformat|kernelspec|colab)"\s*+:')
@@ -134,10 +133,7 @@ def _add(contents: Contents, file: File, data: bytes, expected: Expected) -> Non
 
 def _add_foreign(contents: Contents, file: File, head: bytes) -> bool:
     """Notes a kind of file that may stand for work and cannot be read. False for any other."""
-    if head.startswith(LFS):
-        why = "is a Git LFS pointer, not the file itself. Commit the file without LFS."
-        contents.unread.append(f"{file.path} {why}")
-    elif why := unreadable_archive(head):
+    if why := unreadable_archive(head):
         contents.unread.append(f"{file.path} {why}")
     elif is_archive(head):
         contents.unread.append(f"{file.path} is an archive. Give it its own suffix, such as .zip.")

@@ -1,71 +1,98 @@
-"""Copies the newest commit of a student's repository into a zip. Nothing is checked out."""
+"""Copies the work in a student's repository into a collection."""
 
-import os
-import re
 import subprocess
-import tempfile
-import time
-import zipfile
-from contextlib import suppress
+from bisect import bisect_left
+from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-import psutil
-
-from autograder.read.entries import MAX_INDEX, MB, Entry, folder_of, member_path, nest
-from autograder.read.walk import CODE, DATA, MAX_FILE, MAX_READ, Listing
+from autograder.read.choose import read_work
+from autograder.read.collected import Record
+from autograder.read.entries import MAX_INDEX, Entry, member_path, nest
+from autograder.read.keep import Kept, keep, save, some_of
 from autograder.records.errors import Refused
+from autograder.records.settings import Course
+from autograder.remote.git import FEEDBACK_TRAILER, Git, OverLimit, environment, scratch_copy
 
-MAX_CLONE = 500 * MB
-MAX_SECONDS = 180
 TOKEN = "COLLECT_TOKEN"
-# Git asks this only about the one host. An extra header would follow a redirect to any other.
-CREDENTIAL_HELPER = f'!f() {{ echo username=x-access-token; echo "password=${TOKEN}"; }}; f'
+HISTORY = 100  # commits of each branch
+
+IsLate = Callable[[datetime], bool]
 
 
-def save_head(url: str, out: Path) -> str:
-    """Writes `<commit>.zip` into `out` and returns the commit, or raises Refused."""
-    if url.startswith("-") or not url.isprintable():
-        raise Refused("The roster's `repo` is not a git URL.")
-    if re.match(r"(?i)https?://[^/]*@|\w+://[^/]*:[^/]*@", url):
-        raise Refused(f"The roster's `repo` holds a login. Remove it, and set {TOKEN}.")
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder)
-        git = partial(_git, scratch, MAX_CLONE)
-        clone = [
-            "clone",
-            "--quiet",
-            "--bare",
-            "--depth=1",
-            "--no-local",
-            "--no-tags",
-            "--template=",
-        ]
-        git("cannot be reached", *clone, "--", url, str(scratch / "git"))
-        inside = f"--git-dir={scratch / 'git'}"
-        empty = "is empty, or has no commit on its default branch"
-        commit = git(empty, inside, "rev-parse", "--quiet", "--verify", "HEAD^{commit}").strip()
-        # A few small trees that repeat one another can list millions of files.
-        room = _size(scratch) + MAX_INDEX
-        tree = _git(scratch, room, "cannot be read", inside, "ls-tree", "-rtlz", commit)
-        saved = out / f"{commit}.zip"
-        with tempfile.NamedTemporaryFile(dir=out, prefix=".", delete=False) as partly:
-            pass
+def collect_repository(
+    url: str, out: Path, course: Course, now: datetime, is_late: IsLate
+) -> Record:
+    """Writes `<commit>.zip` into `out`, or raises Refused."""
+    with scratch_copy(url, TOKEN) as git:
+        doubts = []
         try:
-            _write_zip(tree, inside, Path(partly.name))
-            Path(partly.name).replace(saved)
-        finally:
-            Path(partly.name).unlink(missing_ok=True)
-    return commit
+            git.clone(f"--depth={HISTORY}", "--no-single-branch")
+        except OverLimit:  # the size may be in files that the student has since removed
+            git.clone("--depth=1")
+            doubts.append("The history is too large to fetch, so other branches were not seen.")
+        empty = "is empty, or has no commit on its default branch"
+        git.run("rev-parse", "--quiet", "--verify", "HEAD^{commit}", failure=empty)
+        commits = _back_to_the_deadline(git, now, is_late)
+        commit, date = _oldest_with_the_same_work(git, commits, course)
+        kept = _files_of(git, commit)
+        if branches := _unmerged_branches(git):
+            doubts.append(
+                "Only the default branch is graded. These have commits that it lacks: "
+                f"{some_of(branches)}."
+            )
+    save(out / f"{commit}.zip", kept.zip)
+    return Record(now, commit=commit, submitted=date, doubts=doubts + kept.doubts)
 
 
-def _write_zip(tree: str, inside: str, target: Path) -> None:
-    pipe, command = subprocess.PIPE, ["git", inside, "cat-file", "--batch"]
-    with (
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as blobs,
-        zipfile.ZipFile(target, "w") as archive,
-    ):
+def _back_to_the_deadline(git: Git, now: datetime, is_late: IsLate) -> list[tuple[str, datetime]]:
+    """The default branch's commits with their dates, from the newest to the first on time."""
+    commits = []
+    for line in git.run("rev-list", "--first-parent", "--timestamp", "HEAD", "--").splitlines():
+        seconds, commit = line.split()
+        # A wrong clock may date a commit later than it was collected.
+        date = datetime.fromtimestamp(min(int(seconds), now.timestamp()), UTC)
+        commits.append((commit, date))
+        if not is_late(date):
+            break
+    return commits
+
+
+def _oldest_with_the_same_work(
+    git: Git, commits: list[tuple[str, datetime]], course: Course
+) -> tuple[str, datetime]:
+    """Pulling or starting the next homework after the deadline does not make this one late."""
+    if len(commits) == 1 or not (newest := _work_in(git, commits[0][0], course)):
+        return commits[0]
+    changed = bisect_left(commits, True, 1, key=lambda c: _work_in(git, c[0], course) != newest)
+    return commits[changed - 1]
+
+
+def _work_in(git: Git, commit: str, course: Course) -> object:
+    try:
+        data, doubts = _files_of(git, commit)
+        work = read_work(Entry("work.zip", copy=lambda to: to.write(data), size=len(data)), course)
+    except Refused:
+        return None
+    return work.files, work.copies, work.doubts, doubts
+
+
+def _unmerged_branches(git: Git) -> list[str]:
+    shape = "--format=%(refname:lstrip=2)%00%(trailers:separator=%x20)"
+    listed = git.run("for-each-ref", "--no-merged=HEAD", shape, "refs/heads").split("\n")
+    branches = (line.partition("\0") for line in listed if "\0" in line)
+    return [member_path(name) for name, _, trailers in branches if FEEDBACK_TRAILER not in trailers]
+
+
+def _files_of(git: Git, commit: str) -> Kept:
+    # A few small trees that repeat one another can list millions of files.
+    tree = git.run("ls-tree", "-rtlz", commit, room=MAX_INDEX)
+    command, pipe = [*git.command, "cat-file", "--batch"], subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment()
+    ) as blobs:
 
         def copy(blob: str, size: int, to: IO[bytes]) -> None:
             assert blobs.stdin and blobs.stdout
@@ -84,75 +111,4 @@ def _write_zip(tree: str, inside: str, target: Path) -> None:
                 members.append(Entry(member_path(path), copy=reader, size=int(size)))
             elif kind != "tree":
                 members.append(Entry(member_path(path)))
-        total = 0
-        for file in Listing(folder_of("", nest(members)), unzip=False).files:
-            entry, info = file.entry, zipfile.ZipInfo(file.path)
-            info.external_attr = (0o100644 if entry.copy else 0o120777) << 16
-            wanted = entry.suffix in {*CODE, ".zip"} or (
-                entry.suffix in DATA and entry.size <= MAX_FILE
-            )
-            if wanted and (total := total + entry.size) > MAX_READ:
-                raise Refused(f"Its code and data are over the limit of {MAX_READ // MB} MB.")
-            if wanted or entry.suffix not in DATA:  # a document is kept by name alone
-                data = entry.read(MAX_READ) if wanted and entry.copy else b""
-                archive.writestr(info, data, zipfile.ZIP_DEFLATED)
-
-
-def _git(scratch: Path, room: int, failure: str, *arguments: str) -> str:
-    """Runs git and returns its output, stopping it if it takes too long or fills `scratch`."""
-    deadline = time.monotonic() + MAX_SECONDS
-    output, errors = scratch / "output", scratch / "errors"
-    with output.open("wb") as out, errors.open("wb") as err:
-        process = subprocess.Popen(
-            ["git", *_credentials(), *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=out,
-            stderr=err,
-            env=os.environ
-            | {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"},
-        )
-    try:
-        while process.returncode is None:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.2)
-            if _size(scratch) > room:
-                limits = f"{MAX_CLONE // MB} MB and about 100,000 files"
-                raise Refused(f"The repository is larger than the limit of {limits}.")
-            if time.monotonic() > deadline:
-                raise Refused(f"The repository did not arrive within {MAX_SECONDS} seconds.")
-    finally:
-        if process.poll() is None:
-            _kill(process.pid)
-            process.wait()
-    if process.returncode:
-        said = errors.read_text(encoding="utf-8", errors="replace")
-        if token := os.environ.get(TOKEN):
-            said = said.replace(token, "***")
-        fatal = re.search(r"(?m)^fatal: (.{1,200})", said)
-        raise Refused(f"The repository {failure}{f' (git: {fatal[1]})' if fatal else ''}.")
-    return output.read_bytes().decode(errors="surrogateescape")
-
-
-def _credentials() -> list[str]:
-    if not os.environ.get(TOKEN):
-        return []
-    helper = f"credential.{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}.helper"
-    # The empty value turns off the user's own helpers, which would save the token.
-    return ["-c", f"{helper}=", "-c", f"{helper}={CREDENTIAL_HELPER}"]
-
-
-def _size(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(FileNotFoundError):  # git renames its files as it goes
-                total += Path(parent, name).stat().st_size
-    return total
-
-
-def _kill(pid: int) -> None:
-    with suppress(psutil.NoSuchProcess):
-        git = psutil.Process(pid)
-        for process in [*git.children(recursive=True), git]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+        return keep(nest(members))

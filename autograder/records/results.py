@@ -43,6 +43,7 @@ class StudentResult(msgspec.Struct):
     name: str = ""
     download_name: str = ""  # as the platform's download spelt it
     commit: str = ""
+    origin: str = ""  # where `collect` found this student's own work, for `publish` to check
     group: str = ""  # students with the same value share one submission
     group_folder: str = ""  # `<group>_<number>`, if Moodle's download has one folder for the group
     submitted: datetime | None = None
@@ -116,6 +117,7 @@ class Results(msgspec.Struct, kw_only=True):
     format: Literal[1] = 1
     homework: str = ""  # its name in course.toml, if that has homework tables
     title: str = ""
+    canvas_assignment: str = ""
     max_score: float
     students: list[StudentResult]
     parts: list[PartOutline] = []

@@ -30,6 +30,11 @@ class Work:
     copies: dict[str, list[Copy]] = field(default_factory=dict)  # by part, the likeliest first
 
 
+def canvas_assignment_of(origin: str) -> str:
+    """The assignment's address, or "" if the work was not collected from Canvas."""
+    return origin.rpartition("/submissions/")[0]
+
+
 def answer_path(question: str) -> str:
     """Where a written answer is among a work's files."""
     return f"answers/{question}.md"
@@ -48,6 +53,8 @@ class Submission:
     submitted: datetime | None = None  # by the platform's clock, never the student's
     marked_late: bool = False  # the platform says late, but not by how much
     commit: str = ""
+    origin: str = ""  # where `collect` found it: its page in Canvas, or its repository's digest
+    due: datetime | None = None  # this student's deadline, if the platform gives one
     group: str = ""  # the group that handed it in, by the name that the download shows
     platform: str = ""  # "canvas", "moodle", "blackboard", "brightspace" or "nbgrader", if known
 

@@ -3,7 +3,6 @@
 Each release commit carries a trailer, so the history itself says which files a release wrote.
 """
 
-import os
 import subprocess
 from pathlib import Path
 
@@ -12,11 +11,10 @@ from autograder.records.written import UNANSWERED
 from autograder.release.answers import Solutions
 from autograder.release.folders import Files, write_folder
 from autograder.release.leaks import refuse_answers
+from autograder.remote.git import environment
 
 TRAILER = "Released-by: autograder"
 OURS = f"--grep=^{TRAILER}$"
-# Set when git runs this command, as in a hook, and would send every call to the staff's repository.
-ELSEWHERE = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
 
 
 def publish(files: Files, folder: Path, written: set[str]) -> bool:
@@ -73,7 +71,7 @@ def released_before(folder: Path, solutions: Solutions) -> set[str]:
 def _git(folder: Path, *arguments: str) -> str:
     done = subprocess.run(
         ["git", "--literal-pathspecs", "-C", folder, *arguments],
-        env={name: value for name, value in os.environ.items() if name not in ELSEWHERE},
+        env=environment(),
         capture_output=True,
         encoding="utf-8",
         errors="replace",

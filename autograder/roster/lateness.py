@@ -34,7 +34,8 @@ def lateness(
 
 def deadline(entry: Pairing, course: Course) -> datetime | None:
     """A group has one submission, so one member's extension is the group's."""
-    extensions = (member.student.due for member in entry.members)
+    extensions = [member.student.due for member in entry.members]
+    extensions += [member.submission.due for member in entry.members if member.submission]
     return course.due_for(max(filter(None, extensions), default=None))
 
 

@@ -51,7 +51,9 @@ def _describe(student: StudentResult, entry: Pairing, source: Pairing, course: C
         if source.by_group and submission.platform == "moodle":
             student.group_folder = f"{submission.name}_{submission.id}"
     if entry.submission and not entry.by_group:
-        student.download_name = entry.submission.name
+        student.download_name, student.origin = entry.submission.name, entry.submission.origin
+        if student.origin:  # Canvas's API gives each member of a group a copy of its work
+            student.group = student.group or entry.submission.group
     student.name = listed.name or student.download_name
     student.override, student.comment = listed.override, listed.comment
     student.score = student.raw_score
@@ -93,7 +95,7 @@ def _doubts_about_lateness(student: StudentResult, entry: Pairing, course: Cours
     """Where another course's rules would give another score."""
     flags, time, limit = [], student.submitted, course.late_days_limit
     alone = lateness(time, course.due_for(entry.student.due), 0, course)
-    if alone.days > student.days_late:
+    if alone.days > student.days_late and len(entry.members) > 1:
         flags.append("A partner's extension covers this student, who has none that is as long.")
     allowances = {member.student.slip_days for member in entry.members}
     if len({lateness(time, student.due, days, course) for days in allowances}) > 1:

@@ -1,5 +1,7 @@
 """The staff's list of students: a plain CSV, or a platform's gradebook."""
 
+import re
+from collections.abc import Collection
 from pathlib import Path
 
 from autograder.records.errors import UsageError
@@ -26,6 +28,22 @@ def read_roster(path: Path, course: Course) -> Roster:
     roster = next(filter(None, readings), None) or _plain(table, course)
     roster.warnings[:0] = table.warnings
     return roster
+
+
+def read_repos(path: Path, homework: str, ids: Collection[str]) -> dict[str, str]:
+    """Each git URL by id, without the course. The id's column is the one with most of `ids`."""
+    table = read_table(path, {*ID_COLUMNS, *STAFF_COLUMNS, *OTHER_HEADINGS})
+    repos = table.filled(table.find(key(f"repo {homework}"), "repo"))
+    table.rows = {line: table.rows[line] for line in repos}
+    readings = []
+    for name in (*ID_COLUMNS, "orgdefinedid", "identifier"):
+        if (index := table.find(name)) is not None and all(table.column(index).values()):
+            prefix = r"^\D+" if name == "identifier" else "^#"  # Moodle's, and Brightspace's
+            readings.append({n: re.sub(prefix, "", id_) for n, id_ in table.ids(index).items()})
+    found = max(readings, key=lambda each: len({*each.values()} & {*ids}), default={})
+    if len({*found.values()}) < len(found):
+        raise UsageError(f"{path}: two rows with a `repo` have the same id")
+    return {id_: repos[line] for line, id_ in found.items()}
 
 
 def _plain(table: Table, course: Course) -> Roster:

@@ -14,18 +14,18 @@ JOB = yaml.safe_load(WORKFLOW.with_name("release.yml").read_bytes())["jobs"]["re
 TOKEN = "release-token-9393"
 
 
-def rehearse(folder, checkout, private):
+def rehearse(folder, checkout, visibility):
     """Returns whether the job passed, and its log."""
     git(folder, "init", "--bare", "students.git")
     commit(checkout, {})
     rehearsal = Rehearsal(folder, {})
     (folder / "bin" / "pip").write_text('#!/bin/sh\n[ "$*" = "install --editable .[release]" ]\n')
-    rehearsal.staff, rehearsal.private = checkout, private
+    rehearsal.staff, rehearsal.visibility = checkout, visibility
     rehearsal.log, rehearsal.summary = "", folder / "summary"
     runner = {"RUNNER_TEMP": folder / "temp"}
     steps = [step | {"env": step.get("env", {}) | runner} for step in JOB["steps"]]
     context = {
-        "github.event.repository.private": private,
+        "github.token": "workflow-token-5151",
         "vars.STUDENT_REPOSITORY": (folder / "students.git").as_uri(),
         "secrets.RELEASE_TOKEN": TOKEN,
     }
@@ -34,7 +34,7 @@ def rehearse(folder, checkout, private):
 
 def test_it_publishes_and_leaves_the_token_nowhere(tmp_path, checkout):
     files = read_folder(checkout / "assignment")
-    passed, log = rehearse(tmp_path, checkout, private="true")
+    passed, log = rehearse(tmp_path, checkout, "private")
     assert passed, log
     git(tmp_path, "clone", "students.git", "student")
     assert read_folder(tmp_path / "student") == files
@@ -43,8 +43,8 @@ def test_it_publishes_and_leaves_the_token_nowhere(tmp_path, checkout):
     assert [path for path in written if TOKEN.encode() in path.read_bytes()] == []
 
 
-def test_it_refuses_in_a_public_repository(tmp_path, checkout):
-    passed, log = rehearse(tmp_path, checkout, private="false")
+def test_it_refuses_in_a_repository_that_others_can_read(tmp_path, checkout):
+    passed, log = rehearse(tmp_path, checkout, "internal")
     assert not passed
     assert "must be private" in log
     assert git(tmp_path / "students.git", "rev-list", "--all") == ""

@@ -15,13 +15,20 @@ from pathlib import Path
 import pytest
 import yaml
 
+from autograder.records.assignment import BUNDLED
 from tests.helpers import commit, git, students_in, write
+from tests.term.canvas_server import TOKEN
 
 WORKFLOW = Path(__file__).parents[2] / ".github/workflows/grade.yml"
-SECRETS = {"github.token": "workflow-token-5151", "secrets.COLLECT_TOKEN": "collect-token-7272"}
+SECRETS = {
+    "github.token": "workflow-token-5151",
+    "secrets.COLLECT_TOKEN": "collect-token-7272",
+    "secrets.CANVAS_TOKEN": TOKEN,
+}
 PROGRAMS = {
     "pip": '[ "$*" = "install ." ]',
-    "gh": '[ -n "$GH_TOKEN" ] && if [ "$1" = api ]; then echo "$REHEARSAL_PRIVATE"; fi',
+    "gh": '[ -n "$GH_TOKEN" ] && if [ "$4" = .visibility ]; then echo "$REHEARSAL_VISIBILITY"; fi',
+    "python": f'exec "{sys.executable}" "$@"',
     "autograder": f'exec "{sys.executable}" -m autograder "$@"',
 }
 needs_linux = pytest.mark.skipif(
@@ -37,13 +44,14 @@ def marks_through_workflow(submissions, folder, shards=2):
 
 
 class Rehearsal:
-    def __init__(self, folder, submissions):
+    def __init__(self, folder, submissions, settings=None):
         self.folder, self.staff = folder, folder / "github/course/staff"
         self.roster = "id,repo,due\n"
         for id_, files in submissions.items():
             commit(self.repository(id_), files)
             self.roster += f"{id_},{self.repository(id_).as_uri()},\n"
-        commit(self.staff, {"roster.csv": self.roster})
+        settings = settings or (BUNDLED / "course.toml").read_bytes()
+        commit(self.staff, {"roster.csv": self.roster, "course.toml": settings})
         for name, script in PROGRAMS.items():
             (write(folder / "bin", {name: f"#!/bin/sh\n{script}\n"}) / name).chmod(0o755)
 
@@ -54,12 +62,13 @@ class Rehearsal:
     def students(self):
         return students_in(self.artifacts / "results")
 
-    def run(self, shards="", refresh="", private="true"):
+    def run(self, shards="", visibility="private", **inputs):
         """One run of the workflow, each job on a fresh runner. Returns whether it passed."""
         jobs = yaml.safe_load(WORKFLOW.read_bytes())["jobs"]
         self.artifacts = Path(tempfile.mkdtemp(dir=self.folder))
-        self.summary, self.log, self.private = self.artifacts / "summary", "", private
-        context = SECRETS | {"vars.GRADE_SHARDS || 1": shards or 1, "inputs.refresh": refresh}
+        self.summary, self.log, self.visibility = self.artifacts / "summary", "", visibility
+        context = SECRETS | {"vars.GRADE_SHARDS": shards, "1": 1}
+        context |= {f"inputs.{name}": value for name, value in inputs.items()}
         if not self._job(jobs["collect"], context):
             return False
         for name, value in jobs["collect"]["outputs"].items():
@@ -94,7 +103,8 @@ class Rehearsal:
             "GITHUB_REPOSITORY": "course/staff",
             "GITHUB_OUTPUT": str(output),
             "GITHUB_STEP_SUMMARY": str(self.summary),
-            "REHEARSAL_PRIVATE": self.private,
+            "REHEARSAL_VISIBILITY": self.visibility,
+            "no_proxy": "*",
         }
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
         done = subprocess.run(command, cwd=workspace, env=variables, capture_output=True, text=True)
@@ -111,7 +121,7 @@ class Rehearsal:
             git(path, "checkout", "--quiet", given.get("ref", "HEAD"))
         elif name == "actions/upload-artifact":
             if path.exists():
-                ignore = shutil.ignore_patterns(".*")
+                ignore = None if "include-hidden-files" in given else shutil.ignore_patterns(".*")
                 shutil.copytree(path, self.artifacts / given["name"], ignore=ignore)
         elif name == "actions/download-artifact":
             assert given["merge-multiple"] == "True"
@@ -122,4 +132,12 @@ class Rehearsal:
 
 
 def _expand(value, context):
-    return re.sub(r"\$\{\{ (.+?) \}\}", lambda match: str(context[match[1]]), str(value))
+    def first_set(match):
+        """An input or a variable may be unset. Any other unknown name is a slip."""
+        names = match[1].split(" || ")
+        found = (
+            context.get(n) if n.startswith(("inputs.", "vars.")) else context[n] for n in names
+        )
+        return str(next(filter(None, found), ""))
+
+    return re.sub(r"\$\{\{ (.+?) \}\}", first_set, str(value))

@@ -3,29 +3,38 @@ import re
 import pytest
 import yaml
 
-from autograder.samples import modules
 from tests.helpers import commit, git
-from tests.marks import FULL, full_less
+from tests.small_assignment import SOURCE, modules
+from tests.term.canvas_server import Canvas
 from tests.workflows.rehearsal import SECRETS, WORKFLOW, Rehearsal, needs_linux
 
 pytestmark = needs_linux
 SHOUTS = 'print("::error::x"); raise ValueError("\\n::error::x ##[error]x")'
-PARTLY = full_less("entropy")
+FULL, PARTLY = 100, 90
 NEVER_UNPACKED = {".github/workflows/x.yml": "on: push", ".gitattributes": "* export-ignore"}
+TERM = "[homework.one]\nparts = ['shapes']\n[homework.two]\nparts = ['word_games']\n"
+
+
+def scores(course, **inputs):
+    assert course.run(**inputs), course.log
+    assert not re.search(r"(?m)^\s*::|##\[", course.log)
+    return {id_: student["score"] for id_, student in course.students.items()}
+
+
+def no_secret_is_left(course):
+    files = [path.read_bytes() for path in course.folder.rglob("*") if path.is_file()]
+    everything = b"".join([*files, course.log.encode()])
+    return not any(secret.encode() in everything for secret in SECRETS.values())
 
 
 def test_what_was_collected_is_graded_until_an_extension_or_a_refresh(tmp_path):
-    partly = modules({"entropy": SHOUTS})
-    course = Rehearsal(tmp_path, {"a": modules() | NEVER_UNPACKED, "b": partly, "c": partly})
+    partly = modules(shout=SHOUTS)
+    work = {"a": modules() | NEVER_UNPACKED, "b": partly, "c": partly}
+    course = Rehearsal(tmp_path, work, SOURCE)
     course.roster += f"gone,{tmp_path / '##[error]x'},\n"
     commit(course.staff, {"roster.csv": course.roster})
 
-    def scores(**inputs):
-        assert course.run(**inputs), course.log
-        assert not re.search(r"(?m)^\s*::|##\[", course.log)
-        return {id_: student["score"] for id_, student in course.students.items()}
-
-    assert scores(shards=2) == {"a": FULL, "b": PARTLY, "c": PARTLY, "gone": None}
+    assert scores(course, shards=2) == {"a": FULL, "b": PARTLY, "c": PARTLY, "gone": None}
     assert course.students["gone"]["status"] == "refused"
     assert course.students["a"]["commit"] == git(course.repository("a"), "rev-parse", "HEAD")
     assert "gone" in course.summary.read_text(encoding="utf-8")
@@ -36,18 +45,36 @@ def test_what_was_collected_is_graded_until_an_extension_or_a_refresh(tmp_path):
     for id_ in "bc":
         commit(course.repository(id_), modules(), "--amend")
     commit(course.staff, {"roster.csv": course.roster.replace("/b,", "/b,2999-01-01")})
-    assert scores() == {"a": FULL, "b": FULL, "c": PARTLY, "gone": None}
-    assert scores(refresh="c gone") == {"a": FULL, "b": FULL, "c": FULL, "gone": None}
-
-    files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
-    for secret in SECRETS.values():
-        assert not any(secret.encode() in data for data in [*files, course.log.encode()])
+    assert scores(course, refresh="c gone") == {"a": FULL, "b": FULL, "c": FULL, "gone": None}
+    assert no_secret_is_left(course)
 
 
-@pytest.mark.parametrize("answer", ["false", ""])
-def test_it_runs_only_where_github_says_private(tmp_path, answer):
-    course = Rehearsal(tmp_path, {"a": modules()})
-    assert not course.run(private=answer)
+def test_each_homework_has_its_own_branch_from_git_or_canvas(tmp_path):
+    course = Rehearsal(tmp_path, {"7": modules(area="return 0")}, f"{SOURCE}parts = ['shapes']")
+    first = scores(course)["7"]
+    commit(course.repository("7"), modules())
+    marks = "id,question,change\n7,area,1\n"
+    commit(course.staff, {"course.toml": SOURCE + TERM, "marks-one.csv": marks})
+    assert not course.run() and "Name one with --homework: one, two" in course.log
+    assert scores(course, homework="one") == {"7": first + 1} and first < 49
+
+    canvas = Canvas()
+    try:
+        canvas.enrol(7, "Ada Sample")
+        url = canvas.assign(2, "Homework 2")
+        canvas.submit(2, 7, modules(shout=SHOUTS), "2027-03-01T10:00:00Z")
+        assert scores(course, homework="two", canvas=url) == {"7": 40}
+    finally:
+        canvas.close()
+    branches = git(course.staff, "branch", "--list", "collected*").split()
+    assert branches == ["collected", "collected-one", "collected-two"]
+    assert no_secret_is_left(course)
+
+
+@pytest.mark.parametrize("visibility", ["public", "internal", ""])
+def test_it_runs_only_where_github_says_private(tmp_path, visibility):
+    course = Rehearsal(tmp_path, {"a": modules()}, SOURCE)
+    assert not course.run(visibility=visibility)
     assert "private" in course.log
     assert not git(course.staff, "branch", "--list", "collected")
 

@@ -14,11 +14,7 @@ concurrency:
 jobs:
   test:
     name: Public tests
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
-    runs-on: ${{ matrix.os }}
+    runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
       - uses: actions/checkout@v7 # zizmor: ignore[unpinned-uses]

@@ -1,0 +1,1 @@
+"""Returns the feedback to the students: to their repositories, or to Canvas."""

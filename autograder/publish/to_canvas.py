@@ -1,0 +1,158 @@
+"""Gives each student their mark in Canvas, with their feedback page as a comment.
+
+The comment names a digest of the page and the mark, so Canvas itself says what was sent.
+"""
+
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+
+from autograder.publish.outcome import Outcome, not_ready
+from autograder.records.errors import UsageError
+from autograder.records.results import Results, StudentResult
+from autograder.records.submission import canvas_assignment_of
+from autograder.remote.canvas import CanvasAssignment, CanvasFailed, Standing
+from autograder.write.overview import points
+
+VERSION = re.compile(r"\(autograder version (\w+)\)$")
+
+
+def publish(results: Results, pages: dict[str, bytes], url: str, send: bool) -> Iterator[Outcome]:
+    canvas = CanvasAssignment(url, results.canvas_assignment)
+    _refuse_another_assignment(results, canvas)
+    listed = canvas.students("submission_comments")
+    standings = _match(results, listed, canvas)
+    students = {standings[s.id].user_id: s for s in results.students if s.id in standings}
+    marks = {user: _mark(student, results, canvas) for user, student in students.items()}
+    excused = {each.user_id for each in listed if each.excused}
+    divided = set()
+    for group in canvas.groups_marked_together():
+        if len({marks.get(user) for user in group if user not in excused}) > 1:
+            divided.update(group)
+    classmates = {each.user_id for each in listed}
+
+    for student in results.students:
+        if not (standing := standings.get(student.id)):
+            why = "Canvas has no student with this id and name for the assignment."
+            yield Outcome(student.id, "held back" if student.status == "missing" else "failed", why)
+        elif why := ("Excused in Canvas." if standing.excused else not_ready(student)):
+            yield Outcome(student.id, "held back", why)
+        elif standing.user_id in divided:
+            why = "The group's marks differ, and Canvas would give one to all. In its settings, "
+            yield Outcome(student.id, "failed", f"{why}assign grades to each student individually.")
+        else:
+            mark, page = marks[standing.user_id], pages[student.id]
+            try:
+                yield _deliver(canvas, student, standing, mark, page, classmates, send)
+            except CanvasFailed as error:
+                yield Outcome(student.id, "failed", str(error))
+
+
+def _deliver(
+    canvas: CanvasAssignment,
+    student: StudentResult,
+    standing: Standing,
+    mark: float | None,
+    page: bytes,
+    classmates: set[int],
+    send: bool,
+) -> Outcome:
+    version = sha256(page + points(mark).encode()).hexdigest()[:12]
+    is_new = version != _last_version(standing, classmates)
+    earlier = standing.entered_score
+    differs = mark is not None and (earlier is None or abs(earlier - mark) > 0.006)
+    changes, said = {}, ["the feedback"] if is_new else []
+    if mark is not None and (is_new or earlier is None):
+        changes["posted_grade"] = points(mark)
+        replaced = f" in place of {points(earlier)}" if differs and earlier is not None else ""
+        said.append(f"the mark {points(mark)}{replaced}")
+    elif differs:
+        why = f"The mark was changed to {points(earlier)} in Canvas, and is left as it is."
+        return Outcome(student.id, "held back", why)
+    if mark is not None and standing.late and _lateness_is_settled(student):
+        changes["late_policy_status"] = "none"
+        said.append("no further late penalty from Canvas")
+    if not said:
+        return Outcome(student.id, "unchanged")
+    if send:
+        comment = {}
+        if is_new:
+            file = canvas.upload_for_comment(standing.user_id, "feedback.html", page)
+            text = f"Open the attached feedback in a browser. (autograder version {version})"
+            comment = {"text_comment": text, "file_ids": [file]}
+        canvas.update(
+            standing.user_id, submission=changes, comment=comment, prefer_points_over_scheme=True
+        )
+    return Outcome(student.id, "sent", ", ".join(said))
+
+
+def _last_version(standing: Standing, classmates: set[int]) -> str:
+    """From the staff's comments alone: a student may quote one."""
+    comments = sorted(standing.submission_comments, key=lambda each: each.id, reverse=True)
+    found = (VERSION.search(c.comment or "") for c in comments if c.author_id not in classmates)
+    return next((each[1] for each in found if each), "")
+
+
+def _lateness_is_settled(student: StudentResult) -> bool:
+    """Whether the score already charges or forgives lateness. If not, Canvas's policy applies."""
+    if not (student.due and student.submitted):
+        return False
+    forgiven = not student.days_late or student.slip_days_used or student.override is not None
+    return bool(student.late_penalty or forgiven)
+
+
+def _mark(student: StudentResult, results: Results, canvas: CanvasAssignment) -> float | None:
+    if student.score is None:
+        return None
+    maximum = canvas.details.points_possible or results.max_score
+    return round(student.score * maximum / results.max_score, 2)
+
+
+def _refuse_another_assignment(results: Results, canvas: CanvasAssignment) -> None:
+    """By where the work was collected, or by the column of the gradebook that was the roster."""
+    known = {canvas_assignment_of(s.origin) for s in results.students} - {"", canvas.url}
+    if results.upload and results.upload.platform == "canvas":
+        column = results.upload.head[0][results.upload.mark_column]
+        if (id_ := re.search(r"\((\d+)\)$", column)) and int(id_[1]) != canvas.details.id:
+            known.add(column)
+    if known:
+        raise UsageError(f"these results are for {min(known)}, not {canvas.url}")
+
+
+def _match(
+    results: Results, listed: list[Standing], canvas: CanvasAssignment
+) -> dict[str, Standing]:
+    """Each student's place in Canvas: where their work came from, or else by their id."""
+    by_page = {canvas.page_of(each): each for each in listed}
+    known = {s.id: by_page[s.origin] for s in results.students if s.origin in by_page}
+    taken = {each.user_id for each in known.values()}
+    by_id = {
+        i: each for i, each in _match_ids(results, listed).items() if each.user_id not in taken
+    }
+    if not (known or by_id):
+        raise UsageError(
+            "the results' ids are not clearly this course's Canvas ids, SIS ids or logins. "
+            "Grade with the Canvas gradebook as the roster"
+        )
+    return by_id | known
+
+
+def _match_ids(results: Results, listed: list[Standing]) -> dict[str, Standing]:
+    """The kind of id is settled once, for the whole class. If two kinds fit, nobody matches."""
+    by_user_id = {str(each.user_id): each for each in listed}
+    if results.upload and results.upload.platform == "canvas":
+        return {s.id: by_user_id[s.id] for s in results.students if s.id in by_user_id}
+    by_sis_id = {each.user.sis_user_id or "": each for each in listed}
+    by_login = {each.user.login_id or "": each for each in listed}
+    matches = [
+        {s.id: kind[s.id] for s in results.students if s.id in kind and _may_be(s, kind[s.id])}
+        for kind in (by_user_id, by_sis_id, by_login)
+    ]
+    best = max(matches, key=len)
+    return {} if any(len(other) == len(best) and other != best for other in matches) else best
+
+
+def _may_be(student: StudentResult, standing: Standing) -> bool:
+    """Another system's number can equal a Canvas id by chance, so a name must agree too."""
+    words = re.findall(r"\w\w+", standing.user.name.casefold())
+    return not (words and student.name) or any(word in student.name.casefold() for word in words)

@@ -1,0 +1,1 @@
+"""The services that hold students' work and receive feedback: git hosts and Canvas."""
