@@ -10,13 +10,18 @@ from autograder.records.questions import all_parts
 MAY_IMPORT = {
     "records": set(),
     "sandbox": {"records"},
-    "read": {"records"},
+    "remote": {"records"},
+    "read": {"records", "remote"},
+    "publish": {"records", "remote", "write"},
     "roster": {"records"},
     "write": {"records"},
     "grade": {"records", "hints", "sandbox", "testing"},
     "public": {"records", "hints", "sandbox", "testing"},
-    "release": {"records", "hints", "public", "testing", "grade", "read", "sandbox", "suite"},
-    "commands": {"records", "grade", "hints", "read", "release", "roster", "samples", "write"},
+    "release": {"records", "hints", "public", "testing", "grade", "read", "remote", "sandbox"},
+    "commands": {
+        *("records", "grade", "hints", "publish", "read", "release", "remote", "roster"),
+        *("samples", "write"),
+    },
 }
 
 

@@ -189,7 +189,7 @@ class _SmallReads(io.BufferedIOBase):
 
 
 def unreadable_archive(head: bytes) -> str:
-    """What to tell a student whose file is a pointer, or an archive that Python cannot open, or ""."""
+    """What to tell a student whose file is a pointer or an archive of an unknown kind, or ""."""
     if head.startswith(LFS):
         return "is a Git LFS pointer, not the file itself. Commit the file without LFS."
     kinds = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR", b"\x28\xb5\x2f\xfd": "Zstandard"}

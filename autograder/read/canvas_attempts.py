@@ -38,7 +38,8 @@ class Collector:
             due=student.cached_due_date,
             name=student.user.name,
             group=student.group.name or "",
-            marked_late=student.late,
+            # `publish` clears Canvas's late status, which must not change a regrade.
+            marked_late=student.late or bool(earlier and earlier.marked_late),
             doubts=self._saved[name],
             flags=["Canvas has this marked as Extended, which gives no date."] if extended else [],
         )
