@@ -186,7 +186,8 @@ def ballots(outcomes, sides):
         def draw(rng):
             winners, losers = sides(rng, outcome, turn)
             stumps = [(outcome, z) for z in winners] + [(not outcome, z) for z in losers]
-            votes, z = zip(*rng.sample(stumps, len(stumps)), strict=True)
+            first = stumps.pop(-1 if turn % 2 else 0)  # from each side in turn
+            votes, z = zip(first, *rng.sample(stumps, len(stumps)), strict=True)
             return np.array(votes), floats(*z)
 
         return draw
@@ -202,6 +203,8 @@ def strong_against_weak(rng, outcome, turn):
     weak = [rng.randint(4, 9), rng.randint(4, 9)]
     if turn == 1:
         return weak, [rng.randint(max(weak) + 1, sum(weak) - 1)]
+    if turn == 2:  # the winners' mean weight is the smaller
+        return [weak[0] + 1, 1], weak[:1]
     return [sum(weak) + rng.randint(1, 3)], weak
 
 

@@ -35,6 +35,11 @@ relation = "rounded"
 code = ["return round(math.log2(count or 1), 2)"]
 
 [[bits]]
+name = "always-zero"
+hint = "Every answer is 0."
+code = ["return 0"]
+
+[[bits]]
 name = "book-figure"
 hint = "The book is wrong."
 telltale = true
@@ -116,6 +121,10 @@ def test_credit_needs_the_whole_behaviour_of_an_entry(assignment, diagnose, func
     found = diagnose(function)
     assert (found.names, found.credit, found.habit) == ([name], 0, "")
     assert hint_for(assignment, QUESTION, name)
+
+
+def test_a_constant_is_never_one_of_two_mistakes(diagnose):
+    assert "always-zero" not in diagnose(lambda count: 0 * math.log(count)).names
 
 
 def test_a_question_with_no_stub_points_to_the_one_that_it_uses(assignment):

@@ -1,11 +1,14 @@
+import math
 import re
-from itertools import zip_longest
+from copy import deepcopy
+from itertools import combinations, zip_longest
 
 import pytest
 
-from autograder.hints.relations import TEXTS
+from autograder.hints.relations import TEXTS, Example, Relations
 from autograder.records.catalogue import mistakes
 from autograder.samples import stubs
+from autograder.testing import plain
 from tests.marks import BUNDLED, POINTS
 
 each_question = pytest.mark.parametrize("question", stubs(), ids=lambda question: question.id)
@@ -22,12 +25,36 @@ def test_names_and_hints(question):
         assert mistake.relation in ("", *TEXTS)
 
 
+def answer_of(module, question, arguments):
+    """Plain data, with NaN for any error. A method's answer comes with the weights it leaves."""
+    arguments = deepcopy(arguments)
+    try:
+        if question.id != "update":
+            return plain(getattr(module, question.id)(*arguments))
+        model = module.Perceptron()
+        model.w = arguments[0]
+        return plain([model.update(*arguments[1:]), model.w])
+    except Exception:
+        return math.nan
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("seed", [1, 2])
 @each_question
-def test_every_body_loses_marks_whatever_the_seed(suite, question):
+def test_every_body_loses_marks_and_no_two_mistakes_behave_alike(suite, question, seed):
+    calls, behaviours = suite.calls(question.id, seed), []
+    same = Relations([Example(question.id, {}, plain(call.answer)) for call in calls]).same
     for mistake in mistakes(BUNDLED, question):
         for body in mistake.code:
             module = suite.with_body(question.id, body)
-            assert all(suite.share(question.id, module, seed) < 1 for seed in (1, 2, 3)), body
+            assert suite.share(question.id, module, seed) < 1, body
+            answers = [answer_of(module, question, call.arguments) for call in calls]
+            # All sorts of code always raises, or gives a constant: only the symptom is known.
+            if all(same(each, answers[0]) for each in answers):
+                assert mistake.hint.startswith(("Every call ", "Every answer ")), body
+            behaviours.append((mistake.name, answers))
+    for (name, answers), (other, others) in combinations(behaviours, 2):
+        assert name == other or not same(answers, others), (name, other)
 
 
 def test_the_command_names_every_body_and_takes_marks_off_once(grade_bodies):
@@ -54,5 +81,24 @@ def test_the_command_names_every_body_and_takes_marks_off_once(grade_bodies):
         if named != {question: [mistake.name] for question, mistake, _ in made}:
             faults.append(([(q, mistake.name) for q, mistake, _ in made], named))
         for question, mistake, _ in made:
-            assert marks[question]["score"] >= round(mistake.credit * POINTS[question], 2) or faults
+            if marks[question]["score"] < round(mistake.credit * POINTS[question], 2):
+                faults.append((question, mistake.name, "has less than its credit"))
     assert not faults
+
+
+def test_a_near_miss_gets_no_known_name_and_no_credit(grade_bodies):
+    """Each is wrong in a way that the catalogue does not know, though close to one that it does."""
+    bodies = {
+        "update": "raise ValueError",
+        "entropy": "return -sum(p * np.log(p) for p in probabilities if p > 0) + 0.01",
+        "hypothesis_weight": "return 0.51 * np.log((1 - error) / error)",
+        "weighted_vote": "return votes[0]",
+        "hypothesis_space_size": "return 2 ** math.prod(domain_sizes) - 1",
+        "approximately_correct": "return 79",
+    }
+    (result,) = grade_bodies([bodies])
+    for question in stubs():
+        mark = result["questions"][question.id]
+        if question.id in bodies:
+            assert mark["score"] <= mark["max_score"] / 5
+            assert not {each.name for each in mistakes(BUNDLED, question)} & set(mark["mistakes"])

@@ -78,7 +78,7 @@ ALLOWED = {
 
 @pytest.mark.parametrize("question_id", ALLOWED)
 def test_inputs_are_allowed_for_any_seed(suite, question_id):
-    for seed in range(20):
+    for seed in range(50):
         for call in suite.calls(question_id, seed):
             assert ALLOWED[question_id](*call.arguments), (seed, call)
 
