@@ -42,6 +42,8 @@ class Pairs:
         self.right_cells = self._cells(right)
         self.known = []
         for mistake, answers in bodies:
+            if self._constant(answers):
+                continue
             cells = self._cells(answers)
             self.known.append(_Known(mistake, answers, cells, self._changed(cells)))
         self.lines = [(each.mistake, line) for each in self.known if (line := self._line(each))]
@@ -55,8 +57,8 @@ class Pairs:
 
     def find(self, got: list[Any]) -> tuple[Mistake, Mistake] | None:
         """Two mistakes that together explain every answer."""
-        if all(self.same(answer, got[0]) for answer in got):
-            return None  # all sorts of code gives a constant
+        if self._constant(got):
+            return None
         return self._side_by_side(self._cells(got)) or self._one_after_the_other(got)
 
     def in_part(self, got: list[Any]) -> Mistake | None:
@@ -76,6 +78,10 @@ class Pairs:
         most = max((count for count, _ in fits.values()), default=0)
         leaders = [mistake for count, mistake in fits.values() if count == most]
         return leaders[0] if len(leaders) == 1 else None
+
+    def _constant(self, answers: list[Any]) -> bool:
+        """All sorts of code gives a constant, so it is no sign of any one mistake."""
+        return all(self.same(answer, answers[0]) for answer in answers)
 
     def _cells(self, answers: list[Any]) -> list[Any]:
         """The answers, with each field of a record apart, as one mistake may touch only one."""
