@@ -1,10 +1,8 @@
 """autograder collect: save each student's work for one homework, from git or from Canvas."""
 
 from argparse import Namespace
-from collections import defaultdict
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,9 +11,7 @@ from autograder.read.repository import collect_repository
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import Course, read_course, refuse_unread_settings
 from autograder.remote.git import AT_ONCE, origin_of, require_git
-from autograder.roster.columns import Student
-from autograder.roster.directory import group_key
-from autograder.roster.lateness import lateness
+from autograder.roster.allowances import Allowance, allowances
 from autograder.roster.students import read_roster
 from autograder.write import terminal
 
@@ -59,42 +55,15 @@ def _from_canvas(options: Namespace, course: Course) -> int:
     return status
 
 
-@dataclass(frozen=True)
-class Plan:
-    """One repository, and the time that its student has."""
-
-    id: str
-    repo: str
-    due: datetime | None
-    slip_days: int
-    course: Course
-
-    def days_late(self, time: datetime) -> int:
-        return lateness(time, self.due, 0, self.course).days
-
-    def is_closed(self, time: datetime) -> bool:
-        return self.days_late(time) > self.slip_days + (self.course.late_days_limit or 0)
-
-    def is_wanted(self, record: Record | None, now: datetime) -> bool:
-        """The first attempt after a student's time has run out is final, even if it fails.
-
-        Otherwise hiding a repository for a few days would be an extension.
-        """
-        if record is None or self.due is None:
-            return record is None or bool(record.problem)
-        may_differ = record.problem or self.due != self.course.due or self.due <= now
-        return bool(may_differ) and not self.is_closed(record.time)
-
-
 def _from_git(options: Namespace, course: Course) -> int:
-    plans = _plans(read_roster(options.roster, course).students, course)
+    plans = allowances(read_roster(options.roster, course).students, course)
     if not plans:
         raise UsageError(f"{options.roster}: nobody has a git URL in a `repo` column")
     require_git()
     refresh = _to_refresh(options.refresh, plans, "the roster has no repository")
     records = open_folder(options.out, course)
 
-    due = {id_ for id_, plan in plans.items() if plan.is_wanted(records.get(id_), _now())}
+    due = {id_ for id_, plan in plans.items() if _is_wanted(plan, records.get(id_), _now())}
     wanted = [plan for id_, plan in plans.items() if id_ in due or id_ in refresh]
     lines, fetched = [], 0
     pool = ThreadPoolExecutor(AT_ONCE)
@@ -115,33 +84,32 @@ def _from_git(options: Namespace, course: Course) -> int:
     return 0
 
 
-def _plans(students: list[Student], course: Course) -> dict[str, Plan]:
-    """A group has one submission, so it has the most time that any member has."""
-    groups = defaultdict(list)
-    for student in students:
-        groups[group_key(student.group)].append(student)
-    plans = {}
-    for student in (each for each in students if each.repo):
-        members = groups[group_key(student.group)] if student.group else [student]
-        due = course.due_for(max((each.due for each in members if each.due), default=None))
-        slip_days = max(each.slip_days for each in members)
-        plans[student.id] = Plan(student.id, student.repo, due, slip_days, course)
-    return plans
+def _is_wanted(plan: Allowance, record: Record | None, now: datetime) -> bool:
+    """The first attempt after a student's time has run out is final, even if it fails.
+
+    Otherwise hiding a repository for a few days would be an extension.
+    """
+    if record is None or plan.due is None:
+        return record is None or bool(record.problem)
+    may_differ = record.problem or plan.due != plan.course.due or plan.due <= now
+    return bool(may_differ) and not plan.is_closed(record.time)
 
 
-def _attempt(plan: Plan, out: Path) -> Record:
+def _attempt(plan: Allowance, out: Path) -> Record:
     now = _now()
     try:
-        record = collect_repository(
+        record, on_time = collect_repository(
             plan.repo, out, plan.course, now, is_late=lambda time: plan.days_late(time) > 0
         )
     except Refused as error:
         return Record(now, problem=str(error))
     record.origin = origin_of(plan.repo)
+    if on_time and record.submitted and plan.is_closed(record.submitted):
+        record.flags.append(f"The commit is late. The last one on time was {on_time[:12]}.")
     return record
 
 
-def _which_counts(plan: Plan, earlier: Record, new: Record, refreshed: bool) -> Record:
+def _which_counts(plan: Allowance, earlier: Record, new: Record, refreshed: bool) -> Record:
     if earlier.problem:
         new.commit = new.commit or earlier.commit
         new.note = f"An attempt at {earlier.time:%Y-%m-%d %H:%M %Z} had failed."
@@ -149,7 +117,7 @@ def _which_counts(plan: Plan, earlier: Record, new: Record, refreshed: bool) -> 
     was_trial = plan.due is not None and earlier.time < plan.due
     if new.problem:
         new.commit = earlier.commit  # so that the staff can still find its zip
-        return new if was_trial and plan.is_wanted(earlier, new.time) else earlier
+        return new if was_trial and _is_wanted(plan, earlier, new.time) else earlier
     if was_trial or not new.submitted:
         return new
     if new.commit == earlier.commit:

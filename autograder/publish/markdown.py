@@ -19,7 +19,7 @@ MARKUP = re.compile(
 )
 SHARED = (
     "Your group's members have different final scores or comments. This page shows only what "
-    "you share: the marks from the checks. Your own score is in the course's gradebook."
+    "you share, without any one member's hand marks. Your own score is in the gradebook."
 )
 
 
@@ -30,14 +30,16 @@ class Rendered(str):
 def feedback(members: list[StudentResult], results: Results) -> str:
     """The page for one repository. If a group shares it, it holds nothing of one member alone."""
     pages = {_page(student, results) for student in members}
-    return pages.pop() if len(pages) == 1 else _page(_in_common(members[0]), results)
+    return pages.pop() if len(pages) == 1 else _page(_in_common(members), results)
 
 
-def _in_common(student: StudentResult) -> StudentResult:
-    questions = {
-        id_: replace(each, score=each.graders_mark, raw_score=None, comment="")
-        for id_, each in student.questions.items()
-    }
+def _in_common(members: list[StudentResult]) -> StudentResult:
+    student = members[0]
+    questions = dict(student.questions)
+    for id_, each in student.questions.items():
+        others = (member.questions.get(id_, each) for member in members)
+        if any((other.score, other.comment) != (each.score, each.comment) for other in others):
+            questions[id_] = replace(each, score=each.graders_mark, raw_score=None, comment="")
     return StudentResult(
         student.group,
         student.status,

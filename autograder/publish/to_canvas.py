@@ -1,11 +1,13 @@
 """Gives each student their mark in Canvas, with their feedback page as a comment.
 
-The comment names a digest of the page and the mark, so Canvas itself says what was sent.
+The comment ends in the homework and a digest of the page and the mark, so Canvas itself says what
+was sent.
 """
 
 import re
 from collections.abc import Iterator
 from hashlib import sha256
+from typing import NamedTuple
 
 from autograder.publish.outcome import Outcome, not_ready
 from autograder.records.errors import UsageError
@@ -14,13 +16,20 @@ from autograder.records.submission import canvas_assignment_of
 from autograder.remote.canvas import CanvasAssignment, CanvasFailed, Standing
 from autograder.write.overview import points
 
-VERSION = re.compile(r"\(autograder version (\w+)\)$")
+VERSION = re.compile(r"\(autograder version (?:([\w-]+)/)?(\w+)\)$")
+
+
+class Version(NamedTuple):
+    homework: str
+    digest: str
 
 
 def publish(results: Results, pages: dict[str, bytes], url: str, send: bool) -> Iterator[Outcome]:
     canvas = CanvasAssignment(url, results.canvas_assignment)
-    _refuse_another_assignment(results, canvas)
     listed = canvas.students("submission_comments")
+    classmates = {each.user_id for each in listed}
+    sent = {each.user_id: _last_sent(each, classmates) for each in listed}
+    _refuse_another_assignment(results, canvas, {each.homework for each in sent.values()})
     standings = _match(results, listed, canvas)
     students = {standings[s.id].user_id: s for s in results.students if s.id in standings}
     marks = {user: _mark(student, results, canvas) for user, student in students.items()}
@@ -29,7 +38,6 @@ def publish(results: Results, pages: dict[str, bytes], url: str, send: bool) -> 
     for group in canvas.groups_marked_together():
         if len({marks.get(user) for user in group if user not in excused}) > 1:
             divided.update(group)
-    classmates = {each.user_id for each in listed}
 
     for student in results.students:
         if not (standing := standings.get(student.id)):
@@ -42,8 +50,11 @@ def publish(results: Results, pages: dict[str, bytes], url: str, send: bool) -> 
             yield Outcome(student.id, "failed", f"{why}assign grades to each student individually.")
         else:
             mark, page = marks[standing.user_id], pages[student.id]
+            digest = sha256(page + points(mark).encode()).hexdigest()
+            version = Version(results.homework, digest[:12])
+            news = None if version == sent[standing.user_id] else (version, page)
             try:
-                yield _deliver(canvas, student, standing, mark, page, classmates, send)
+                yield _deliver(canvas, student, standing, mark, news, send)
             except CanvasFailed as error:
                 yield Outcome(student.id, "failed", str(error))
 
@@ -53,16 +64,14 @@ def _deliver(
     student: StudentResult,
     standing: Standing,
     mark: float | None,
-    page: bytes,
-    classmates: set[int],
+    news: tuple[Version, bytes] | None,
     send: bool,
 ) -> Outcome:
-    version = sha256(page + points(mark).encode()).hexdigest()[:12]
-    is_new = version != _last_version(standing, classmates)
+    """`news` is the page, unless Canvas has it already."""
     earlier = standing.entered_score
     differs = mark is not None and (earlier is None or abs(earlier - mark) > 0.006)
-    changes, said = {}, ["the feedback"] if is_new else []
-    if mark is not None and (is_new or earlier is None):
+    changes, said = {}, ["the feedback"] if news else []
+    if mark is not None and (news or earlier is None):
         changes["posted_grade"] = points(mark)
         replaced = f" in place of {points(earlier)}" if differs and earlier is not None else ""
         said.append(f"the mark {points(mark)}{replaced}")
@@ -76,9 +85,11 @@ def _deliver(
         return Outcome(student.id, "unchanged")
     if send:
         comment = {}
-        if is_new:
+        if news:
+            version, page = news
+            label = "/".join(filter(None, version))
             file = canvas.upload_for_comment(standing.user_id, "feedback.html", page)
-            text = f"Open the attached feedback in a browser. (autograder version {version})"
+            text = f"Open the attached feedback in a browser. (autograder version {label})"
             comment = {"text_comment": text, "file_ids": [file]}
         canvas.update(
             standing.user_id, submission=changes, comment=comment, prefer_points_over_scheme=True
@@ -86,11 +97,11 @@ def _deliver(
     return Outcome(student.id, "sent", ", ".join(said))
 
 
-def _last_version(standing: Standing, classmates: set[int]) -> str:
+def _last_sent(standing: Standing, classmates: set[int]) -> Version:
     """From the staff's comments alone: a student may quote one."""
     comments = sorted(standing.submission_comments, key=lambda each: each.id, reverse=True)
     found = (VERSION.search(c.comment or "") for c in comments if c.author_id not in classmates)
-    return next((each[1] for each in found if each), "")
+    return next((Version(*each.groups("")) for each in found if each), Version("", ""))
 
 
 def _lateness_is_settled(student: StudentResult) -> bool:
@@ -108,8 +119,14 @@ def _mark(student: StudentResult, results: Results, canvas: CanvasAssignment) ->
     return round(student.score * maximum / results.max_score, 2)
 
 
-def _refuse_another_assignment(results: Results, canvas: CanvasAssignment) -> None:
-    """By where the work was collected, or by the column of the gradebook that was the roster."""
+def _refuse_another_assignment(results: Results, canvas: CanvasAssignment, held: set[str]) -> None:
+    """By the homeworks published there, the place of collection, or the gradebook's column."""
+    others = held - {"", results.homework}
+    if others and results.homework and not results.canvas_assignment:
+        raise UsageError(
+            f"{canvas.url} has the feedback for {min(others)}. If it is the place for "
+            f"{results.homework}, say so with `canvas_assignment`, and grade again"
+        )
     known = {canvas_assignment_of(s.origin) for s in results.students} - {"", canvas.url}
     if results.upload and results.upload.platform == "canvas":
         column = results.upload.head[0][results.upload.mark_column]

@@ -115,7 +115,7 @@ def _packages(
     found = 0
     for folder, held in names.items():
         named = bool(folder and part_named(folder[-1], [part]))
-        # pac/pac.py is a module in a folder, even with an __init__.py beside it.
+        # part/part.py is a module in a folder, even with an __init__.py beside it.
         is_package = (
             named and "__init__.py" in held and (module.package or f"{part}.py" not in held)
         )

@@ -24,8 +24,8 @@ IsLate = Callable[[datetime], bool]
 
 def collect_repository(
     url: str, out: Path, course: Course, now: datetime, is_late: IsLate
-) -> Record:
-    """Writes `<commit>.zip` into `out`, or raises Refused."""
+) -> tuple[Record, str]:
+    """Writes `<commit>.zip` into `out`, or raises Refused. Also gives the last commit on time."""
     with scratch_copy(url, TOKEN) as git:
         doubts = []
         try:
@@ -44,7 +44,8 @@ def collect_repository(
                 f"{some_of(branches)}."
             )
     save(out / f"{commit}.zip", kept.zip)
-    return Record(now, commit=commit, submitted=date, doubts=doubts + kept.doubts)
+    on_time = next((each for each, dated in commits if not is_late(dated)), "")
+    return Record(now, commit=commit, submitted=date, doubts=doubts + kept.doubts), on_time
 
 
 def _back_to_the_deadline(git: Git, now: datetime, is_late: IsLate) -> list[tuple[str, datetime]]:

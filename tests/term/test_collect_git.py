@@ -72,9 +72,10 @@ def test_the_commit_and_the_time_are_recorded(run, tmp_path):
 
 @pytest.mark.parametrize(("dated", "expected"), [(21, 21), (30, 22)])
 def test_the_commits_date_is_the_time_unless_it_is_in_the_future(run, tmp_path, dated, expected):
-    push(tmp_path, OTHER)
+    on_time = push(tmp_path, OTHER)
     push(tmp_path, RIGHT, day=dated)
     assert run(day=22) == {"a": RIGHT} and collected(tmp_path).submitted == noon(expected)
+    assert f"on time was {on_time[:12]}" in collected(tmp_path).open().flags[0]
 
 
 @pytest.mark.parametrize("finished", [1, 3])

@@ -156,6 +156,14 @@ def test_results_for_another_assignment_are_refused(publish, canvas):
     assert scores(canvas) == [None] * 3
 
 
+def test_one_homework_does_not_replace_anothers_marks(publish, canvas):
+    publish(homework="one")
+    assert "3 unchanged" in publish(homework="one").said
+    assert "has the feedback for one" in publish([student("101", 5)], homework="two").said
+    assert scores(canvas) == [10, 8, 0]
+    assert publish([student("101", 5)], homework="two", canvas_assignment="1").status == 0
+
+
 def test_the_token_never_travels_unencrypted():
     assert ADDRESS.fullmatch("https://canvas.example.edu/courses/1/assignments/2?module_item_id=3")
     for site in ("http://canvas.example.edu", "http://localhost.example.edu", "https://a@b"):
