@@ -5,9 +5,8 @@ import sys
 import pytest
 
 from autograder import samples
-from autograder.records.paths import ASSIGNMENT
 from tests.helpers import contents
-from tests.marks import FULL, POINTS, full_less, part_points, points_before
+from tests.marks import BUNDLED, FULL, POINTS, full_less, part_points, points_before
 
 
 def test_modules_replace_only_the_named_bodies():
@@ -41,7 +40,9 @@ def test_the_demo_class(tmp_path, grade):
     folder = tmp_path / "class"
     subprocess.run([sys.executable, "-m", "autograder", "samples", folder], check=True)
     for name in contents(folder / "sample-untouched"):
-        assert (folder / "sample-untouched" / name).read_bytes() == (ASSIGNMENT / name).read_bytes()
+        assert (folder / "sample-untouched" / name).read_bytes() == (
+            BUNDLED.released / name
+        ).read_bytes()
     scores = {name: student["score"] for name, student in grade(folder).items()}
     expected = {
         "reference": FULL,
