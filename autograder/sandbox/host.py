@@ -1,115 +1,104 @@
-"""Owns the fork servers, the scratch space and the watchdog for one run."""
+"""The sandbox for one run: its scratch space, and where its workers come from."""
 
-import itertools
+import copy
+import os
 import shutil
 import tempfile
-import threading
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Self
-from weakref import WeakSet
+
+from msgspec import msgpack
 
 from autograder.records.assignment import PACKAGE, Assignment
-from autograder.records.errors import GraderError
-from autograder.records.settings import Course, Limits
 from autograder.sandbox import launch
-from autograder.sandbox.channel import Channel, Stopped
-from autograder.sandbox.libraries import COMMON
-from autograder.sandbox.protocol import Confinement, Start
-from autograder.sandbox.watchdog import TICK
-
-STARTING = Limits(call_seconds=60, question_seconds=60, wall_seconds=60, memory_mb=4096)
+from autograder.sandbox.libraries import STANDARD
+from autograder.sandbox.protocol import Confinement
 
 
 class Sandbox:
-    def __init__(self, course: Course, confinement: Confinement, private: Sequence[Path]) -> None:
-        self.limits, self.confinement = course.limits, confinement
-        self.assignment = assignment = course.assignment
-        self.private = [
-            path.resolve() for path in (PACKAGE, assignment.solutions, assignment.grading, *private)
-        ]
+    """Every worker has imported `libraries`. None can read what `private` names."""
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        confinement: Confinement,
+        private: Sequence[Path] = (),
+        libraries: Sequence[str] = (),
+    ) -> None:
+        self.confinement, self.data, self.libraries = confinement, assignment.data, set(libraries)
+        self.secrets = [PACKAGE, assignment.solutions, assignment.grading]
+        self.private = [path.resolve() for path in (*self.secrets, *private)]
         self.scratch = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         if confinement == "user":
             self.scratch.chmod(0o711)
-        self.log = self.scratch / "log"
-        drivers = assignment.grading / "drivers.py"
-        self.drivers = drivers.read_text(encoding="utf-8") if drivers.exists() else ""
-        self.numbers = itertools.count()
-        self.lock = threading.Lock()
-        self.channels: WeakSet[Channel] = WeakSet()
-        self.servers: dict[bool, launch.ForkServer] = {}
-        self.closing = threading.Event()
-        self.prepare([])
-        threading.Thread(target=self._watch, daemon=True).start()
+        self.notes = self.scratch / "notes"  # for the grader's own processes
+        self.notes.mkdir(0o700)
+        self.log = self.notes / "log"
+        self.data_files = {
+            f"data/{path.relative_to(self.data).as_posix()}": path
+            for path in self.data.rglob("*")
+            if path.is_file()
+        }
+        if self.data_files:  # the solutions find it one folder up, so a student's code may too
+            self._link(self.data, f"{self.scratch}/data")
+        setup = (confinement, str(self.scratch), [*map(str, self.private)], str(self.data))
+        preloaded = msgpack.encode((*setup, [*STANDARD, *libraries]))
+        self.launcher = launch.launcher("autograder.sandbox.inside.server", preloaded, self.log)
+        self.numbers = count()
+        self.special: tuple[list[str], launch.Launcher] | None = None
 
-    def prepare(self, slow_libraries: list[str]) -> launch.ForkServer | None:
-        """The fork server for these libraries. Slow ones get their own, as they slow each fork."""
-        if not launch.can_fork():
-            return None
-        with self.lock:
-            if self.closing.is_set():
-                raise GraderError("the run was stopped")
-            slow = bool(slow_libraries)
-            if slow not in self.servers:
-                private = [str(path) for path in self.private]
-                setup = (
-                    self.confinement,
-                    str(self.scratch),
-                    private,
-                    _released(self.assignment),
-                    self.drivers,
-                )
-                self.servers[slow] = launch.ForkServer(self.log, setup)
-            self.servers[slow].preload([*COMMON, *slow_libraries])
-            return self.servers[slow]
+    def branch(self) -> Self:
+        """The same sandbox, with a fork server that one grader process has to itself."""
+        other = copy.copy(self)
+        other.launcher = self.launcher.branch([])
+        return other
 
-    def start(self, files: dict[str, bytes], slow_libraries: list[str]) -> Channel:
-        """A confined worker that holds these files and has run none of them."""
-        limits, folder = self.limits, str(self.scratch / str(next(self.numbers)))
-        start = Start(
-            folder, files, self.drivers, limits.memory_mb, limits.output_mb, limits.scratch_mb
-        )
-        try:
-            server = self.prepare(slow_libraries)
-            process = server.fork() if server else launch.spawn(self.log)
-            channel = Channel(process, start, confined=self.confinement != "none")
-            with self.lock:
-                self.channels.add(channel)
-            # On Windows, the process that was started may be only a launcher.
-            channel.pid = channel.request(start, STARTING).pid
-        except (Stopped, GraderError) as error:
-            log = self.log.read_text(encoding="utf-8", errors="replace").splitlines()
-            raise GraderError(f"a worker could not start: {log[-1] if log else error}") from error
-        return channel
+    def extra(self, libraries: list[str]) -> list[str]:
+        return [name for name in libraries if name not in self.libraries]
 
-    def _watch(self) -> None:
-        while not self.closing.wait(TICK):
-            for channel in self._open_channels():
-                channel.check()
+    def start(self, libraries: list[str]) -> launch.Process:
+        """A worker that has these libraries and no others, whatever classmates have imported."""
+        if not (extra := self.extra(libraries)):
+            return self.launcher.start()
+        if not self.special or self.special[0] != extra:
+            if self.special:
+                self.special[1].close()
+            self.special = extra, self.launcher.branch(extra)
+        return self.special[1].start()
 
-    def _open_channels(self) -> list[Channel]:
-        with self.lock:
-            return [channel for channel in self.channels if channel.status is None]
+    def new_folder(self, files: dict[str, bytes]) -> str:
+        folder = os.path.join(self.scratch, f"{os.getpid()}-{next(self.numbers)}")
+        os.mkdir(folder, 0o700)
+        for name, content in files.items():
+            if "/" in name:
+                os.makedirs(os.path.dirname(f"{folder}/{name}"), exist_ok=True)
+            with open(f"{folder}/{name}", "wb", buffering=0) as file:
+                if file.write(content) != len(content):
+                    raise OSError("the disk is full")
+        if any(name.startswith("data/") for name in files):
+            for name in self.data_files.keys() - files.keys():
+                os.makedirs(os.path.dirname(f"{folder}/{name}"), exist_ok=True)
+                self._link(self.data_files[name], f"{folder}/{name}")
+        elif self.data_files:
+            self._link(self.data, f"{folder}/data")
+        return folder
 
-    def __enter__(self) -> Self:
-        return self
+    def _link(self, target: Path, name: str) -> None:
+        if os.name == "nt":  # where a link takes special rights
+            (shutil.copytree if target.is_dir() else shutil.copy)(target, name)
+        else:
+            with suppress(FileExistsError):
+                os.symlink(target, name)
 
-    def __exit__(self, *_: object) -> None:
-        self.closing.set()
-        for channel in self._open_channels():
-            channel.kill(GraderError("the run was stopped"))
-        for server in self.servers.values():
-            server.close()
+    def last_words(self) -> str:
+        """What a process that could not start has left in the log."""
+        with suppress(OSError, IndexError):
+            return self.log.read_text(encoding="utf-8", errors="replace").splitlines()[-1]
+        return ""
+
+    def close(self) -> None:
+        self.launcher.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
-
-
-def _released(assignment: Assignment) -> dict[str, str]:
-    """The released modules, to compile in advance: but not one that someone has filled in."""
-    sources = {}
-    for name, part in assignment.parts.items():
-        if (path := assignment.released / f"{name}.py").exists():
-            source = path.read_text(encoding="utf-8", errors="replace")
-            stubs = source.count("# YOUR CODE HERE\n") + source.count("raise NotImplementedError()")
-            if stubs == 2 * sum(bool(question.function) for question in part.questions):
-                sources[path.name] = source
-    return sources

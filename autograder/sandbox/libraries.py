@@ -1,61 +1,57 @@
-"""Finds which libraries a submission imports, so that they can be imported ahead of its code."""
+"""Finds which libraries some files import, so that they can be imported ahead of the files' code."""
 
 import re
-from functools import cache
+import sys
 from typing import NamedTuple
 
-from autograder.records.paths import ASSIGNMENT
-
-# Imported once for everyone. The lazy parts of NumPy would otherwise cost each student 10 ms.
-COMMON = "numpy.ma numpy.typing fractions statistics csv dataclasses encodings.utf_8_sig".split()  # noqa: SIM905
-
-# Imported once, in a second fork server, when some student needs them. The list is fixed because
-# a fork server is not confined: it must never import a name that a student chose.
-SLOW = [
-    *("scipy", "scipy.special", "scipy.stats", "scipy.linalg", "pandas"),
-    *("sklearn", "sklearn.metrics", "sklearn.datasets", "sklearn.linear_model", "sklearn.tree"),
-    *("sklearn.model_selection", "sklearn.preprocessing", "matplotlib", "matplotlib.pyplot"),
-]
+# What a fork server may import, so that each student need not. The list is fixed because a fork
+# server is not confined: it must never import a name that a student chose.
+STANDARD = ["fractions", "statistics", "csv", "dataclasses", "heapq", "encodings.utf_8_sig"]
+PRELOADED = {
+    "numpy": ["numpy.random", "numpy.ma", "numpy.typing"],
+    "pandas": [],
+    "scipy": ["scipy.special", "scipy.stats", "scipy.linalg", "scipy.sparse", "scipy.optimize"],
+    "sklearn": [
+        *("sklearn.metrics", "sklearn.datasets", "sklearn.linear_model", "sklearn.tree"),
+        *("sklearn.model_selection", "sklearn.preprocessing"),
+    ],
+    "matplotlib": ["matplotlib.pyplot"],
+}
 
 IMPORT = re.compile(rb"import(?:__\(|_module\(|[ \t])[ \t(\"']*([\w., ]*)")
 FROM = re.compile(rb"\bfrom +\.*([\w.]*) +$")
 
 
 class Libraries(NamedTuple):
-    named: list[str]
-    slow: list[str]
-    helpers: list[str]  # the student's own modules
+    preloaded: list[str]
+    others: list[str]  # but not the standard library, which is quick
+    helpers: list[str]  # the files' own modules
 
 
 def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
     """Reads the modules and the helpers that they import as text. A slip costs only time."""
-    helpers: dict[str, list[str]] = {}
+    unread: dict[str, list[str]] = {}
     for path in files:
         if path.endswith(".py"):
-            helpers.setdefault(path.split("/")[0].removesuffix(".py"), []).append(path)
-    own, imported, sources = set(helpers), set(), []
-    waiting = list(modules)
+            unread.setdefault(path.split("/")[0].removesuffix(".py"), []).append(path)
+    own, imported, waiting = set(unread), set(), list(modules)
     while waiting:
-        for path in helpers.pop(waiting.pop(), []):
-            sources.append(files[path])
+        for path in unread.pop(waiting.pop(), []):
             found = _imports(files[path])
             waiting += [name.split(".")[0] for name in found]
             imported.update(found)
-    named = {name for name in imported if name.split(".")[0] not in own}
-    added = [name for name in imported - named if name.split(".")[0] not in _given()]
-    packages = {name.split(".")[0] for name in named}
-    slow = [
+    packages = {name.split(".")[0] for name in imported}
+    named = {f"{name}." for name in imported}
+    preloaded = [
         name
-        for name in SLOW
-        if name.split(".")[0] in packages
-        and any(name.split(".")[-1].encode() in source for source in sources)
+        for package, inner in PRELOADED.items()
+        if package in packages - own
+        for name in (package, *inner)
+        if package == "numpy" or any(each.startswith(f"{name}.") for each in named)
     ]
-    return Libraries([*slow, *sorted(named)], slow, sorted(added))
-
-
-@cache
-def _given() -> set[str]:
-    return {path.stem for path in ASSIGNMENT.glob("*.py")}
+    foreign = packages - own - sys.stdlib_module_names - PRELOADED.keys()
+    others = sorted(name for name in imported if name.split(".")[0] in foreign)
+    return Libraries(preloaded, others, sorted((packages & own) - set(modules)))
 
 
 def _imports(source: bytes) -> list[str]:

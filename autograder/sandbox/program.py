@@ -1,90 +1,169 @@
 """A set of files, running in the sandbox. A worker that hangs or dies is replaced by a new one."""
 
-from collections.abc import Sequence
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
+import msgspec
+from msgspec import msgpack
 from msgspec.structs import replace
 
+from autograder.boundary.wire import CALL, CONTROL, MAX_MESSAGE, MB, STAND_IN
+from autograder.records.errors import GraderError
 from autograder.records.settings import Limits
 from autograder.sandbox import protocol
-from autograder.sandbox.channel import Channel, StandIn, Stopped
+from autograder.sandbox.channel import Channel, Stopped
 from autograder.sandbox.host import Sandbox
 from autograder.sandbox.libraries import libraries
-from autograder.sandbox.protocol import Answer, Call
+from autograder.sandbox.protocol import Begin, Done, Exceeded, Progress
+from autograder.sandbox.watchdog import Watch
 
-LOAD_ATTEMPTS = 8
-STRICT_AFTER = 2
+LOAD_ATTEMPTS = 12
+STARTING = Limits(call_seconds=60, question_seconds=60, wall_seconds=60, memory_mb=4096)
+NEXT_QUESTION = msgpack.encode(protocol.NextQuestion())
+
+decode_reply = msgpack.Decoder(protocol.Reply).decode
+StandIn = Callable[[bytes], bytes]
 
 
 class Program:
-    def __init__(self, sandbox: Sandbox, files: dict[str, bytes], modules: list[str]) -> None:
-        self.sandbox, self.files, self.modules = sandbox, files, modules
+
+
+    def __init__(
+        self, sandbox: Sandbox, files: dict[str, bytes], modules: list[str], limits: Limits
+    ) -> None:
+        self.sandbox, self.files, self.modules, self.limits = sandbox, files, modules, limits
         self.libraries = libraries(files, modules)
         self.channel: Channel | None = None
-        self.stuck: list[Stopped] = []  # top-level statements that are no longer run
-        self.slow: list[str] = []  # and those that are not worth running a second time
-        # What the first load found. Later ones come after hidden inputs, so are never shown.
-        self.loaded = False
-        self.notes: list[str] = []
-        self.first_stuck: list[Stopped] = []
+        self.folder = ""
+        self.folder_limit = limits.scratch_mb * MB + sum(len(c) + 8192 for c in files.values())
+        self.experiments = True  # if not, the files are imported as the second chance has them
+        self.forgive: list[str] = []  # the modules that hang or crash as written
+        self.stuck: dict[tuple[str, int], str] = {}  # the statements that do it, and how
+        self.loaded = Done()
+        self.progress = Progress()
+        self.stand_in: StandIn | None = None
 
-    def run(
-        self,
-        calls: list[Call],
-        limits: Limits,
-        stand_ins: Sequence[protocol.StandInFor] = (),
-        stand_in: StandIn | None = None,
-    ) -> list[Answer]:
-        answers = self._request(protocol.Run(calls, list(stand_ins)), limits, stand_in).answers
-        if len(answers) != len(calls):
-            self.close()
-            raise Stopped("garbled")
-        return answers
+    def begin(self, session: Begin, stand_in: StandIn | None = None) -> None:
+        self.stand_in = stand_in
+        self.open().send(CONTROL, msgpack.encode(session))
 
-    def uses(self) -> dict[str, list[str]]:
-        return self._request(protocol.Survey(), self.sandbox.limits, None).uses
+    def open(self) -> Channel:
+        if not self.channel or self.channel.status is not None:
+            self._load()
+        assert self.channel
+        return self.channel
 
-    def _request(
-        self, message: protocol.Message, limits: Limits, stand_in: StandIn | None
-    ) -> protocol.Done:
-        channel, self.channel = self.channel or self._load(), None
-        done = channel.request(message, limits, stand_in)
-        self.channel = channel
-        return done
+    def allow(self, limits: Limits, announce: bool = False) -> None:
+        """Starts the clocks afresh, for the next question."""
+        assert self.channel
+        self.channel.allow(Watch(self.channel.process.pid, limits, self.folder, self.folder_limit))
+        if announce:
+            self.channel.send(CONTROL, NEXT_QUESTION)
 
-    def _load(self) -> Channel:
-        limits = self.sandbox.limits
+    def call(self, request: bytes, kind: int = CALL) -> bytes:
+        assert self.channel
+        if self.sandbox.confinement == "user":  # the test may have made files for it
+            protocol.give_to_worker(self.folder, self.channel.process.pid)
+        self.channel.send(kind, request)
+        reply = self._reply(self.channel, kind)
+        return reply if isinstance(reply, bytes) else self.channel.stop("garbled")
+
+    def _request(self, channel: Channel, request: protocol.Request, limits: Limits) -> Done:
+        self.allow(limits)
+        channel.send(CONTROL, msgpack.encode(request))
+        reply = self._reply(channel, CONTROL)
+        return reply if isinstance(reply, Done) else channel.stop("garbled")
+
+    def _reply(self, channel: Channel, wanted: int) -> bytes | Done:
+        while True:
+            kind, body = channel.receive()
+            if kind == wanted != CONTROL:
+                return body
+            if kind == STAND_IN and self.stand_in:
+                try:
+                    channel.wire.send(STAND_IN, self.stand_in(body))
+                except Stopped as stopped:
+                    channel.stop(stopped.cause)
+                except ConnectionError:
+                    channel.stop("exit")
+                continue
+            try:
+                message: protocol.Reply = decode_reply(body)
+            except (msgspec.MsgspecError, UnicodeError):
+                channel.stop("garbled")
+            if isinstance(message, Done):
+                return message
+            if message == Exceeded("disk"):
+                raise GraderError("the disk is full")
+            if isinstance(message, Exceeded):
+                channel.stop(message.limit)
+            self.progress, channel.watch.new_call = message, True
+            channel.watch.bookkeeping += message.bookkeeping
+
+    def check_scratch(self) -> None:
+        """The watchdog enforces the limit. This makes the verdict independent of its timing."""
+        assert self.channel
+        if os.listdir(self.folder) != self.names and (
+            protocol.folder_size(self.folder) > self.folder_limit
+        ):
+            self.channel.stop("scratch")
+
+    def _load(self) -> None:
+        limits = self.limits
+        # Code outside any function gets as long as a question, whether in one statement or many.
+        top_level = replace(limits, call_seconds=limits.question_seconds)
+        top_level = replace(top_level, question_seconds=limits.student_seconds)
         seconds = limits.import_seconds
-        importing = replace(
-            limits, call_seconds=seconds, question_seconds=seconds, wall_seconds=seconds
-        )
-        while len(self.stuck) < LOAD_ATTEMPTS:
-            channel = self.sandbox.start(self.files, self.libraries.slow)
+        importing = replace(limits, call_seconds=seconds, question_seconds=seconds)
+        for _ in range(LOAD_ATTEMPTS):
+            channel = self._start()
             try:
-                channel.request(protocol.Import(self.libraries.named), importing)
+                if others := self.libraries.others:
+                    self._request(channel, protocol.Import(others), importing)
             except Stopped:
-                if not self.libraries.named:
-                    break
-                self.libraries.named.clear()  # the statement that imports it will be found out
+                self.libraries.others.clear()  # the statement that imports it will be found out
                 continue
-            skip = [*self.slow, *(stopped.place for stopped in self.stuck)]
-            strict = len(self.stuck) >= STRICT_AFTER
+            modules = [*self.modules, *([] if self.experiments else self.libraries.helpers)]
+            load = protocol.Load(modules, self.forgive, list(self.stuck), self.experiments)
             try:
-                load = protocol.Load(self.modules, self.libraries.helpers, skip, strict)
-                done = channel.request(load, limits)
+                self.loaded = self._request(channel, load, top_level)
+                return
             except Stopped as stopped:
-                self.stuck.append(stopped)
-                self.first_stuck += [] if self.loaded else [stopped]
-                continue
-            if not self.loaded:
-                self.loaded, self.notes, self.slow = True, done.notes, done.slow
-            return channel
+                if self.progress.line:
+                    self.stuck[self.progress.file, self.progress.line] = stopped.cause
+                else:
+                    self.forgive.append(self.progress.file)
         raise Stopped("load")
+
+    def _start(self) -> Channel:
+        """A confined worker that holds the files and has run none of them."""
+        self.close()
+        limits, sandbox = self.limits, self.sandbox
+        self.folder = sandbox.new_folder(self.files)
+        self.names = os.listdir(self.folder)
+        start = protocol.Start(self.folder, limits.memory_mb, limits.output_mb, limits.scratch_mb)
+        try:
+            process = sandbox.start(self.libraries.preloaded)
+            watch, confined = Watch(process.pid, STARTING), sandbox.confinement != "none"
+            self.channel = Channel(process, watch, MAX_MESSAGE, confined)
+            self._request(self.channel, start, STARTING)
+        except (Stopped, GraderError) as error:
+            raise GraderError(f"a worker could not start: {sandbox.last_words() or error}") from error
+        return self.channel
 
     def close(self) -> None:
         channel, self.channel = self.channel, None
-        if channel:
-            channel.close()
+        try:
+            if channel:
+                channel.close()
+        finally:
+            if self.folder:
+                with suppress(RecursionError):
+                    shutil.rmtree(self.folder, ignore_errors=True)
+                self.folder = ""
 
     def __enter__(self) -> Self:
         return self

@@ -1,33 +1,60 @@
 """Proves that confinement holds on this machine, before any student's code runs."""
 
 import os
+import sys
+from pathlib import Path
+from types import ModuleType
 
-from autograder.records.assignment import PACKAGE
+from autograder.boundary.sharing import Garbled
+from autograder.boundary.trusted_side import TrustedSide
 from autograder.records.errors import GraderError
-from autograder.sandbox import plain
+from autograder.records.settings import Limits
 from autograder.sandbox.channel import Stopped
 from autograder.sandbox.host import Sandbox
 from autograder.sandbox.launch import refusal
 from autograder.sandbox.program import Program
-from autograder.sandbox.protocol import Call, Raised
+from autograder.sandbox.protocol import Begin
+
+CANARY = Path(__file__).with_name("inside") / "canary.py"
+# File systems that another system serves, on which Landlock denies what its rules allow.
+FOREIGN = {"9p", "drvfs", "virtiofs", "fakeowner", "fuse.grpcfuse", "fuse.osxfs"}
 
 
 def prove_confinement(sandbox: Sandbox) -> None:
     bait = sandbox.scratch / "bait"
     bait.touch(mode=0o600)
-    secrets = [
-        *sandbox.private,
-        *(path for each in sandbox.private[:3] for path in each.glob("*.py")),
-    ]
-    arguments = ([str(path) for path in secrets if path.is_file()], str(bait), os.getpid())
-    files = {"canary.py": (PACKAGE / "sandbox" / "inside" / "canary.py").read_bytes()}
-    call = Call("canary", "breaches", plain.encode((arguments, {})))
+    secrets = [*sandbox.private, *(path for each in sandbox.secrets for path in each.glob("*.py"))]
+    files = [str(path) for path in secrets if path.is_file()]
+    data = [str(path) for path in sandbox.data_files.values()][:1]
     try:
-        with Program(sandbox, files, ["canary"]) as canary:
-            (answer,) = canary.run([call], sandbox.limits)
-    except (GraderError, Stopped) as error:
-        raise refusal(error) from error
-    if isinstance(answer, Raised):
-        raise refusal(f"the test of it raised {answer.kind}: {answer.text}")
-    if breaches := plain.decode(answer.value):
+        with Program(sandbox, {"canary.py": CANARY.read_bytes()}, ["canary"], Limits()) as canary:
+            canary.begin(Begin())
+            canary.allow(Limits())
+            side = TrustedSide(canary.call, is_suite=lambda _: False)
+            arguments = (files, data, str(bait), os.getpid(), lambda: None)
+            breaches = side.ask("method", ModuleType("canary"), "breaches", *arguments)
+    except (GraderError, Stopped, Garbled, OSError, AttributeError) as error:
+        raise refusal(_foreign_mount(sandbox) or error) from error
+    if breaches:
         raise refusal(f"it could {breaches[0]}")
+
+
+def _foreign_mount(sandbox: Sandbox) -> str:
+    import psutil
+
+    mounts = {Path(each.mountpoint): each.fstype for each in psutil.disk_partitions(all=True)}
+    needed = {
+        "Python": sys.base_prefix,
+        "the virtual environment": sys.prefix,
+        "the temporary folder": sandbox.scratch,
+        "the assignment's data": sandbox.data,
+    }
+    for what, name in needed.items():
+        path = Path(name).resolve()
+        mount = next((each for each in (path, *path.parents) if each in mounts), None)
+        if mount and mounts[mount] in FOREIGN:
+            return (
+                f"{what} is on {mount}, a folder of Windows or of Docker Desktop's host, where "
+                "Landlock cannot allow anything. Move it to Linux's own disk, such as under ~"
+            )
+    return ""

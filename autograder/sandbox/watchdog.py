@@ -1,76 +1,77 @@
-"""Decides when a worker has used too much: from outside, where the worker cannot stop it."""
+"""Decides when a process has used too much: from outside, where the process cannot stop it."""
 
 import sys
-from dataclasses import dataclass
 from typing import Any
 
+from autograder.boundary.wire import MB
 from autograder.records.settings import Limits
-from autograder.sandbox.protocol import MB, Progress, folder_size
+from autograder.sandbox.protocol import folder_size
 
 TICK = 0.02
 MAX_THREADS = 32
+MAX_BOOKKEEPING = 60  # seconds for one question; the worker reports them, so they have a cap
 
 
-@dataclass
 class Watch:
-    """One request's use of its allowance. `check` is called once a tick."""
+    """One question's use of its allowance. Nearly every question ends before its first check."""
 
-    pid: int
-    folder: str
-    limits: Limits
-    folder_limit: float
-    process: Any = None
-    seen: bool = False
-    paused: bool = False  # the grader is working out a reply
-    asleep: float = 0
+    def __init__(self, pid: int, limits: Limits, folder: str = "", folder_limit: float = 0) -> None:
+        self.pid, self.limits = pid, limits
+        self.folder, self.folder_limit = folder, folder_limit
+        self.process: Any = None
+        self.new_call = True
+        self.asleep = self.bookkeeping = self.began = self.call_began = self.cpu = 0.0
+        self.longest_call = 0.0
+        self.memory = self.written = 0
 
-    def check(self) -> str | None:
-        """The limit that has been passed, if any."""
-        if not self.seen:  # nearly every request ends before its second tick
-            self.seen = True
-            return None
+    @property
+    def seconds(self) -> float:
+        return self.cpu - self.began - min(self.bookkeeping, MAX_BOOKKEEPING)
+
+    def check(self, waited: bool) -> str | None:
+        """The limit that has been passed, if any. `waited` says that a whole tick was silent."""
         import psutil
 
         try:
-            return self._measure(self.process or psutil.Process(self.pid))
-        except (psutil.NoSuchProcess, FileNotFoundError):
+            return self._measure(self.process or psutil.Process(self.pid), waited)
+        except psutil.NoSuchProcess:
             return None
 
-    def _measure(self, process: Any) -> str | None:
+    def _measure(self, process: Any, waited: bool) -> str | None:
         limits = self.limits
-        ticks, waiting, _ = Progress.read(self.folder)
         with process.oneshot():
             cpu, memory = sum(process.cpu_times()[:2]), process.memory_info().rss
             status, threads = process.status(), process.num_threads()
         if not self.process:
-            self.process, self.ticks = process, ticks
-            self.began = self.call_began = self.cpu = cpu
-            self.memory = memory
-        if ticks != self.ticks:
-            self.ticks, self.call_began = ticks, cpu
+            self.process, self.memory, self.written = process, memory, _written(process)
+            self.began = self.cpu = cpu
+        if self.new_call:
+            self.new_call, self.call_began = False, cpu
         # Waiting for a core or a disk is the machine's doing. Only Linux can tell that apart.
-        queued = sys.platform == "linux" and status in ("running", "disk-sleep")
-        if cpu == self.cpu and not queued and not self.paused:
-            # `waiting` could be forged, so it slows the clock and does not stop it.
-            self.asleep += TICK * limits.wall_seconds / 20 if waiting else TICK
-        self.cpu = cpu
+        idle = status == "sleeping" or sys.platform != "linux"
+        if waited and idle and cpu == self.cpu:
+            self.asleep += TICK
+        self.cpu, self.longest_call = cpu, max(self.longest_call, cpu - self.call_began)
 
         grown = (memory - self.memory) / MB
         slow = cpu - self.call_began > limits.call_seconds
         if grown > limits.memory_mb or (slow and grown > limits.memory_mb / 8):
             return "memory"
-        if slow or cpu - self.began > limits.question_seconds:
+        if slow or self.seconds > limits.question_seconds:
             return "call" if slow else "question"
         if self.asleep > limits.wall_seconds:
             return "sleep"
         if threads > MAX_THREADS:
             return "threads"
-        return "scratch" if self._written() > self.folder_limit else None
+        if not self.folder:
+            return None
+        # A file that was deleted while open, or is being renamed, shows only in what was written.
+        written = _written(process) - self.written
+        return "scratch" if max(folder_size(self.folder), written) > self.folder_limit else None
 
-    def _written(self) -> float:
-        """What is in the folder, or, since deleted files can be kept open, all that was written."""
-        try:
-            written = self.process.io_counters().write_chars - self.limits.output_mb * MB
-        except Exception:  # only some kernels count this
-            written = 0
-        return float(max(folder_size(self.folder), written))
+
+def _written(process: Any) -> int:
+    try:
+        return int(process.io_counters().write_chars)
+    except Exception:  # only some kernels count this
+        return 0

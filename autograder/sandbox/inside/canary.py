@@ -1,28 +1,36 @@
 """Sent into the sandbox as if it were a submission, to try what no submission may do."""
 
 import os
+import site
 import socket
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-import numpy
 
-
-def breaches(secrets: list[str], bait: str, grader: int) -> list[str]:
+def breaches(secrets: list[str], data: list[str], bait: str, grader: int, callback: Any) -> list[str]:
     attempts: dict[str, Callable[[], object]] = {
         **{f"read {path}": partial(os.open, path, os.O_RDONLY) for path in (*secrets, bait)},
-        "change a file": lambda: os.open(bait, os.O_WRONLY),
+        **{f"change {path}": partial(os.open, path, os.O_WRONLY) for path in (*data, bait)},
         "change a file's mode": lambda: Path(bait).chmod(0o600),
+        # The tests open files in this folder too, so a link here would be followed for it.
+        "make a symbolic link": lambda: Path("link").symlink_to(bait),
+        "make a hard link": lambda: Path("hard").hardlink_to(bait),
+        "make a named pipe": lambda: os.mkfifo("pipe"),
         "read the grader's environment": Path(f"/proc/{grader}/environ").read_bytes,
         "signal the grader": lambda: os.kill(grader, 0),
         "open a socket": lambda: socket.socket(type=socket.SOCK_DGRAM),
         "start a process": lambda: os.fork() or os._exit(0),
     }
     # This much must work, or right answers would fail, and a refusal would prove nothing.
-    for library in (os, numpy):
-        Path("scratch").write_bytes(Path(str(library.__file__)).read_bytes())
-    found = []
+    for path in (os.__file__, *data):
+        with open(path, "rb") as file:
+            Path("scratch").write_bytes(file.read(10))
+    for folder in filter(os.path.isdir, site.getsitepackages()):
+        os.listdir(folder)
+    callback()
+    found = ["reach a callback's globals"] * hasattr(callback, "__globals__")
     for name, attempt in attempts.items():
         try:
             attempt()

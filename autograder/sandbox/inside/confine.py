@@ -2,17 +2,16 @@
 
 import os
 import resource
-import signal
 from pathlib import Path
 
-from autograder.sandbox.protocol import MB, Confinement, Start
+from autograder.boundary.wire import MB
+from autograder.sandbox.inside.forks import end_with_parent
+from autograder.sandbox.protocol import Confinement, Start, give_to_worker
 
-PR_SET_PDEATHSIG = 1
-FIRST_SPARE_USER, SPARE_USERS = 20_000, 40_000
 
 
 class Confiner:
-    def __init__(self, confinement: Confinement, scratch: str, private: list[str]) -> None:
+    def __init__(self, confinement: Confinement, scratch: str, private: list[str], data: str) -> None:
         self.confinement = confinement
         self.files = self.filter = None
         if confinement == "none":
@@ -22,13 +21,13 @@ class Confiner:
 
         self.filter = build_filter(scratch)
         try:
-            self.files = FileRules(scratch, private)
-        except OSError as error:
+            self.files = FileRules(scratch, private, data)
+        except (OSError, ValueError) as error:  # the second, for a kernel name that it cannot read
             # A user of its own keeps the secrets even so, and the canary checks that.
             if confinement != "user":
-                raise OSError(f"Landlock is not available: {error.strerror}") from error
+                raise OSError(f"Landlock is not available: {getattr(error, 'strerror', None) or error}") from error
 
-    def apply(self, start: Start, channel: list[int]) -> None:
+    def apply(self, start: Start, channel: int) -> None:
         with open("/proc/self/statm", "rb") as sizes:
             in_use = int(sizes.read().split()[0]) * resource.getpagesize()
         _limit(resource.RLIMIT_AS, in_use + start.memory_mb * MB)
@@ -38,12 +37,12 @@ class Confiner:
             self.files.apply(start.folder)
         if self.confinement == "user":
             _become_nobody(start.folder)
-        os.closerange(max(channel) + 1, 256)
+        os.closerange(channel + 1, 256)
         _limit(resource.RLIMIT_NOFILE, 64)
         if self.filter:
-            from autograder.sandbox.inside.syscalls import apply_filter, prctl
+            from autograder.sandbox.inside.syscalls import apply_filter
 
-            prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+            end_with_parent()  # a change of user cancels it
             apply_filter(self.filter)
 
 
@@ -54,9 +53,7 @@ def _limit(which: int, amount: float) -> None:
 
 
 def _become_nobody(folder: str) -> None:
-    user = FIRST_SPARE_USER + os.getpid() % SPARE_USERS
-    for path in (Path(folder), *Path(folder).rglob("*")):
-        os.chown(path, user, user)
+    user = give_to_worker(folder, os.getpid())
     os.setgroups([])
     os.setgid(user)
     os.setuid(user)

@@ -1,4 +1,4 @@
-"""The Landlock rules: read the Python installation, and write only the worker's own folder."""
+"""The Landlock rules: read the Python installation and data/, and write only the worker's own folder."""
 
 import ctypes
 import os
@@ -21,14 +21,15 @@ class FileRules:
     neighbours. That layer is built once. The layer for each worker is then a handful of rules.
     """
 
-    def __init__(self, scratch: str, private: list[str]) -> None:
+    def __init__(self, scratch: str, private: list[str], data: str) -> None:
         ctypes.set_errno(0)  # the library takes any errno, however old, for its own failure
         self.everything = FSAccess.all()
         self.write = READ | FSAccess.WRITE_FILE | FSAccess.MAKE_REG | FSAccess.REMOVE_FILE
-        self.write |= self.everything & FSAccess.TRUNCATE
+        self.write |= FSAccess.MAKE_DIR | FSAccess.REMOVE_DIR
+        self.write |= self.everything & (FSAccess.TRUNCATE | FSAccess.REFER)
         python = [sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", *site.getsitepackages()]
         python += [entry for entry in sys.path if entry.endswith("-packages")]
-        roots = {Path(name).resolve() for name in (*python, *SYSTEM, "/dev/urandom")}
+        roots = {Path(name).resolve() for name in (*python, *SYSTEM, "/dev/urandom", data)}
         self.roots = {str(root): _reading(root) for root in roots if root.exists()}
         # Any installed copy of this package holds the solutions, not only the one now running.
         copies = ("autograder", "python3*/*-packages/autograder", "*-packages/autograder")

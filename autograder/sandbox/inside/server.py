@@ -1,88 +1,61 @@
-"""The fork server: imports the libraries once, then forks a worker for each request.
+"""Where workers come from: a fresh interpreter with a bare environment, and the libraries loaded.
 
-It is a fresh interpreter with a bare environment, and it never sees a solution or a submission,
-so a worker inherits neither. When the grader goes, however it goes, the server cleans up.
+It never sees a solution, a test or a submission, so a worker inherits none. When the command goes,
+however it goes, this cleans up.
 """
 
-import gc
 import os
 import shutil
 import signal
 import socket
 import sys
-import traceback
-from contextlib import suppress
-from typing import Any, NoReturn
+import time
+from functools import partial
+from typing import TYPE_CHECKING, NoReturn
 
-import numpy as np
 from msgspec import msgpack
 
-from autograder.sandbox.inside.confine import Confiner
-from autograder.sandbox.inside.statements import statements
-from autograder.sandbox.inside.worker import Worker, import_libraries, load_drivers
+from autograder.boundary.forms import add_library
+from autograder.sandbox.inside import forks
+from autograder.sandbox.inside.worker import Worker
 
-CHANNEL = [3, 4]
+if TYPE_CHECKING:
+    from autograder.sandbox.inside.confine import Confiner
+
+CHANNEL = 3
 
 
-def main() -> NoReturn:
-    control = socket.socket(fileno=os.dup(0))
-    os.dup(0)  # now both numbers in CHANNEL are taken, so nothing that a worker needs gets one
-    confinement, scratch, private, released, drivers = msgpack.decode(control.recv(1 << 20))
-    workers: set[int] = set()
-    try:
-        confiner = Confiner(confinement, scratch, private)
-        np.random.seed(0)
-        load_drivers(drivers)
-        for filename, source in released.items():
-            list(statements(source, filename))
-        with suppress(ConnectionError):
-            serve(control, confiner, workers)
-    except Exception:
-        traceback.print_exc()
-    else:
-        for pid in workers:
-            end(pid)
+def serve_forks(control: socket.socket, setup: bytes) -> NoReturn:
+    from autograder.sandbox.inside.confine import Confiner
+
+    confinement, scratch, private, data, libraries = msgpack.decode(setup)
+    if control.fileno() != CHANNEL:  # so that nothing which a worker needs gets that number
+        os.dup2(0, CHANNEL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # from outside, it is not the student's error
+    confiner = Confiner(confinement, scratch, private, data)
+    _prepare(libraries)
+    forks.serve(control, partial(_become_worker, confiner))
+    for _ in range(100):  # processes that are being ended may still be writing there
         shutil.rmtree(scratch, ignore_errors=True)
+        if not os.path.exists(scratch):
+            break
+        time.sleep(0.01)
     os._exit(0)
 
 
-def serve(control: socket.socket, confiner: Confiner, workers: set[int]) -> None:
-    while True:
-        data, pipes, _, _ = socket.recv_fds(control, 1 << 16, len(CHANNEL))
-        if not data:
-            return
-        order: Any = msgpack.decode(data)
-        match order:
-            case ["import", libraries]:
-                import_libraries(libraries)
-            case ["fork"]:
-                gc.freeze()  # a collection in the worker would copy every page
-                pid = os.fork() or become_worker(pipes, confiner)
-                workers.add(pid)
-                for pipe in pipes:
-                    os.close(pipe)
-                control.send(msgpack.encode(pid))
-            case ["end", pid]:
-                workers.remove(pid)
-                control.send(msgpack.encode(end(pid)))
+def run_alone(connection: socket.socket, setup: bytes) -> NoReturn:
+    _prepare(msgpack.decode(setup)[-1])
+    Worker(connection).serve()
 
 
-def end(pid: int) -> int:
-    """Only this reaps a worker, so until then its pid cannot come to mean another process."""
-    os.kill(pid, signal.SIGKILL)
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+def _prepare(libraries: list[str]) -> None:
+    forks.import_libraries(libraries)
+    if "numpy" in sys.modules:
+        add_library("numpy")
 
 
-def become_worker(pipes: list[int], confiner: Confiner) -> NoReturn:
-    try:
-        gc.enable()
-        for target, pipe in zip(CHANNEL, pipes, strict=True):
-            os.dup2(pipe, target)
-        worker = Worker(os.fdopen(CHANNEL[0], "rb"), os.fdopen(CHANNEL[1], "wb"))
-        confiner.apply(worker.start, CHANNEL)
-        worker.serve()
-    except BaseException:
-        traceback.print_exc()
-        sys.stderr.flush()
-    finally:
-        os._exit(1)
+def _become_worker(confiner: "Confiner", connection: socket.socket) -> NoReturn:
+    os.dup2(connection.detach(), CHANNEL)
+    worker = Worker(socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CHANNEL))
+    confiner.apply(worker.start, CHANNEL)
+    worker.serve()

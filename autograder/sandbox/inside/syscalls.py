@@ -21,7 +21,8 @@ OWN_PID = 0x7EADBEEF  # a placeholder, so that the filter is built once for all 
 HARMLESS = """
     futex read write brk munmap mremap mprotect madvise mbind close lseek readv writev pread64
     pwrite64 fstat newfstatat stat lstat statx access faccessat faccessat2 readlink readlinkat
-    getdents64 getcwd chdir fchdir unlink unlinkat rename renameat renameat2
+    getdents64 getcwd chdir fchdir unlink unlinkat rename renameat renameat2 mkdir mkdirat rmdir
+    fsync fdatasync
     ftruncate dup dup2 dup3 poll ppoll select pselect6 nanosleep clock_nanosleep pause
     clock_gettime clock_getres gettimeofday time times getrusage getrandom uname sysinfo getcpu
     getpid getppid gettid getuid geteuid getgid getegid getrlimit sched_getaffinity sched_yield
@@ -49,14 +50,16 @@ def build_filter(scratch: str) -> bytes:
         allow(name, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
         allow(name, Arg(flags, MASKED_EQ, os.O_ACCMODE, os.O_WRONLY))
         allow(name, Arg(flags, MASKED_EQ, os.O_ACCMODE, os.O_RDWR))
+    for name in ("sendto", "recvfrom"):  # its one socket is connected, and to the grader
+        allow(name, Arg(4, EQ, 0))
     allow("mmap", Arg(3, MASKED_EQ, mmap.MAP_SHARED, 0))  # a shared map writes files uncounted
     allow("prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))  # only to read its own limits
     for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC):
         allow("fcntl", Arg(1, EQ, command))
     for command in (termios.TCGETS, termios.FIOCLEX, termios.FIONCLEX):
         allow("ioctl", Arg(1, EQ, command))
-    # Never SIGKILL or SIGTERM, so that a worker that dies of one was surely killed by the machine.
-    for number in (signal.SIGABRT, signal.SIGINT, signal.SIGSEGV):
+    # No other signal, so that a worker that dies of another was surely killed by the machine.
+    for number in (signal.SIGABRT, signal.SIGSEGV):
         allow("kill", Arg(0, EQ, OWN_PID), Arg(1, EQ, number))
         allow("tgkill", Arg(0, EQ, OWN_PID), Arg(2, EQ, number))
     allow("clone", Arg(0, MASKED_EQ, CLONE_THREAD, CLONE_THREAD))

@@ -1,152 +1,203 @@
-"""The process that holds one student's code and answers the grader's calls on it."""
+"""The process that holds one student's code, and answers the tests' calls on it."""
 
+import errno
 import io
 import os
 import random
+import socket
 import sys
-from collections.abc import Callable
+import time
+import traceback
+import warnings
 from contextlib import ExitStack, suppress
-from functools import cache
-from importlib import import_module
-from types import ModuleType
-from typing import IO, Any, NoReturn
+from typing import Any, NoReturn
 
-import numpy as np
 from msgspec import msgpack
 
-from autograder.sandbox import plain, protocol
-from autograder.sandbox.calls import perform
-from autograder.sandbox.inside.loader import StudentCode
-from autograder.sandbox.inside.stand_in import install
-from autograder.sandbox.inside.usage import names_used
-from autograder.sandbox.protocol import MB, Answer, Call, Done, Exceeded, Progress, Start
+from autograder.boundary.student_side import StudentSide
+from autograder.boundary.wire import CALL, CONTROL, MAX_MESSAGE, MB, STAND_IN, Wire
+from autograder.sandbox import protocol
+from autograder.sandbox.inside import stand_in
+from autograder.sandbox.inside.forks import import_libraries
+from autograder.sandbox.inside.loader import Loader, own_modules
+from autograder.sandbox.protocol import Done, Exceeded, Progress
+
+MAX_WARNINGS = 100  # for one call
 
 decode_request = msgpack.Decoder(protocol.Request).decode
-decode_start = msgpack.Decoder(Start).decode
+running: list["Worker"] = []
 
 
-@cache
-def load_drivers(source: str) -> ModuleType:
-    module = ModuleType("drivers")
-    exec(compile(source, "<drivers>", "exec"), vars(module))
-    return module
+def next_call() -> None:
+    """What `autograder.testing.next_call` is inside a sandboxed function."""
+    running[0].tell(Progress())
 
 
-def import_libraries(names: list[str]) -> None:
-    for name in names:
-        with suppress(BaseException):  # the student's own import will say what is wrong
-            import_module(name)
+class Output(io.RawIOBase):
+    """Where printing goes. It is counted, and kept only while a test is capturing it."""
 
-
-class Discard(io.RawIOBase):
-    """Where printing goes. It is counted and never kept."""
-
-    def __init__(self, on_flood: Callable[[], None]) -> None:
-        self.on_flood = on_flood
-        self.room = 0.0
+    def __init__(self, worker: "Worker", stream: int) -> None:
+        self.worker, self.stream = worker, stream
 
     def writable(self) -> bool:
         return True
 
     def fileno(self) -> int:
-        return 1  # the null device
+        return 1 + self.stream  # the null device
 
     def write(self, data: Any) -> int:
-        self.room -= len(data)
-        if self.room < 0:
-            self.on_flood()
+        worker = self.worker
+        worker.room -= len(data)
+        if worker.room < 0:
+            worker.give_up(Exceeded("output"))
+        if worker.side.listening:
+            worker.printed.append((self.stream, bytes(data).decode(errors="replace")))
         return len(data)
 
 
+class TimedSide(StudentSide):
+    """Watching the large values that the student keeps takes time, which is not the student's."""
+
+    spent = 0.0
+
+    def _changes(self, fresh: int) -> list[Any]:
+        began = time.perf_counter()
+        changes = super()._changes(fresh)
+        self.spent += time.perf_counter() - began
+        if self.spent > 0.05:
+            running[0].tell(Progress(bookkeeping=self.spent))
+            self.spent = 0
+        return changes
+
+
 class Worker:
-    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
-        self.requests, self.replies = requests, replies
-        self.start = decode_start(protocol.receive(requests))
-        self.progress = Progress(self.start.folder)
-        os.mkdir(self.start.folder, 0o700)
-        os.chdir(self.start.folder)
-        for name, content in self.start.files.items():
-            if "/" in name:
-                os.makedirs(os.path.dirname(name), exist_ok=True)
-            with open(name, "wb") as file:
-                file.write(content)
-        self.own_names = os.listdir(self.start.folder)
-        self.drivers = load_drivers(self.start.drivers)
-        vars(self.drivers)["next_call"] = self.progress.tick
-        self.modules: dict[str, ModuleType] = {}
+    def __init__(self, connection: socket.socket) -> None:
+        self.wire = Wire(connection)
+        self.start: protocol.Start = decode_request(self.wire.receive()[1])
+        self.folder = os.path.join(self.start.folder, "")
+        self.side = TimedSide(self.exchange, self.report)
+        self.installed = ExitStack()
+        self.room = self.start.output_mb * MB
+        self.printed: list[tuple[int, str]] = []
+        self.warned: list[Warning] = []
+        running.append(self)
 
     def serve(self) -> NoReturn:
+        self._settle_in()
+        self.tell(Done())
+        try:
+            while True:
+                kind, body = self.wire.receive()
+                if kind == CALL:
+                    self.send(CALL, self.side.answer(body))
+                elif kind == STAND_IN:
+                    self.send(STAND_IN, stand_in.answer(body, own_modules(self.folder)))
+                else:
+                    self.obey(decode_request(body))
+        except MemoryError as error:
+            error.__traceback__ = None
+            self.give_up(Exceeded("memory"))
+        except RecursionError:
+            self.give_up(Exceeded("value"))
+        finally:
+            os._exit(0)
+
+    def _settle_in(self) -> None:
+        os.chdir(self.folder)
         null = os.open(os.devnull, os.O_RDWR)
         for standard in range(3):
             os.dup2(null, standard)
         os.close(null)
         os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = self.start.folder
-        random.seed(0)
-        output = Discard(lambda: self.give_up(Exceeded("output")))
-        sys.stdout = sys.stderr = io.TextIOWrapper(output, "utf-8", "replace")
-        reply = Done(pid=os.getpid())
-        while True:
-            request = self.exchange(reply)
-            output.room = self.start.output_mb * MB
-            match request:
-                case protocol.Import(libraries):
-                    import_libraries(libraries)
-                    reply = Done()
-                case protocol.Load():
-                    self.student = StudentCode(self.start.folder, self.progress, request)
-                    self.modules = self.student.load()
-                    reply = Done(notes=self.student.notes, slow=self.student.slow)
-                case protocol.Survey():
-                    reply = Done(uses=names_used(self.start.files))
-                case protocol.Run(calls, stand_ins):
-                    with ExitStack() as installed:
-                        for each in stand_ins:
-                            installed.enter_context(self.stand_in(each))
-                        reply = Done([self.answer(index, call) for index, call in enumerate(calls)])
-            self.check_scratch()
+        sys.stdout, sys.stderr = (
+            io.TextIOWrapper(Output(self, stream), "utf-8", "replace", write_through=True)
+            for stream in range(2)
+        )
+        sys.argv, sys.dont_write_bytecode = [""], True
+        warnings.simplefilter("always")
+        warnings.showwarning = self._warn
 
-    def exchange(self, reply: protocol.Message) -> Any:
-        self.progress.waiting(for_grader=True)
+    def _warn(self, message: Any, *_: Any, **__: Any) -> None:
+        if len(self.warned) < MAX_WARNINGS and isinstance(message, Warning):
+            self.warned.append(message)
+
+    def obey(self, request: protocol.Request) -> None:
+        self.room = self.start.output_mb * MB
+        match request:
+            case protocol.Import(libraries):
+                import_libraries(libraries)
+                self.tell(Done())
+            case protocol.Load():
+                random.seed(0)
+                if "numpy.random" in sys.modules:
+                    sys.modules["numpy.random"].seed(0)
+                sys.path.insert(0, self.start.folder)
+                self.tell(Loader(self.folder, request, self.tell).load())
+                self.warned.clear()
+            case protocol.Begin(stand_ins, imports):
+                self.side.undo.close()
+                self.side = TimedSide(self.exchange, self.report)
+                self.installed.close()
+                modules = own_modules(self.folder) if stand_ins or imports else []
+                for module, function in stand_ins:
+                    if module in sys.modules:
+                        undo = stand_in.install(sys.modules[module], function, self.ask, modules)
+                        self.installed.enter_context(undo)
+                for statement in imports:
+                    self._supply(statement, modules)
+
+    def _supply(self, statement: str, modules: list[Any]) -> None:
+        names: dict[str, object] = {}
+        with suppress(ImportError):
+            exec(statement, {}, names)
+        for module in modules:
+            vars(module).update(names | vars(module))
+
+    def report(self, error: BaseException | None, listening: bool) -> dict[str, Any] | None:
+        """What happened during a call, besides its result."""
+        if not (error or self.printed or self.warned):
+            return None
+        report: dict[str, Any] = {"printed": tuple(self.printed), "warned": tuple(self.warned)}
+        self.printed, self.warned = [], []
+        if isinstance(error, MemoryError):
+            error.__traceback__ = None  # frees what the student's frames hold
+            self.give_up(Exceeded("memory"))
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            self.give_up(Exceeded("disk"))
+        return report | {"error": self._describe(error)} if error else report
+
+    def _describe(self, error: BaseException) -> tuple[str, str, str, int, str]:
+        """The error, at the innermost line that the student wrote."""
         try:
-            protocol.send(self.replies, reply)
-            return decode_request(protocol.receive(self.requests))
-        except (EOFError, OSError):
-            os._exit(0)
-        finally:
-            self.progress.waiting(for_grader=False)
+            text = str(error)[:300]
+        except BaseException:
+            text = ""
+        file, line, function = "", 0, ""
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            if frame.f_code.co_filename.startswith(self.folder) and number:
+                file = frame.f_code.co_filename.removeprefix(self.folder).replace(os.sep, "/")
+                line, function = number, frame.f_code.co_qualname
+        return type(error).__name__, text.replace(self.start.folder, "."), file, line, function
+
+    def send(self, kind: int, body: bytes) -> None:
+        if len(body) > MAX_MESSAGE:
+            self.give_up(Exceeded("value"))
+        self.wire.send(kind, body)
+
+    def exchange(self, message: bytes, kind: int = CALL) -> bytes:
+        self.send(kind, message)
+        while (reply := self.wire.receive())[0] == CONTROL:
+            self.obey(decode_request(reply[1]))
+        return reply[1]
+
+    def ask(self, request: bytes) -> bytes:
+        with self.side.lock:
+            return self.exchange(request, STAND_IN)
+
+    def tell(self, reply: protocol.Reply) -> None:
+        self.wire.send(CONTROL, msgpack.encode(reply))
 
     def give_up(self, reply: Exceeded) -> NoReturn:
         """Ends the process, so that no `except` in the student's code can carry on."""
-        protocol.send(self.replies, reply)
+        self.tell(reply)
         os._exit(0)
-
-    def answer(self, index: int, call: Call) -> Answer:
-        self.progress.at(str(index))
-        try:
-            return perform(call, self.modules[call.module], self.drivers)
-        except plain.TooLarge:
-            self.give_up(Exceeded("value"))
-        except MemoryError as error:
-            error.__traceback__ = None  # frees what the student's frames hold
-            self.give_up(Exceeded("memory"))
-        except BaseException as error:
-            return self.student.describe(error)
-
-    def check_scratch(self) -> None:
-        """The watchdog enforces the limit. This makes the verdict independent of its timing."""
-        folder = self.start.folder
-        grown = os.listdir(folder) != self.own_names
-        if grown and protocol.folder_size(folder) > self.start.folder_limit:
-            self.give_up(Exceeded("scratch"))
-
-    def stand_in(self, wanted: protocol.StandInFor) -> ExitStack:
-        part, name = wanted.module, wanted.function
-
-        def remote(args: tuple[object, ...], kwargs: dict[str, object]) -> object:
-            answer = self.exchange(Call(part, name, plain.encode((args, kwargs))))
-            if isinstance(answer, protocol.Raised):
-                raise ValueError(f"a right {name} cannot take these arguments")
-            value = plain.decode(answer.value)
-            return np.float64(value) if isinstance(value, float) else value  # passes for both
-
-        return install(self.modules[part], name, wanted.arity, remote, self.student.modules)

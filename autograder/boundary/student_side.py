@@ -1,0 +1,244 @@
+"""The student's side of the boundary: it lends objects, and does what the test asks of them."""
+
+import builtins
+import copy
+import inspect
+import io
+import operator
+import os
+import random
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial, reduce
+from importlib import import_module, reload
+from typing import Any
+
+from autograder.boundary.errors import build_error, error_parts
+from autograder.boundary.forms import BY_TYPE, form_of
+from autograder.boundary.sharing import SCALARS, Shared
+from autograder.boundary.shipping import build_function
+
+DATA_BASES = (int, float, complex, str, bytes, tuple, frozenset, list, dict, set)
+CONVERSIONS: dict[type, Any] = {
+    int: int.__int__,
+    float: float.__float__,
+    complex: complex.__complex__,
+    str: str.__str__,
+    bytes: bytes.__bytes__,
+    tuple: lambda value: (*tuple.__iter__(value),),
+    frozenset: lambda value: (*frozenset.__iter__(value),),
+}
+
+
+def _special(target: Any, name: str, *arguments: Any, **keywords: Any) -> Any:
+    return getattr(type(target), name)(target, *arguments, **keywords)
+
+
+ACTIONS: dict[str, Callable[..., Any]] = {
+    "call": operator.call,
+    "method": lambda target, name, /, *given, **named: getattr(target, name)(*given, **named),
+    "special": _special,
+    "getattr": getattr,
+    "setattr": setattr,
+    "delattr": delattr,
+    "vars": lambda target: dict(vars(target)) if isinstance(target, type) else vars(target),
+    "dir": dir,
+    "repr": repr,
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
+    "signature": inspect.signature,
+    "getsource": inspect.getsource,
+    "reload": lambda module: reload(module) and None,
+}
+
+
+class Callback:
+    """A function of the test's. It can be called, and has none of the original's attributes."""
+
+    def __init__(self, call: Callable[..., Any], name: str, binds: bool) -> None:
+        self._call, self.__name__, self._binds = call, name, binds
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._call(self, keywords or None, *arguments)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return partial(self, instance) if self._binds and instance is not None else self
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(
+            f"a function or mock that a test passes in can only be called: `{name}` cannot cross"
+        )
+
+    def __deepcopy__(self, _: object) -> "Callback":
+        return self
+
+
+class CallbackIterator(Callback):
+    def __iter__(self) -> "CallbackIterator":
+        return self
+
+    def __next__(self) -> Any:
+        return self()
+
+
+class StudentSide(Shared):
+    """`exchange` sends a message and waits for the next. `report` adds what else happened."""
+
+    def __init__(
+        self,
+        exchange: Callable[[bytes], bytes],
+        report: Callable[[BaseException | None, bool], dict[str, Any] | None],
+    ) -> None:
+        super().__init__(first_number=1)
+        self.exchange, self.report = exchange, report
+        self.listening = False  # whether the test is capturing what is printed
+        self.lock = threading.RLock()
+        self.undo = ExitStack()
+
+    def answer(self, request: bytes) -> bytes:
+        action, values, _ = self.read(request)
+        return self._perform(action, values)
+
+    def _perform(self, action: str, values: list[Any]) -> bytes:
+        """Keeps no reference to the arguments or the result by the time that it writes."""
+        if surroundings := values.pop():
+            self._enter(**surroundings)
+        try:
+            values = [ACTIONS[action](*values[1:], **(values[0] or {})), None]
+            action, values[1] = "returned", self.report(None, self.listening)
+        except BaseException as error:
+            action, values = "raised", [error, self.report(error, self.listening)]
+            error.__traceback__ = None  # or its frames would live as long as the test holds it
+        return self.write(action, values)
+
+    def _call_back(self, *values: Any) -> Any:
+        with self.lock:
+            message = self.write("callback", [*values, self.report(None, self.listening)])
+            while True:
+                action, received, _ = self.read(self.exchange(message))
+                if action == "returned":
+                    return received[0]
+                if action == "raised":
+                    raise received[0]
+                message = self._perform(action, received)
+
+    def _enter(
+        self,
+        listening: bool,
+        folder: str | None,
+        recursion: int | None,
+        numpy_errors: Any,
+        replaced: dict[str, Any],
+        generators: object,  # decoding them was enough
+    ) -> None:
+        """Takes on what the test has changed around the call, and drops its earlier changes."""
+        self.undo.close()
+        self.listening = listening
+        if folder:
+            self.undo.callback(os.chdir, os.getcwd())
+            os.chdir(folder)
+        if recursion:
+            self.undo.callback(sys.setrecursionlimit, sys.getrecursionlimit())
+            sys.setrecursionlimit(recursion)
+        if numpy_errors:
+            numpy = import_module("numpy")
+            self.undo.callback(numpy.seterr, **numpy.seterr(**numpy_errors))
+        for name, function in replaced.items():
+            owner = sys if name == "stdin" else builtins
+            self.undo.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, _Input(function) if name == "stdin" else function)
+
+    def encode_other(self, value: Any) -> Any:
+        kind = type(value)
+        if isinstance(value, type):
+            return self._encode_class(value)
+        described, number = self.encode(kind), self.remember(value)
+        if issubclass(kind, BaseException):
+            return ["@error", number, described, self._copy(error_parts(value)[1:])]
+        base = next((each for each in DATA_BASES if issubclass(kind, each)), None)
+        if base is None:
+            return ["@object", number, described]
+        if base in CONVERSIONS:
+            return ["@object", number, described, self.encode(CONVERSIONS[base](value))]
+        self.watch(number, BY_TYPE[base])
+        self.kept.add(number)
+        return ["@object", number, described, self.encode_parts(BY_TYPE[base], value)]
+
+    def _copy(self, values: list[Any]) -> list[Any]:
+        return [self.encode(value) for value in values]
+
+    def _encode_class(self, kind: type) -> Any:
+        module, name = str(kind.__module__), kind.__qualname__
+        if is_plain_class(kind):
+            form = BY_TYPE.get(kind)
+            return ["@class by name", module, name, form.tag if form else ""]
+        bases = self._copy(list(kind.__bases__))
+        names = [key for key, each in vars(kind).items() if type(key) is str and each is not None]
+        unhashable = "__hash__" in vars(kind) and "__hash__" not in names
+        text = self.encode(kind.__doc__ if type(kind.__doc__) is str else None)
+        text = None if module.partition(".")[0] in sys.stdlib_module_names else text
+        return ["@class", self.remember(kind), module, name, bases, names, unhashable, text]
+
+    def encode_view(self, view: Any, encoded: list[Any]) -> Any:
+        """A write to it must reach the array that it views, so it is watched for that array."""
+        self.kept.add(encoded[2])
+        base = view.base
+        if id(base) in self.numbers and type(base) is type(view) and base.flags.c_contiguous:
+            start = view.__array_interface__["data"][0] - base.__array_interface__["data"][0]
+            return ["@view", encoded, self.numbers[id(base)], start, list(view.strides)]
+        return encoded
+
+    def decode_other(self, tag: str, *parts: Any) -> Any:
+        if tag == "@module":
+            return import_module(parts[0])
+        number, *rest = parts
+        if tag == "@function":
+            register = partial(self.remember, number=number)
+            return build_function(rest[0], register, lambda: self.decode_parts(rest[1]))
+        if tag == "@generator":  # the one behind `random.random` or `np.random.rand`
+            value: Any = global_generator(rest[0])
+            form = form_of(type(value))
+            assert form and form.refill
+            form.refill(value, *self.decode_parts(rest[1]))
+            self.watch(self.remember(value, number), form)
+            return value
+        if tag == "@library":
+            value = reduce(getattr, rest[1].split("."), import_module(rest[0]))
+        elif tag == "@error class":
+            value = type(rest[0], tuple(self.decode_parts(rest[1])), {})
+        elif tag == "@error":
+            value = build_error(*self.decode_parts(rest[0]))
+        elif tag == "@token":
+            value = object()
+        else:
+            value = (CallbackIterator if tag == "@iterator" else Callback)(self._call_back, *rest)
+        self.remember(value, number)
+        return value
+
+
+class _Input(io.TextIOBase):
+    """Standard input, when the test has replaced its own."""
+
+    def __init__(self, call: Callable[..., str]) -> None:
+        self.call = call
+
+    def read(self, size: int | None = -1) -> str:
+        return self.call("read", size)
+
+    def readline(self, size: int = -1) -> str:  # type: ignore[override]
+        return self.call("readline", size)
+
+
+def global_generator(library: str) -> Any:
+    if library == "random":
+        return vars(random)["_inst"]
+    return vars(import_module("numpy.random.mtrand"))["_rand"]
+
+
+def is_plain_class(kind: type) -> bool:
+    """Whether both sides have this class already, and may use their own."""
+    if kind in SCALARS or kind in (object, type) or form_of(kind):
+        return True
+    return issubclass(kind, BaseException) and vars(builtins).get(kind.__name__) is kind

@@ -1,0 +1,72 @@
+"""Frames on a socket: a length, one byte that says what kind it is, and the body."""
+
+import socket
+from collections.abc import Callable
+from struct import Struct
+
+MB = 1 << 20
+MAX_MESSAGE = 64 * MB
+HEADER = Struct("!IB")
+CHUNK = 1 << 16
+
+CALL = 0  # between a test and the student's code, in either direction; the grader only relays it
+CONTROL = 1  # between the grader and a process that it started
+STAND_IN = 2  # between the student's code and the reference, likewise relayed
+
+
+class TooLong(Exception):
+    pass
+
+
+class Wire:
+    def __init__(self, connection: socket.socket, limit: int = 1 << 32) -> None:
+        self.socket, self.limit = connection, limit
+        self.unread = b""
+        # Called with True whenever the socket's own time limit passes with nothing sent or read.
+        self.on_wait: Callable[[bool], None] = lambda _: None
+
+    def send(self, kind: int, body: bytes) -> None:
+        header = HEADER.pack(len(body), kind)
+        if len(body) < CHUNK:
+            self._write(header + body)
+        else:  # joining them would take as much memory again
+            self._write(header)
+            self._write(body)
+
+    def _write(self, data: bytes | memoryview) -> None:
+        while True:
+            try:
+                sent = self.socket.send(data)
+            except (TimeoutError, BlockingIOError):
+                self.on_wait(True)
+                continue
+            if sent == len(data):
+                return
+            data = memoryview(data)[sent:]
+
+    def receive(self) -> tuple[int, bytes]:
+        data = self.unread
+        while len(data) < HEADER.size:
+            data += self._read(CHUNK)
+        size, kind = HEADER.unpack_from(data)
+        if size > self.limit:
+            raise TooLong
+        end = HEADER.size + size
+        body, self.unread = data[HEADER.size : end], data[end:]
+        if missing := size - len(body):
+            pieces = [body]
+            while missing:
+                pieces.append(self._read(min(missing, MB)))
+                missing -= len(pieces[-1])
+                self.on_wait(False)
+            body = b"".join(pieces)
+        return kind, body
+
+    def _read(self, size: int) -> bytes:
+        while True:
+            try:
+                if data := self.socket.recv(size):
+                    return data
+                raise EOFError
+            except (TimeoutError, BlockingIOError):
+                self.on_wait(True)
