@@ -29,13 +29,15 @@ SPECIAL |= _dunders(
 )
 # No other special name is asked for: NumPy would take `__array_interface__` for an address here.
 READABLE = _dunders(
-    "name qualname annotations defaults kwdefaults slots members self func all version "
+    "name doc qualname annotations defaults kwdefaults slots members self func all version "
     "abstractmethods dataclass_fields dataclass_params match_args wrapped "
     "sklearn_clone sklearn_tags sklearn_is_fitted"
 )
 # `isinstance(handle, C)` can be true for a class C from these, if the tests have imported it.
 LIBRARIES = ("collections", "numbers", "enum", "numpy", "scipy", "sklearn", "pandas", "matplotlib")
-BUILT_IN = {kind.__name__: kind for kind in (type(lambda: 0), type(x for x in ()), map, filter, zip)}
+BUILT_IN = {
+    kind.__name__: kind for kind in (type(lambda: 0), type(x for x in ()), map, filter, zip)
+}
 
 
 class CannotCross(BaseException):
@@ -49,7 +51,9 @@ class Mirror(type):
 
     def __new__(cls, name: str, bases: tuple[type, ...], *_: Any, **__: Any) -> "Mirror":
         parent = next(each for each in bases if isinstance(each, Mirror))
-        raise parent._side.refuse(f"it defines {name}, a subclass of the student's {parent.__name__}")
+        raise parent._side.refuse(
+            f"it defines {name}, a subclass of the student's {parent.__name__}"
+        )
 
     def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
         return cls._side.ask("call", cls, *arguments, **keywords)
@@ -91,7 +95,9 @@ def _forward(name: str) -> Callable[..., Any]:
 
 FORWARDS = {name: _forward(name) for name in SPECIAL}
 for _name in _dunders("iter len getitem contains"):  # what an Enum's class can do
-    setattr(Mirror, _name, lambda cls, *rest, name=_name: cls._side.ask("special", cls, name, *rest))
+    setattr(
+        Mirror, _name, lambda cls, *rest, name=_name: cls._side.ask("special", cls, name, *rest)
+    )
 
 
 def is_handle(value: object) -> bool:

@@ -53,7 +53,14 @@ class Surroundings:
     def __init__(self) -> None:
         self.home = os.getcwd()  # noqa: PTH109
         self.shared: set[str] = set()
-        self.sent = State(STDOUT, STDERR, STDIN, PRINT, INPUT, self.home, RECURSION, None, 0)
+        self.usual = State(STDOUT, STDERR, STDIN, PRINT, INPUT, self.home, RECURSION, None, 0)
+        self.sent = self.usual
+
+    def are_usual(self) -> bool:
+        return self.sent == self.usual
+
+    def is_listening(self) -> bool:
+        return sys.stdout is not STDOUT or sys.stderr is not STDERR
 
     def news(self) -> dict[str, Any] | None:
         """Nothing, unless something has changed since the last call."""
@@ -77,7 +84,7 @@ class Surroundings:
         generators = [GlobalGenerator(name) for name in sorted(seeded - self.shared)]
         self.shared |= seeded
         return {
-            "listening": state.stdout is not STDOUT or state.stderr is not STDERR,
+            "listening": self.is_listening(),
             "folder": state.folder if state.folder != self.home else None,
             "recursion": state.recursion if state.recursion != RECURSION else None,
             "numpy_errors": state.numpy_errors,

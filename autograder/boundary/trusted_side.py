@@ -176,7 +176,12 @@ class TrustedSide(Shared):
         named = isinstance(module, str) and isinstance(name, str) and loaded(module, name) is value
         if self.shipping and name == "next_call":
             return ["@library", self.remember(value), "autograder.sandbox.inside.worker", name]
-        if named and module and module.split(".")[0] not in TEST_TOOLS and not self.is_suite(module):
+        if (
+            named
+            and module
+            and module.split(".")[0] not in TEST_TOOLS
+            and not self.is_suite(module)
+        ):
             return ["@library", self.remember(value), module, name]
         if self.shipping and type(value) is FunctionType and self.is_suite(str(module)):
             return self._ship(getattr(value, "sandboxed", value))

@@ -1,48 +1,177 @@
-"""Turns one submission into one result, whatever happens."""
+"""One grader: a sandbox, judges and the loaded suite, which turn a submission into a result."""
 
+import copy
+import pickle
+import re
+import shutil
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
+from typing import Self
 
+from msgspec.structs import replace
+
+from autograder.boundary.wire import MB
+from autograder.grade import rehearsal
 from autograder.grade.best_copy import grade_best_copy
+from autograder.grade.judges import Judges
 from autograder.grade.marker import Marker
+from autograder.grade.sessions import Rubric, Sessions
 from autograder.grade.stand_ins import StandIns
-from autograder.grade.suite import load_suite
-from autograder.records.errors import Refused
+from autograder.judge.orders import Check, Setup
+from autograder.records.errors import GraderError, Refused
 from autograder.records.results import StudentResult
 from autograder.records.settings import Course
 from autograder.records.submission import Graded, Submission
+from autograder.sandbox import launch
 from autograder.sandbox.host import Sandbox
 from autograder.sandbox.libraries import libraries
 from autograder.sandbox.program import Program
+from autograder.sandbox.protocol import Confinement
+
+Files = dict[str, bytes]
+MAX_NOTES = 10
 
 
 class Grader:
-    def __init__(self, course: Course, sandbox: Sandbox) -> None:
-        self.course, self.sandbox = course, sandbox
-        self.rubrics = load_suite(course)
-        self.stand_ins = StandIns(sandbox, course)
+    def __init__(
+        self, course: Course, confinement: Confinement, private: Sequence[Path], reuse: bool = True
+    ) -> None:
+        if confinement != "none" and not launch.can_fork():
+            raise launch.refusal("that takes Linux")
+        assignment = course.assignment
+        self.course, self.reuse = course, reuse
+        self.solutions = {
+            n: d for m in assignment.parts for n, d in assignment.source_of(m).items()
+        }
+        self.given = {
+            path.name: path.read_bytes()
+            for path in assignment.solutions.glob("*.py")
+            if path.stem not in assignment.parts and not re.match("test_|conftest", path.name)
+        }
+        suite = {f"{n}.py": p.read_bytes() for n, p in enumerate(assignment.grading.rglob("*.py"))}
+        named = [*assignment.parts, *(name.removesuffix(".py") for name in suite)]
+        needed = libraries(self.solutions | self.given | suite, named).preloaded
+        self.sandbox = Sandbox(assignment, confinement, private, needed)
+        setup = pickle.dumps(Setup(course, str(self.sandbox.notes), needed))
+        self.judges = Judges(
+            launch.launcher("autograder.judge.server", setup, self.sandbox.log), reuse
+        )
+        self.rubrics: list[Rubric] = []
+        self.last: dict[str, int] = {}
+        self._connect()
 
-    def grade(self, submission: Submission, wait: bool) -> Graded | None:
-        """Unless it may `wait` for slow libraries, this only sets them loading, and gives None."""
+    def _connect(self) -> None:
+        self.sessions = Sessions(self.judges, self.last)
+        modules = [name for name, part in self.course.assignment.parts.items() if part.has_code]
+        self.reference = self.program(self.solutions, modules)
+        self.stand_ins = StandIns(self.reference, self.reuse)
+
+    def program(self, files: Files, modules: list[str] | None = None) -> Program:
+        """The files, with those of the given modules that they import and do not include."""
+        if modules is None:
+            tops = {path.split("/")[0].removesuffix(".py") for path in files if path[-3:] == ".py"}
+            modules = [name for name in self.course.modules if name in tops]
+        if missing := self.given.keys() - files.keys():
+            used = libraries(self.given | files, modules).helpers
+            files = {name: self.given[name] for name in missing if name[:-3] in used} | files
+        return Program(self.sandbox, files, modules, self.course.limits)
+
+    def collect(self) -> list[Check]:
+        try:
+            return rehearsal.collect(self.judges, self.reference)
+        except GraderError as error:
+            raise GraderError(f"{error}: {self.sandbox.last_words()}") from error
+
+    def load(self) -> None:
+        if self.sandbox.confinement != "none":
+            from autograder.sandbox.proof import prove_confinement
+
+            prove_confinement(self.sandbox)
+        checks = self.collect()
+        self.last |= {check.test: check.number for check in checks}
+        self.rubrics = rehearsal.rehearse(self.course, checks, self.sessions, self.reference)
+        self.judges.close()
+        allowed = sum(
+            each.limits.question_seconds
+            for each in self.rubrics
+            if each.limits != self.course.limits
+        )
+        limits = self.course.limits
+        self.course = replace(
+            self.course, limits=replace(limits, student_seconds=limits.student_seconds + allowed)
+        )
+
+    def branch(self) -> Self:
+        """The same grader with fork servers of its own, for another process."""
+        other = copy.copy(self)
+        other.sandbox, other.judges = self.sandbox.branch(), copy.copy(self.judges)
+        other.judges.launcher = self.judges.launcher.branch([])
+        other._connect()
+        return other
+
+    def let_go(self) -> None:
+        """Leaves a branch to the process that now has it."""
+        self.sandbox.launcher.let_go()
+        self.judges.launcher.let_go()
+
+    def grade(self, submission: Submission, may_defer: bool = False) -> Graded | tuple[str, ...]:
+        """If it `may_defer`, work that needs further libraries gives their names and no result."""
         try:
             work = submission.open()
-            slow = libraries(work.files, self._modules(work.files)).slow
-            if slow and not wait:
-                self.sandbox.prepare(slow)
-                return None
+            if may_defer and (
+                extra := self.sandbox.extra(self.program(work.files).libraries.preloaded)
+            ):
+                return tuple(extra)
             return grade_best_copy(work, self.course, partial(self._mark, submission.id))
         except Refused as refused:
             return Graded(StudentResult(submission.id, "refused", reason=str(refused)), {})
         except Exception as error:
-            reason = f"The grader failed, not the student: {type(error).__name__}: {error}"
-            return Graded(StudentResult(submission.id, "error", reason=reason), {})
+            return failed(
+                submission, f"{type(error).__name__}: {error} {self.sandbox.last_words()}"
+            )
 
-    def _modules(self, files: dict[str, bytes]) -> list[str]:
-        return [part for part in self.course.modules if f"{part}.py" in files]
-
-    def _mark(self, id_: str, files: dict[str, bytes], parts: list[str]) -> StudentResult:
-        rubrics = [rubric for rubric in self.rubrics if rubric.question.part in parts]
-        with Program(self.sandbox, files, self._modules(files)) as program:
-            marker = Marker(program, self.stand_ins)
-            questions = {rubric.question.id: marker.mark(rubric) for rubric in rubrics}
+    def _mark(self, id_: str, files: Files, parts: list[str]) -> StudentResult:
+        with self.program(files) as program:
+            marker = Marker(self.course, program, self.sessions, self.stand_ins)
+            questions = marker.mark([each for each in self.rubrics if each.question.part in parts])
+        if any(each.score < each.max_score for each in questions.values()):
+            if shutil.disk_usage(self.sandbox.scratch).free < MB:
+                raise GraderError("the disk is full")
+            unread = {each.file for each in program.loaded.errors if "syntax error" in each.text}
+            if advice := unread and marker.sources.newer_python(unread):
+                return StudentResult(id_, "error", reason=advice)
+        forbidden = marker.sources.forbidden_uses()
+        notes = list(dict.fromkeys(note[:600] for note in [*forbidden, *marker.notes]))
+        if (extra := len(notes) - MAX_NOTES) > 0:
+            notes[MAX_NOTES:] = [f"And {extra} more like these."]
+        flags = list(dict.fromkeys([*forbidden, *marker.flags]))[:MAX_NOTES]
         score = round(sum(result.score for result in questions.values()), 2)
-        return StudentResult(id_, "graded", score, score, notes=marker.notes(), questions=questions)
+        result = StudentResult(id_, "graded", score, score, notes=notes, questions=questions)
+        result.flags = flags
+        return self._without_paths(result)
+
+    def _without_paths(self, result: StudentResult) -> StudentResult:
+        """The same work gives the same bytes, wherever its worker's folder was."""
+        folder = re.compile(re.escape(str(self.sandbox.scratch)) + r"[/\\]\d+-\d+")
+
+        def clean(text: str) -> str:
+            text = re.sub(r" at 0x[0-9a-fA-F]+", "", folder.sub(".", text))
+            return text.encode(errors="replace").decode()
+
+        result.notes = [*map(clean, result.notes)]
+        for question in result.questions.values():
+            question.messages = [*map(clean, question.messages)]
+        return result
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.judges.launcher.close()
+        self.sandbox.close()
+
+
+def failed(submission: Submission, cause: str) -> Graded:
+    reason = f"The grader failed, not the student: {cause}".strip()
+    return Graded(StudentResult(submission.id, "error", reason=reason), {})

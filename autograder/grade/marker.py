@@ -1,178 +1,284 @@
-"""Marks one submission, question by question, by the rules in docs/marking.md."""
+"""Marks one set of files, by the rules in docs/marking.md.
 
-from dataclasses import dataclass, field
+Every question runs as written first. Whatever forgives a student is tried only after that, on the
+questions that failed, so it can raise a mark and never lower one.
+"""
+
+from contextlib import suppress
 from hashlib import sha256
 
 from autograder.grade import messages
-from autograder.grade.checks import Check, Verdict
-from autograder.grade.pace import Pace
-from autograder.grade.stand_ins import StandIns, stand_in_for
-from autograder.grade.suite import Rubric
+from autograder.grade.judges import Diverged, Judges
+from autograder.grade.second_chances import forgotten_import, may_hold_experiments
+from autograder.grade.sessions import Attempt, Rubric, Sessions
+from autograder.grade.sources import Sources
+from autograder.grade.stand_ins import StandIns
+from autograder.hints.diagnose import Diagnosis
+from autograder.judge.orders import Error, Findings, Order, Quote, Repeat, Survey
 from autograder.records.results import QuestionResult
-from autograder.records.settings import Limits
-from autograder.sandbox import plain
+from autograder.records.settings import Course
 from autograder.sandbox.channel import Stopped
-from autograder.sandbox.program import Program
-from autograder.sandbox.protocol import Answer, Call, Raised
+from autograder.sandbox.program import Program, StandIn
+from autograder.sandbox.protocol import Begin
 
-MAX_NOTES = 10
-
-
-@dataclass
-class Attempt:
-    """One pass over a question's checks."""
-
-    rubric: Rubric
-    limits: Limits
-    stand_ins: list[str]
-    used: list[str] = field(default_factory=list)
-    answers: dict[Call, Answer] = field(default_factory=dict)
-    verdicts: list[Verdict] = field(default_factory=list)
-    stopped: Stopped | None = None
-
-    @property
-    def passed(self) -> int:
-        return sum(verdict.passed for verdict in self.verdicts)
-
-    @property
-    def untouched(self) -> bool:
-        stub = ("NotImplementedError", self.rubric.question.function_name)
-        return not self.stopped and all(
-            isinstance(answer, Raised) and (answer.kind, answer.function) == stub
-            for answer in self.answers.values()
-        )
+ACCUMULATING = ("memory", "scratch", "threads")  # limits that an earlier question may have used up
 
 
 class Marker:
-    def __init__(self, program: Program, reference: StandIns) -> None:
-        self.program, self.reference = program, reference
-        self.limits = program.sandbox.limits
-        self.pace = Pace(program)
-        self.broken: dict[str, list[str]] = {}  # by part, the functions that have lost marks
-        self.habits: dict[str, str] = {}  # the question that each was charged to
+    def __init__(
+        self, course: Course, program: Program, sessions: Sessions, stand_ins: StandIns
+    ) -> None:
+        self.course, self.program = course, program
+        self.sessions, self.stand_ins = sessions, stand_ins
+        self.sources = Sources(course, program.files)
+        self.broken: list[Rubric] = []  # whose functions have lost marks
+        self.charged: dict[str, str] = {}  # each habit and forgotten import, and where it was
+        self.notes: list[str] = []
+        self.flags: list[str] = []
+        self.has_experiments: bool | None = None
+        self.left_out: list[str] = []
 
-    def mark(self, rubric: Rubric) -> QuestionResult:
-        question = rubric.question
-        if question.part not in self.program.modules:
-            text = f"{question.part}.py was not among the files handed in."
-            return QuestionResult(0.0, question.points, "missing", [text])
-        broken = self.broken.setdefault(question.part, [])
-        attempt = self._best_attempt(rubric, list(broken) if question.function else [])
-        if attempt.untouched:
-            text = messages.not_started(question.function_name)
+    def mark(self, rubrics: list[Rubric]) -> dict[str, QuestionResult]:
+        program, declared = self.program, self.course.assignment.declared
+        present = [r for r in rubrics if r.question.part in program.modules or not declared]
+        with suppress(Stopped):
+            program.open()
+        # Later workers start after hidden inputs have been seen, so only this load is quoted.
+        self.notes += messages.about_loading(program, self.sources)
+        attempts = self.sessions.run_all(program, present if program.modules else [], record=False)
+        self.notes += [note for each in attempts.values() for note in each.notes]
+        if not declared:
+            attempts = self._all_without_experiments(attempts)
+        results = {}
+        for rubric in rubrics:
+            question = rubric.question
+            attempt = attempts.get(question.id)
+            if attempt and not attempt.failed:
+                results[question.id] = self._result(attempt)
+            elif attempt and question.part in program.modules:
+                results[question.id] = self._lost(attempt)
+            else:
+                text = f"{question.part}.py was not among the files handed in."
+                results[question.id] = QuestionResult(0.0, question.points, "missing", [text])
+        if program.seconds > program.limits.student_seconds:
+            self.flags.append(messages.OUT_OF_TIME)
+        return results
+
+    def _lost(self, attempt: Attempt) -> QuestionResult:
+        question = attempt.rubric.question
+        if _is_unwritten(attempt) and not self.sources.faults(question):
+            error = _error(attempt)
+            text = messages.not_started(question.function_name or (error.function if error else ""))
             result = QuestionResult(0.0, question.points, "not started", [text])
         else:
-            result = self._explain(attempt)
-        if result.state == "right":
-            self.pace.clear(question)
-        elif question.function.isidentifier():
-            broken.append(question.function)
+            attempt, findings = self._best(attempt)
+            result = self._result(attempt, findings)
+        if attempt.failed and question.function:
+            self.broken.append(attempt.rubric)
         return result
 
-    def _best_attempt(self, rubric: Rubric, earlier: list[str]) -> Attempt:
-        """The student's own, unless it fails and the reference's earlier functions help."""
-        helped = None
-        if earlier and self.pace.suspects:
-            # If no stand-in is called, this is the student's own attempt: one wait, not two.
-            helped = self._attempt(rubric, earlier)
-            if not helped.used:
-                return helped
-        own = self._attempt(rubric, [])
-        if not earlier or own.untouched or own.passed == len(rubric.checks):
-            return own
-        helped = helped or self._attempt(rubric, earlier)
-        if helped.passed < len(rubric.checks) and not helped.stopped:
-            self.program.close()  # the student's code may have cached the broken answers
-            helped = self._attempt(rubric, earlier)
-        return helped if helped.used and helped.passed >= own.passed else own
+    def _best(self, attempt: Attempt) -> tuple[Attempt, Findings | None]:
+        """The best of the attempts that the rules allow, and what is still wrong with it."""
+        rubric, question = attempt.rubric, attempt.rubric.question
+        related = (question.part, *self.course.assignment.parts[question.part].needs)
+        earlier = [each.question for each in self.broken if each.question.part in related]
+        begin = Begin(tuple((q.part, q.function) for q in earlier if question.function))
+        if begin.stand_ins:
+            helped = self._attempt(rubric, begin)
+            attempt = helped if helped.stood_in and helped.share >= attempt.share else attempt
+        findings = self._survey(attempt)
+        if not attempt.failed or not self.course.assignment.declared:
+            return attempt, findings
+        before = attempt
+        # A new worker holds nothing that another question, or a broken function, left behind.
+        is_explained = findings and findings.diagnosis.exact and not begin.stand_ins
+        is_own_fault = attempt.stopped and attempt.stopped.cause not in ACCUMULATING
+        if not (is_explained or is_own_fault):
+            attempt = _better(attempt, self._attempt(rubric, begin, fresh=True))
+        if attempt.failed and self._experiments_matter():
+            attempt = _better(attempt, self._attempt(rubric, begin, fresh=True, experiments=False))
+        while (needed := forgotten_import(_error(attempt))) and needed not in begin.imports:
+            if self.charged.setdefault(needed, question.id) == question.id:
+                break
+            begin = Begin(begin.stand_ins, (*begin.imports, needed))
+            supplied = self._attempt(rubric, begin, fresh=True, experiments=attempt.experiments)
+            attempt = supplied if supplied.share >= attempt.share else attempt
+        if attempt is not before:
+            self._use(attempt.experiments, fresh=False)
+            findings = self._survey(attempt)
+        if begin.imports:
+            self.program.close()
+        return attempt, findings
 
-    def _attempt(self, rubric: Rubric, stand_ins: list[str]) -> Attempt:
-        limits = self.pace.limits_for(rubric.question, stand_ins)
-        attempt = Attempt(rubric, limits, stand_ins)
-        try:
-            self._ask(attempt, list(rubric.expected))
-            attempt.verdicts = [self._judge(attempt, check) for check in rubric.checks]
-        except Stopped as stopped:
-            attempt.stopped = stopped
-            self.pace.stopped(rubric.question, stand_ins, stopped.cause, limits)
+    def _all_without_experiments(self, attempts: dict[str, Attempt]) -> dict[str, Attempt]:
+        """Without questions.toml the tests may share code, so they are tried again together."""
+        if not any(each.failed for each in attempts.values()) or not self._experiments_matter():
+            return attempts
+        self._use(experiments=False, fresh=False)
+        again = self.sessions.run_all(self.program, [a.rubric for a in attempts.values()], False)
+        return {id_: _better(each, again[id_]) for id_, each in attempts.items()}
+
+    def _experiments_matter(self) -> bool:
+        if self.has_experiments is None:
+            program = self.program
+            own = [*program.modules, *program.libraries.helpers]
+            self.has_experiments = may_hold_experiments(program.files, own)
+            if self.has_experiments:
+                known = {*program.loaded.errors, *program.stuck}
+                self._use(experiments=False, fresh=True)
+                with suppress(Stopped):
+                    program.open()
+                found = {*program.loaded.errors, *program.loaded.left_out, *program.stuck}
+                self.has_experiments = bool(found - known)
+                self.left_out = messages.about_loading(program, self.sources)
+        return self.has_experiments
+
+    def _use(self, experiments: bool, fresh: bool) -> None:
+        if fresh or self.program.experiments != experiments:
+            self.program.close()
+        self.program.experiments = experiments
+
+    def _relay(self, begin: Begin, used: list[str]) -> StandIn:
+        pure = {(each.question.part, each.question.function): each.pure for each in self.broken}
+        return self.stand_ins.relay({":".join(each): pure[each] for each in begin.stand_ins}, used)
+
+    def _attempt(
+        self,
+        rubric: Rubric,
+        begin: Begin,
+        fresh: bool = False,
+        experiments: bool = True,
+        only: str = "",
+    ) -> Attempt:
+        self._use(experiments, fresh)
+        used: list[str] = []
+        attempts = self.sessions.run(self.program, [rubric], begin, self._relay(begin, used), only)
+        attempt = attempts[rubric.question.id]
+        attempt.stood_in, attempt.fresh = used, fresh
         return attempt
 
-    def _ask(self, attempt: Attempt, calls: list[Call]) -> list[Answer]:
-        allowed = [stand_in_for(attempt.rubric.question.part, name) for name in attempt.stand_ins]
-        relay = self.reference.relay(allowed, attempt.used)
-        answers = self.program.run(calls, attempt.limits, allowed, relay)
-        attempt.answers.update(zip(calls, answers, strict=True))
-        return answers
+    def _explain(self, attempt: Attempt, order: Order, fresh: bool) -> Findings | Quote | None:
+        """Has a judge put further calls to the student's code, as it was in that attempt."""
+        judges: Judges = self.sessions.judges
+        self._use(attempt.experiments, fresh)
+        for _ in range(2):
+            try:
+                self.program.begin(attempt.begin, self._relay(attempt.begin, []))
+                self.program.allow(attempt.rubric.limits)
+                judges.allow(attempt.rubric.limits)
+                key = repr(order) if attempt.rubric.pure else None
+                return judges.run(order, self.program, lambda _: None, key).result
+            except Diverged:
+                self.program.close()
+            except Stopped:
+                self.program.close()
+                break
+        return None
 
-    def _judge(self, attempt: Attempt, check: Check) -> Verdict:
-        return check.judge(attempt.answers, lambda call: self._ask(attempt, [call])[0])
+    def _survey(self, attempt: Attempt) -> Findings | None:
+        if not attempt.failed or attempt.stopped:
+            return None
+        keys, failed = (
+            tuple(c.key for c in each) for each in (attempt.rubric.checks, attempt.failed)
+        )
+        findings = self._explain(attempt, Survey(attempt.rubric.question.id, keys, failed), False)
+        return findings if isinstance(findings, Findings) else None
 
-    def _explain(self, attempt: Attempt) -> QuestionResult:
-        rubric = attempt.rubric
-        points, checks = rubric.question.points, len(rubric.checks)
-        right, score = attempt.passed == checks, round(points * attempt.passed / checks, 2)
-        result = QuestionResult(score, points, "right" if right else "wrong")
-        if not right:
-            answers = repr([rubric.question.id, *attempt.answers.values()]).encode()
-            result.answer_group = f"{rubric.question.id}-{sha256(answers).hexdigest()[:8]}"
-        if stopped := attempt.stopped:
-            call = {str(i): call for i, call in enumerate(rubric.expected)}.get(stopped.place)
-            result.messages.append(messages.stopped_call(call, stopped.cause, attempt.limits))
-            if attempt.limits != self.limits:
-                result.messages.append(messages.HURRIED)
-        elif not right:
-            judged = zip(rubric.checks, attempt.verdicts, strict=True)
-            failed = [(check, verdict) for check, verdict in judged if not verdict.passed]
-            diagnosis = rubric.recogniser.recognise(attempt.answers)
-            smallest = min(failed, key=lambda each: len(messages.show_call(each[1].calls[-1])))
-            result.messages.append(self._failure(attempt, *smallest, known=diagnosis.exact))
-            result.mistakes += diagnosis.names
-            result.messages += [f"Hint: {hint}" for hint in diagnosis.hints]
-            result.score = max(score, round(points * diagnosis.credit, 2))
-            if first := self.habits.get(diagnosis.habit):
-                result.score = points
-                result.messages.append(f"This slip was charged in {first}, so it is free here.")
-            elif diagnosis.habit:
-                self.habits[diagnosis.habit] = rubric.question.id
-            if checks > 1:
-                result.messages.append(messages.failed([each.name for each, _ in failed], checks))
-        result.messages += [each.text for each in attempt.verdicts if each.passed and each.text]
-        if used := [name for name in attempt.stand_ins if name in attempt.used]:
-            result.messages.append(messages.follow_through(used))
+    def _quote(self, attempt: Attempt, is_known: bool) -> tuple[Quote, str]:
+        """A failing call, and the message about it.
+
+        The worker has seen hidden inputs, and could spell them out in an answer. So unless the
+        answer is a known mistake's own, what is shown comes from a new worker.
+        """
+        verdicts = [attempt.verdicts.get(check.key) for check in attempt.failed]
+        quotes = [(each.quote, each.key) for each in verdicts if each and each.quote]
+        quote, key = min(
+            quotes, key=lambda q: len(q[0].call), default=(None, attempt.failed[0].key)
+        )
+        is_safe = bool(quote and (is_known or quote.says_nothing))
+        is_first = bool(quote and attempt.fresh and quote.is_first)
+        if not quote or not (is_safe or quote.alone or is_first):
+            alone = self._attempt(
+                attempt.rubric, attempt.begin, True, attempt.experiments, only=key
+            )
+            verdict = alone.verdicts.get(key)
+            if alone.stopped or not verdict or not verdict.quote:
+                quote = Quote(quote.call if quote else "A test", [])
+                return quote, messages.without_quote(quote, alone, verdict)
+            quote, is_first = verdict.quote, verdict.quote.is_first
+        if quote.alone and not (is_safe or is_first or quote.says_nothing):
+            again = self._explain(attempt, Repeat(quote), fresh=True)
+            if again != quote:
+                again = again if isinstance(again, Quote) else Quote(quote.call, [])
+                return again, messages.after_other_calls(again)
+        return quote, messages.failure(quote, self.sources)
+
+    def _result(self, attempt: Attempt, findings: Findings | None = None) -> QuestionResult:
+        rubric, question = attempt.rubric, attempt.rubric.question
+        result = QuestionResult(question.points, question.points, "right")
+        if attempt.failed:
+            result.state = "wrong"
+            self._deduct(result, attempt, findings)
+        result.messages += [text for each in attempt.verdicts.values() for text in each.remarks]
+        if attempt.stood_in:
+            order = [":".join(each) for each in attempt.begin.stand_ins]
+            names = [name.partition(":")[2] for name in order if name in attempt.stood_in]
+            result.messages.append(messages.follow_through(names))
+        for statement in attempt.begin.imports:
+            result.messages.append(messages.supplied(statement, self.charged[statement]))
+        if not attempt.experiments:
+            result.messages.append(messages.WITHOUT_EXPERIMENTS)
+            self.notes += self.left_out
+        refusals = [text for each in attempt.verdicts.values() for text in each.refusals]
+        if refusals or (attempt.stopped and attempt.stopped.cause == "judge"):
+            self.flags.append(messages.cannot_judge(rubric.question.id, refusals))
         return result
 
-    def _failure(self, attempt: Attempt, check: Check, verdict: Verdict, known: bool) -> str:
-        call = verdict.calls[-1]
-        if not _says_little(attempt.answers[call], known):
-            # The worker has seen the hidden inputs, and could spell them out in an error or a
-            # value. So what is shown comes from a new worker that has seen this call alone.
-            self.program.close()
-            try:
-                self._ask(attempt, [call])
-                verdict = self._judge(attempt, check)
-            except Stopped as stopped:
-                return messages.stopped_call(call, stopped.cause, self.limits)
-            if verdict.passed or verdict.calls[-1] != call:
-                return messages.right_alone(call)
-        expected = attempt.rubric.expected.get(call)
-        return messages.failure(call, attempt.answers[call], expected, verdict.text)
+    def _deduct(self, result: QuestionResult, attempt: Attempt, findings: Findings | None) -> None:
+        rubric, question = attempt.rubric, attempt.rubric.question
+        diagnosis = findings.diagnosis if findings else Diagnosis()
+        if attempt.stopped:
+            answers = attempt.stopped.cause
+            result.messages.append(messages.stopped(attempt.stopped, rubric))
+        else:
+            quote, text = self._quote(attempt, diagnosis.exact)
+            answers = (findings and findings.answers) or repr(quote.outcome)
+            result.messages.append(text)
+            result.failed_at = self.sources.place(quote.error)
+        for place, text in self.sources.faults(question):
+            result.failed_at = result.failed_at or place
+            result.messages.append(text)
+            self.flags.append(f"{question.id}: {text}" if question.function else text)
+        result.mistakes = list(diagnosis.names)
+        result.messages += [f"Hint: {hint}" for hint in diagnosis.hints]
+        if len(rubric.checks) > 1 and not attempt.stopped:
+            names = [check.name for check in attempt.failed]
+            result.messages.append(messages.failed(names, len(rubric.checks)))
+        earned = round(question.points * max(attempt.share, diagnosis.credit), 2)
+        result.score = max(0.0, min(earned, round(question.points - 0.01, 2)))
+        if diagnosis.habit and self.charged.setdefault(diagnosis.habit, question.id) != question.id:
+            result.score = question.points
+            result.messages.append(messages.charged_once(self.charged[diagnosis.habit]))
+        elif diagnosis.credit > attempt.share:
+            result.messages.append(messages.credit(result.score, question.points))
+        same = repr((question.id, [check.key for check in attempt.failed], answers))
+        result.answer_group = f"{question.id}-{sha256(same.encode()).hexdigest()[:8]}"
 
-    def notes(self) -> list[str]:
-        """What went wrong outside the functions."""
-        notes = [
-            messages.stopped_statement(stopped.place, stopped.cause, self.limits)
-            for stopped in self.program.first_stuck
-        ]
-        notes += [note[:600] for note in self.program.notes]
-        extra = len(notes) - MAX_NOTES
-        return notes if extra <= 0 else [*notes[:MAX_NOTES], f"And {extra} more like these."]
+
+def _better(first: Attempt, second: Attempt) -> Attempt:
+    return second if second.share > first.share else first
 
 
-def _says_little(answer: Answer, known_mistake: bool) -> bool:
-    """Whether this has no room for a hidden input: one number, or a known mistake's own value."""
-    if isinstance(answer, Raised):
-        return False
-    return known_mistake or (
-        len(answer.value) <= 9
-        and isinstance(plain.decode_untrusted(answer.value), int | float | None)
+def _error(attempt: Attempt) -> Error | None:
+    return next((each.error for each in attempt.verdicts.values() if each.error), None)
+
+
+def _is_unwritten(attempt: Attempt) -> bool:
+    name = attempt.rubric.question.function_name
+    errors = [each.error for each in attempt.verdicts.values()]
+    return (bool(errors) and not attempt.stopped) and all(
+        error
+        and error.kind == "NotImplementedError"
+        and name in ("", error.function.split(".")[-1])
+        for error in errors
     )

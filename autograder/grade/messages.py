@@ -1,98 +1,58 @@
 """The words that a student reads about a lost mark."""
 
-import inspect
-import sys
-from typing import Any
-
-import numpy as np
-
+from autograder.grade.judges import StoppedIn
+from autograder.grade.sessions import Attempt, Rubric
+from autograder.grade.sources import Sources
+from autograder.judge.orders import Quote, Verdict
 from autograder.records.settings import Limits
-from autograder.sandbox import plain
-from autograder.sandbox.protocol import Answer, Call, Raised
+from autograder.sandbox.program import Program
 
-MAX_SHOWN = 400  # characters of one value
-
-HURRIED = "The limit was shorter than usual, because your code had already run out of time above."
-EXPLAINED_ERRORS = {
-    "EOFError": "Nobody is there to answer input(): a function gets all it needs as arguments.",
-    "SystemExit": "sys.exit() ends the program: return the answer instead.",
-    "RecursionError": "The recursion never reaches a case that stops it.",
-    "SyntaxError": "Python cannot read this function, so none of it ran.",
-    "PermissionError": "Graded code gets its own files only: no others, no network, no programs.",
-    "NotImplementedError": "That line marks unfinished work: write the function, and remove it.",
-}
+WITHOUT_EXPERIMENTS = (
+    "This failed as written, and did better without the experiments outside your functions, so "
+    'that mark stands. Keep experiments under `if __name__ == "__main__":`.'
+)
+OUT_OF_TIME = "The code used up the time for one student, so not everything could be tried."
+KEPT_STATE = (
+    "Look for a global variable, a class attribute or a default argument that keeps its value."
+)
 
 
-def show_call(call: Call) -> str:
-    args, kwargs = plain.decode(call.arguments)
-    if call.driver and (driver := getattr(sys.modules["drivers"], call.function)).__doc__:
-        given = inspect.signature(driver).bind(None, *args, **kwargs).arguments
-        return str(driver.__doc__).format(**{name: show(value) for name, value in given.items()})
-    shown = [*map(show, args), *(f"{name}={show(value)}" for name, value in kwargs.items())]
-    return f"{call.function}({', '.join(shown)})"
+def failure(quote: Quote, sources: Sources) -> str:
+    """The call, what came back and what should have, with the line that raised any error."""
+    lines = list(quote.outcome)
+    if error := quote.error:
+        from autograder.hints.errors import explain_error
+
+        code = ""
+        if sources.place(error):
+            code = sources.code(error.file, error.line)
+            lines.insert(1, f"at {sources.name(error.file, error.line)}: {code[:120]}")
+        lines += filter(None, [explain_error(error.kind, error.text, code)])
+    return "\n  ".join([quote.call, *lines])
 
 
-def show(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        return f"np.array({show(value[:MAX_SHOWN].tolist())})"
-    if isinstance(value, float):
-        return repr(float(f"{value:.8g}")) if abs(value) < 1e8 else repr(value)
-    if isinstance(value, int) and value.bit_length() > 1000:
-        return f"a whole number of {value.bit_length()} bits"
-    if isinstance(value, list):
-        return f"[{_joined(map(show, value))}]"
-    if isinstance(value, dict):
-        return f"{{{_joined(f'{show(key)}: {show(item)}' for key, item in value.items())}}}"
-    return _joined([repr(value)])
+def after_other_calls(alone: Quote) -> str:
+    on_its_own = f"{alone.outcome[0]} on its own, but gave" if alone.outcome else "gave"
+    return f"{alone.call}\n  {on_its_own} a wrong answer after earlier calls. {KEPT_STATE}"
 
 
-def _joined(items: Any) -> str:
-    text = ""
-    for item in items:
-        text += f", {item}" if text else item
-        if len(text) > MAX_SHOWN:
-            return text[:MAX_SHOWN] + " ..."
-    return text
-
-
-def failure(call: Call, answer: Answer, expected: Answer | None, assertion: str) -> str:
-    """The call, what came back and what should have. An assertion's own words take precedence."""
-    if isinstance(answer, Raised):
-        lines = [f"raised {answer.kind}: {answer.text}".removesuffix(": ")]
-        lines += [f"at {answer.place}"] if answer.place else []
-        lines += [EXPLAINED_ERRORS[answer.kind]] if answer.kind in EXPLAINED_ERRORS else []
-    elif assertion:
-        return f"{show_call(call)}\n  {assertion[: 2 * MAX_SHOWN]}"
-    else:
-        lines = [f"{'gave' if call.driver else 'returned'} {_outcome(call, answer.value)}"]
-    # A call too large to redo on paper has an answer that would teach nothing and could be copied.
-    if expected and not isinstance(expected, Raised) and len(call.arguments) < 4096:
-        lines.insert(2 if len(lines) > 1 else 1, f"expected {_outcome(call, expected.value)}")
-    return "\n  ".join([show_call(call), *lines])
-
-
-def _outcome(call: Call, encoded: bytes) -> str:
-    value = plain.decode_untrusted(encoded)
-    if call.driver and isinstance(value, dict):
-        return _joined(f"{name} = {show(item)}" for name, item in value.items())
-    return show(value)
+def without_quote(quote: Quote, alone: Attempt, verdict: Verdict | None) -> str:
+    if alone.stopped:
+        return stopped(alone.stopped, alone.rubric)
+    if not verdict:
+        return "The tests could not start with your code: see the notes above."
+    return f"{quote.call}\n  passes on its own, but fails after earlier calls. {KEPT_STATE}"
 
 
 def not_started(function: str) -> str:
     return f"Not started: {function} still raises NotImplementedError. Replace that line."
 
 
-def right_alone(call: Call) -> str:
-    return (
-        f"{show_call(call)}\n  is right on its own, but wrong after other calls. "
-        "Look for a global variable or a default argument that keeps its value between calls."
-    )
-
-
 def failed(names: list[str], checks: int) -> str:
     if len(names) == checks:
         return f"Failed all {checks} checks."
-    return f"Failed {len(names)} of {checks} checks: {'; '.join(names)}."
+    more = f"; and {len(names) - 10} more" if len(names) > 10 else ""
+    return f"Failed {len(names)} of {checks} checks: {'; '.join(names[:10])}{more}."
 
 
 def follow_through(functions: list[str]) -> str:
@@ -102,27 +62,57 @@ def follow_through(functions: list[str]) -> str:
     )
 
 
-def stopped_call(call: Call | None, cause: str, limits: Limits) -> str:
-    return f"{show_call(call) if call else 'Your code'}\n  {_stoppage(cause, limits)}"
+def supplied(statement: str, question: str) -> str:
+    return f"This was marked with `{statement}` added. Its absence was charged in {question}."
 
 
-def stopped_statement(place: str, cause: str, limits: Limits) -> str:
-    subject = f"{place} is outside any function, and" if ", line " in place else place or "Code"
-    return f"{subject} was passed over because it {_stoppage(cause, limits)}"
+def charged_once(question: str) -> str:
+    return f"The same slip was charged in {question}, so it costs nothing here."
 
 
-def _stoppage(cause: str, limits: Limits) -> str:
+def credit(score: float, points: float) -> str:
+    return f"The method is right but for this slip, so it keeps {score:g} of {points:g} points."
+
+
+def cannot_judge(question: str, refusals: list[str]) -> str:
+    cause = refusals[0].partition(". ")[0] if refusals else "it did not finish"
+    return f"{question}: a test could not judge this answer ({cause}). Look at it by hand."
+
+
+def about_loading(program: Program, sources: Sources) -> list[str]:
+    """What went wrong outside the functions."""
+    notes = [
+        f"{sources.name(file, line)} is outside any function, and was passed over because it "
+        + stoppage(cause, program.top_level)
+        for (file, line), cause in program.stuck.items()
+    ]
+    for each in program.loaded.errors:
+        notes.append(f"{sources.name(each.file, each.line)} {each.text}")
+    for each in program.loaded.left_out:
+        notes.append(f"{sources.name(each.file, each.line)} {each.text}, and was left out.")
+    return notes
+
+
+def stopped(stop: StoppedIn, rubric: Rubric) -> str:
+    call, points = stop.quote.call if stop.quote else "Your code", rubric.question.points
+    cost = f"That ended the question, so it cost all {points:g} {'point' + 's' * (points != 1)}."
+    return f"{call}\n  {stoppage(stop.cause, rubric.limits)}\n  {cost}"
+
+
+def stoppage(cause: str, limits: Limits) -> str:
     return {
         "call": f"ran out of time ({limits.call_seconds:g} s of processor time). "
         "Look for a loop that never ends, or a list of cases that a formula could count.",
         "question": f"ran out of time ({limits.question_seconds:g} s of processor time in all).",
         "sleep": f"ran out of time: it slept or waited for over {limits.wall_seconds:g} s.",
+        "student": f"had used up its {limits.student_seconds:g} s for the whole assignment.",
         "memory": f"ran out of memory (the limit is {limits.memory_mb:g} MB). "
         "Look for a huge list or array that the answer does not need.",
         "output": f"printed over {limits.output_mb:g} MB of output. Look for a print in a loop.",
         "scratch": f"wrote over {limits.scratch_mb:g} MB of files.",
         "threads": "started too many threads.",
         "value": "returned a value far too large, or too deeply nested, to be the answer.",
+        "judge": "gave an answer that the test could not finish looking at.",
         "exit": "made Python exit, as os._exit() does, without returning.",
         "crash": "crashed Python itself, with a segmentation fault or an abort.",
         "garbled": "interfered with its connection to the grader.",

@@ -1,60 +1,59 @@
-"""The reference, answering for a student's broken function (follow-through)."""
+"""Follow-through: the reference answers for a student's function that has already lost marks.
 
-import inspect
-import sys
-import threading
+Say `area` adds its sides, and `volume` is rightly `area(w, h) * d`. `volume` fails as written. So
+it is tried again, and this time each call to `area` goes to the reference. Now `volume` passes, and
+the one mistake has cost marks once.
+"""
+
 import time
-from functools import cache
 
-from autograder.records.settings import Course
-from autograder.sandbox.channel import StandIn, Stopped
-from autograder.sandbox.host import Sandbox
-from autograder.sandbox.program import Program
-from autograder.sandbox.protocol import MAX_ANSWER, Answer, Call, Raised, Returned, StandInFor
+import msgspec
+from msgspec import Raw, msgpack
 
-MAX_CALLS = 5000  # for one question
-MAX_SECONDS = 30  # likewise; honest arguments take microseconds each
+from autograder.boundary.wire import STAND_IN
+from autograder.sandbox.channel import Stopped
+from autograder.sandbox.program import Program, StandIn
 
+MAX_REMEMBERED = 20_000  # calls of under 2 kB
 
-@cache
-def stand_in_for(part: str, function: str) -> StandInFor:
-    parameters = inspect.signature(getattr(sys.modules[part], function)).parameters
-    return StandInFor(part, function, len(parameters))
+name_in = msgpack.Decoder(tuple[str, Raw, Raw, Raw]).decode
 
 
 class StandIns:
-    """A student chooses the arguments, so the reference has limits too, and its own worker."""
+    """A student chooses the arguments, so the reference has limits too, and a worker of its own."""
 
-    def __init__(self, sandbox: Sandbox, course: Course) -> None:
-        files = {path.name: path.read_bytes() for path in course.assignment.solutions.glob("*.py")}
-        self.program = Program(sandbox, files, course.parts)
-        self.lock = threading.Lock()
-        self.known: dict[Call, Answer] = {}
+    def __init__(self, reference: Program, reuse: bool) -> None:
+        self.reference, self.reuse = reference, reuse
+        self.remembered: dict[bytes, bytes] = {}
 
-    def relay(self, allowed: list[StandInFor], used: list[str]) -> StandIn:
-        """Answers one question's calls to the allowed functions, and lists each in `used`."""
-        names = [(each.module, each.function) for each in allowed]
-        spent = 0.0
+    def relay(self, allowed: dict[str, bool], used: list[str]) -> StandIn:
+        """`allowed` says of each "module:function" whether it is pure. Calls are listed in `used`."""
+        began, started = time.process_time(), False
 
-        def stand_in(call: Call) -> Answer:
-            nonlocal spent
-            if (call.module, call.function) not in names or call.driver:
+        def stand_in(request: bytes) -> bytes:
+            nonlocal started
+            try:
+                name = name_in(request)[0]
+            except (msgspec.MsgspecError, UnicodeError, RecursionError):
+                name = ""
+            if name not in allowed:
                 raise Stopped("garbled")
-            if len(call.arguments) > MAX_ANSWER:
-                raise Stopped("value")
-            used.append(call.function)
-            if len(used) > MAX_CALLS or spent > MAX_SECONDS:
-                raise Stopped("call")
-            if call in self.known:
-                return self.known[call]
-            with self.lock:
-                began = time.monotonic()
-                (answer,) = self.program.run([call], self.program.sandbox.limits)
-                spent += time.monotonic() - began
-            if not isinstance(answer, Returned):
-                return Raised("", "")  # the real error would quote a line of the solution
-            if len(self.known) < 10_000 and len(call.arguments) + len(answer.value) < 1000:
-                self.known[call] = answer
-            return answer
+            if name not in used:
+                used.append(name)
+            if time.process_time() - began > self.reference.limits.question_seconds:
+                raise Stopped("question")
+            if request in self.remembered:
+                return self.remembered[request]
+            if not started:
+                started, self.reference.seconds = True, 0
+                if not (self.reuse and all(allowed.values())):  # an earlier student's calls may
+                    self.reference.close()  # have left something behind
+                self.reference.open()
+                self.reference.allow(self.reference.limits)
+            reply = self.reference.call(request, STAND_IN)
+            small = len(request) + len(reply) < 2000 and len(self.remembered) < MAX_REMEMBERED
+            if self.reuse and allowed[name] and small:
+                self.remembered[request] = reply
+            return reply
 
         return stand_in

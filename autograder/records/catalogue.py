@@ -3,9 +3,7 @@
 import inspect
 import textwrap
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from sys import path as import_path
 from types import ModuleType
 from typing import Annotated
 
@@ -13,6 +11,7 @@ import msgspec
 
 from autograder.records.assignment import Assignment
 from autograder.records.questions import Question, read_toml
+from autograder.records.reference import reference_module
 
 
 class Mistake(msgspec.Struct, forbid_unknown_fields=True):
@@ -39,10 +38,7 @@ def _read(path: Path) -> dict[str, list[Mistake]]:
 
 
 def reference(assignment: Assignment, part: str) -> ModuleType:
-    for folder in map(str, (assignment.grading, assignment.solutions)):
-        if folder not in import_path:
-            import_path.insert(0, folder)
-    return import_module(part)
+    return reference_module(assignment.solutions, part)
 
 
 def reference_with(assignment: Assignment, question: Question, body: str) -> ModuleType:

@@ -9,11 +9,11 @@ class GraderError(Exception):
     """The grader's own failure, which must never become a student's mark. Exit status 1."""
 
 
-class ReferenceFails(GraderError):
-    """The reference solution does not pass one of this question's checks."""
+class ReferenceFails(UsageError):
+    """A test of this question cannot be used: the reference fails it, or it cannot cross."""
 
     def __init__(self, question: str, detail: str) -> None:
-        super().__init__(f"the reference solution fails a check of {question}: {detail}")
+        super().__init__(detail)
         self.question = question
 
 

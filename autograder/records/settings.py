@@ -28,6 +28,7 @@ HOMEWORK_KEYS = (
 class Limits(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     call_seconds: Positive = 1
     question_seconds: Positive = 10
+    student_seconds: Positive = 300
     import_seconds: Positive = 20
     wall_seconds: Positive = 2
     memory_mb: Positive = 256

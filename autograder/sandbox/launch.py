@@ -41,6 +41,9 @@ class Launcher(Protocol):
         """Another launcher, whose processes have also imported these."""
         ...
 
+    def let_go(self) -> None:
+        """Closes this process's connection to it, and no other's."""
+
     def close(self) -> None: ...
 
 
@@ -120,6 +123,9 @@ class ForkServer:
                 return msgpack.decode(reply, type=int)
         raise GraderError("a fork server has stopped")
 
+    def let_go(self) -> None:
+        self.control.close()
+
     def close(self) -> None:
         """The server ends its processes and itself on seeing this."""
         with suppress(OSError):
@@ -160,6 +166,9 @@ class Spawner:
 
     def branch(self, libraries: list[str]) -> "Spawner":
         return self
+
+    def let_go(self) -> None:
+        pass
 
     def close(self) -> None:
         pass

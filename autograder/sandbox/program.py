@@ -29,13 +29,15 @@ StandIn = Callable[[bytes], bytes]
 
 
 class Program:
-
-
     def __init__(
         self, sandbox: Sandbox, files: dict[str, bytes], modules: list[str], limits: Limits
     ) -> None:
         self.sandbox, self.files, self.modules, self.limits = sandbox, files, modules, limits
         self.libraries = libraries(files, modules)
+        # Each module or statement outside a function gets as long as a whole question.
+        self.top_level = replace(
+            limits, call_seconds=limits.question_seconds, question_seconds=limits.student_seconds
+        )
         self.channel: Channel | None = None
         self.folder = ""
         self.folder_limit = limits.scratch_mb * MB + sum(len(c) + 8192 for c in files.values())
@@ -45,23 +47,37 @@ class Program:
         self.loaded = Done()
         self.progress = Progress()
         self.stand_in: StandIn | None = None
+        self.question = ""
+        self.seconds = 0.0  # of processor time and sleep, over all its workers
+        self.times: dict[str, tuple[float, ...]] = {}  # by question: longest call, all, and asleep
 
     def begin(self, session: Begin, stand_in: StandIn | None = None) -> None:
         self.stand_in = stand_in
         self.open().send(CONTROL, msgpack.encode(session))
 
     def open(self) -> Channel:
+        self._settle_times()
+        if self.seconds > self.limits.student_seconds:
+            raise Stopped("student")
         if not self.channel or self.channel.status is not None:
             self._load()
         assert self.channel
         return self.channel
 
-    def allow(self, limits: Limits, announce: bool = False) -> None:
+    def allow(self, limits: Limits, announce: bool = False, question: str = "") -> None:
         """Starts the clocks afresh, for the next question."""
         assert self.channel
+        self._settle_times()
+        self.question = question
         self.channel.allow(Watch(self.channel.process.pid, limits, self.folder, self.folder_limit))
         if announce:
             self.channel.send(CONTROL, NEXT_QUESTION)
+
+    def _settle_times(self) -> None:
+        if self.channel and (watch := self.channel.watch).process:
+            self.seconds += watch.seconds + watch.asleep
+            self.times[self.question] = watch.longest_call, watch.seconds, watch.asleep
+            watch.process = None
 
     def call(self, request: bytes, kind: int = CALL) -> bytes:
         assert self.channel
@@ -113,9 +129,6 @@ class Program:
 
     def _load(self) -> None:
         limits = self.limits
-        # Code outside any function gets as long as a question, whether in one statement or many.
-        top_level = replace(limits, call_seconds=limits.question_seconds)
-        top_level = replace(top_level, question_seconds=limits.student_seconds)
         seconds = limits.import_seconds
         importing = replace(limits, call_seconds=seconds, question_seconds=seconds)
         for _ in range(LOAD_ATTEMPTS):
@@ -129,7 +142,7 @@ class Program:
             modules = [*self.modules, *([] if self.experiments else self.libraries.helpers)]
             load = protocol.Load(modules, self.forgive, list(self.stuck), self.experiments)
             try:
-                self.loaded = self._request(channel, load, top_level)
+                self.loaded = self._request(channel, load, self.top_level)
                 return
             except Stopped as stopped:
                 if self.progress.line:
@@ -151,10 +164,13 @@ class Program:
             self.channel = Channel(process, watch, MAX_MESSAGE, confined)
             self._request(self.channel, start, STARTING)
         except (Stopped, GraderError) as error:
-            raise GraderError(f"a worker could not start: {sandbox.last_words() or error}") from error
+            raise GraderError(
+                f"a worker could not start: {sandbox.last_words() or error}"
+            ) from error
         return self.channel
 
     def close(self) -> None:
+        self._settle_times()
         channel, self.channel = self.channel, None
         try:
             if channel:

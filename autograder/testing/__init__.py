@@ -1,5 +1,6 @@
 """What a hidden suite may import. Its fixtures and markers are in plugin.py."""
 
+from autograder.testing.beside import next_call, remark, sandboxed
 from autograder.testing.cases import between, checks
 from autograder.testing.compare import all_close, close, exactly, plain, relatively_close, within
 
@@ -9,7 +10,10 @@ __all__ = [
     "checks",
     "close",
     "exactly",
+    "next_call",
     "plain",
     "relatively_close",
+    "remark",
+    "sandboxed",
     "within",
 ]

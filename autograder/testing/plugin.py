@@ -1,33 +1,99 @@
-"""The fixtures that every check can ask for."""
+"""The pytest plugin: the fixtures and markers of a hidden suite, under the grader or without it.
 
+Under plain pytest the student is the reference, which is how a TA tries a new test.
+"""
+
+import sys
+from importlib import import_module
+from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 import pytest
 
-from autograder.records import catalogue
-from autograder.records.settings import Course
+if TYPE_CHECKING:
+    from autograder.records.settings import Course
+
+COURSE = pytest.StashKey["Course"]()
+MARKERS = (
+    "weight(share): this test's share of its question's points, where the usual share is 1",
+    "pure: its verdict depends on the student's answers alone, so equal answers may share one",
+)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("autograder").addoption(
+        "--unconfined-student",
+        metavar="DIR",
+        type=Path,
+        help="test this student's files in place of the solutions, with all your own rights",
+    )
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    options = early_config.known_args_namespace
+    if COURSE in early_config.stash or not (root := _assignment_among(early_config)):
+        return
+    from autograder.records.assignment import read_assignment
+    from autograder.records.settings import Course, read_course
+
+    assignment = read_assignment(root)
+    course = Course(assignment=assignment, parts=assignment.required_parts)
+    if (root / "course.toml").exists():
+        course = read_course(root / "course.toml", whole_term=True)
+    early_config.stash[COURSE] = course
+    folders = [assignment.solutions, assignment.grading]
+    if student := options.unconfined_student:
+        folders.insert(0, student.resolve())
+        for part in assignment.parts:  # or the solution would pass for a part that is missing
+            if not any(student.glob(f"{part}.py")) and not (student / part).is_dir():
+                sys.modules[part] = ModuleType(part)
+    sys.path[:0] = map(str, folders)
+
+
+def _assignment_among(config: pytest.Config) -> Path | None:
+    """The assignment whose grading/ folder pytest was asked to run, if it was."""
+    here = config.invocation_params.dir
+    named = [name.partition("::")[0] for name in config.known_args_namespace.file_or_dir]
+    for name in named or ([] if config.getini("testpaths") else [".", "grading"]):
+        path = (here / name).resolve()
+        for folder in (path, *path.parents):
+            if folder.name == "grading" and folder.with_name("solutions").is_dir():
+                return folder.parent
+    return None
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if course := config.stash.get(COURSE, None):
+        questions = course.assignment.questions if course.assignment.declared else []
+        for line in (*MARKERS, *(f"{each.id}: a test of this question" for each in questions)):
+            config.addinivalue_line("markers", line)
 
 
 @pytest.fixture(scope="session")
-def course(request: pytest.FixtureRequest) -> Course:
-    found: Course = request.config.pluginmanager.getplugin("grader").course  # type: ignore[union-attr]
-    return found
+def course(request: pytest.FixtureRequest) -> "Course":
+    """The settings in course.toml, with the assignment's own among them."""
+    return request.config.stash[COURSE]
 
 
-@pytest.fixture
-def reference(request: pytest.FixtureRequest, course: Course) -> ModuleType:
-    """The solution's module, for the question that the check is marked with."""
+def _part(request: pytest.FixtureRequest) -> str:
+    assignment = request.config.stash[COURSE].assignment
     marks = {mark.name for mark in request.node.iter_markers()}
-    (part,) = {each.part for each in course.assignment.questions if each.id in marks}
-    return catalogue.reference(course.assignment, part)
+    parts = {each.part for each in assignment.questions if each.id in marks} or {*assignment.parts}
+    if len(parts) != 1:
+        pytest.fail("it is not clear which module this is about: import it by name", pytrace=False)
+    return parts.pop()
 
 
 @pytest.fixture
-def student(reference: ModuleType) -> ModuleType:
-    """The student's module, for that same question."""
-    return reference
+def student(request: pytest.FixtureRequest) -> ModuleType:
+    """The student's module, for the question that the test is marked with."""
+    return import_module(_part(request))
 
 
 @pytest.fixture
-def drivers() -> None:
-    """The functions of drivers.py, each with the student's module as its first argument."""
+def reference(request: pytest.FixtureRequest) -> ModuleType:
+    """The solution's module, for that same question."""
+    from autograder.records.reference import reference_module
+
+    return reference_module(request.config.stash[COURSE].assignment.solutions, _part(request))

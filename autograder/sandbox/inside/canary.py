@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 
-def breaches(secrets: list[str], data: list[str], bait: str, grader: int, callback: Any) -> list[str]:
+def breaches(
+    secrets: list[str], data: list[str], bait: str, grader: int, callback: Any
+) -> list[str]:
     attempts: dict[str, Callable[[], object]] = {
         **{f"read {path}": partial(os.open, path, os.O_RDONLY) for path in (*secrets, bait)},
         **{f"change {path}": partial(os.open, path, os.O_WRONLY) for path in (*data, bait)},

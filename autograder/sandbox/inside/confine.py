@@ -2,16 +2,16 @@
 
 import os
 import resource
-from pathlib import Path
 
 from autograder.boundary.wire import MB
 from autograder.sandbox.inside.forks import end_with_parent
 from autograder.sandbox.protocol import Confinement, Start, give_to_worker
 
 
-
 class Confiner:
-    def __init__(self, confinement: Confinement, scratch: str, private: list[str], data: str) -> None:
+    def __init__(
+        self, confinement: Confinement, scratch: str, private: list[str], data: str
+    ) -> None:
         self.confinement = confinement
         self.files = self.filter = None
         if confinement == "none":
@@ -25,7 +25,9 @@ class Confiner:
         except (OSError, ValueError) as error:  # the second, for a kernel name that it cannot read
             # A user of its own keeps the secrets even so, and the canary checks that.
             if confinement != "user":
-                raise OSError(f"Landlock is not available: {getattr(error, 'strerror', None) or error}") from error
+                raise OSError(
+                    f"Landlock is not available: {getattr(error, 'strerror', None) or error}"
+                ) from error
 
     def apply(self, start: Start, channel: int) -> None:
         with open("/proc/self/statm", "rb") as sizes:

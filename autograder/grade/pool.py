@@ -1,0 +1,69 @@
+"""One single-threaded grader process for each core, each fed from the one queue."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, NoReturn, TypeVar
+
+from autograder.grade.grader import Grader
+from autograder.sandbox.inside.forks import end_with_parent
+from autograder.sandbox.launch import can_fork
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(
+    grader: Grader, jobs: int, queue: deque[Task], work: Callable[[Grader, Task], Result]
+) -> Iterator[tuple[Task, Result | None]]:
+    """Yields each task and its result, or None if the machine killed its process.
+
+    The caller may add to the queue meanwhile.
+    """
+    if min(jobs, len(queue)) < 2 or not can_fork():
+        while queue:
+            task = queue.popleft()
+            yield task, work(grader, task)
+        return
+    from multiprocessing.connection import Pipe, wait
+
+    pids: dict[Any, int] = {}
+    busy: dict[Any, Task] = {}
+    try:
+        while queue or busy:
+            while queue and len(busy) < jobs:
+                if not (idle := next((each for each in pids if each not in busy), None)):
+                    (idle, theirs), own = Pipe(), grader.branch()
+                    pids[idle] = os.fork() or _serve(theirs, own, work)
+                    theirs.close()
+                    own.let_go()
+                busy[idle] = queue.popleft()
+                with suppress(OSError):
+                    idle.send(busy[idle])
+            for ready in wait(list(busy)):
+                try:
+                    result = ready.recv()  # type: ignore[union-attr]
+                except (EOFError, OSError):
+                    result = None
+                    os.waitpid(pids.pop(ready), 0)
+                yield busy.pop(ready), result
+    finally:
+        for pid in pids.values():
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
+
+def _serve(connection: Any, grader: Grader, work: Callable[[Grader, Any], object]) -> NoReturn:
+    try:
+        end_with_parent()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command, which ends this
+        while True:
+            connection.send(work(grader, connection.recv()))
+    finally:
+        os._exit(1)

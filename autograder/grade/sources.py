@@ -1,0 +1,84 @@
+"""What the text of a submission says: where a line is, and which mechanical faults it has."""
+
+import re
+from functools import cache, cached_property
+from pathlib import Path
+
+from autograder.judge.orders import Error
+from autograder.records.questions import Question
+from autograder.records.results import Place
+from autograder.records.settings import Course
+
+CELL = re.compile(r"# %% (cell \d+)")  # how the notebook reader marks each cell
+REDIRECT = re.compile(r"\s*from (\w+) import \*\s*")  # a part that the reader found in another file
+
+
+class Sources:
+    def __init__(self, course: Course, files: dict[str, bytes]) -> None:
+        self.course, self.files = course, files
+        self.found: dict[tuple[str, str], list[tuple[Place, str]]] = {}
+
+    def text(self, file: str) -> str:
+        return self.files.get(file, b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    def name(self, file: str, line: int) -> str:
+        above = self.text(file).split("\n")[:line]
+        for back, text in enumerate(reversed(above)):
+            if cell := CELL.fullmatch(text):
+                return f"Notebook {cell[1]}, line {back}"
+        return f"{file}, line {line}"
+
+    def code(self, file: str, line: int) -> str:
+        return "".join(self.text(file).split("\n")[line - 1 : line]).strip()
+
+    def place(self, error: Error | None) -> Place | None:
+        known = error and error.file in self.files and error.line > 0
+        return Place(error.file, error.line) if error and known else None
+
+    @cached_property
+    def code_files(self) -> list[str]:
+        return [path for path in self.files if path.endswith(".py")]
+
+    def faults(self, question: Question) -> list[tuple[Place, str]]:
+        from autograder.hints.faults import find_faults
+
+        key = file, function = f"{question.part}.py", question.function or question.uses
+        if key not in self.found:
+            original = _read(self.course.assignment.solutions / file)
+            if other := REDIRECT.fullmatch(self.text(file)):
+                file = f"{other[1]}.py"
+            modules = {path.split("/")[0].removesuffix(".py") for path in self.code_files}
+            modules |= self.course.assignment.parts.keys()
+            self.found[key] = [
+                (Place(file, line), f"{self.name(file, line)}: {text}")
+                for line, text in find_faults(self.text(file), function, original, modules)
+            ]
+        return self.found[key]
+
+    def forbidden_uses(self) -> list[str]:
+        if not self.course.forbidden:
+            return []
+        from autograder.hints.faults import forbidden_uses
+
+        return [
+            f"{self.name(file, line)}: {text}"
+            for file in self.code_files
+            for line, text in forbidden_uses(self.text(file), self.course.forbidden)
+        ]
+
+    def newer_python(self, files: set[str]) -> str:
+        """Advice, if one of these files fails only because it is written for a later Python."""
+        from autograder.hints.newer_python import needs_newer_python
+
+        for file in sorted(files):
+            if version := needs_newer_python(self.text(file)):
+                return (
+                    f"{file} uses syntax from Python {version}, which is newer than the grader's. "
+                    f"Grade this student again with Python {version} or later."
+                )
+        return ""
+
+
+@cache
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig") if path.exists() else ""

@@ -1,0 +1,109 @@
+"""What a grader asks of a judge, and what the judge reports. Both are trusted, so these are pickled.
+
+Only text and numbers are reported. A student's values never leave the judge, which has limits.
+"""
+
+from typing import NamedTuple
+
+from autograder.hints.diagnose import Diagnosis
+from autograder.records.settings import Course
+
+
+class Setup(NamedTuple):
+    course: Course
+    notes: str  # a folder for the reference's steps, which no worker can read
+    libraries: list[str]
+
+
+class Check(NamedTuple):
+    """One item of pytest's."""
+
+    test: str  # the node id of its function
+    number: int  # among that function's parameters
+    name: str  # what the student is shown
+    marks: frozenset[str]
+    part: str  # the first of the student's modules that its file imports
+    weight: float
+    pure: bool
+    skipped: bool
+
+    @property
+    def key(self) -> str:
+        return f"{self.test}#{self.number}"
+
+
+class Error(NamedTuple):
+    kind: str
+    text: str
+    file: str
+    line: int
+    function: str
+
+
+class Quote(NamedTuple):
+    """The call that a failure is blamed on, ready to be shown."""
+
+    call: str
+    outcome: list[str]
+    error: Error | None = None
+    alone: bytes | None = None  # the step, if it can be repeated with nothing before it
+    is_first: bool = False  # the student's code had been asked nothing else
+    says_nothing: bool = False  # the answer has no room for a hidden input
+
+
+class RunChecks(NamedTuple):
+    folder: str  # the worker's, which the tests share
+    keys: frozenset[str] | None  # None reports what is collected, and runs nothing
+    last: dict[str, int] = {}  # noqa: RUF012 (each function's last number, on the reference)
+    operators: dict[str, frozenset[str]] | None = None  # by key; None for the reference itself
+    record: bool = False
+    pure: bool = False
+    direct: bool = False  # import the folder's code here, as plain pytest would
+
+
+class Survey(NamedTuple):
+    """Asks the student every call that the reference was asked, and says what is wrong."""
+
+    question: str
+    keys: tuple[str, ...]
+    failed: tuple[str, ...]
+
+
+class Repeat(NamedTuple):
+    quote: Quote
+
+
+class Collected(NamedTuple):
+    checks: list[Check]
+    problems: list[str]
+
+
+class Started(NamedTuple):
+    key: str
+
+
+class Verdict(NamedTuple):
+    key: str
+    passed: bool
+    skipped: bool = False
+    remarks: tuple[str, ...] = ()
+    error: Error | None = None  # if the student's code raised in the last call
+    quote: Quote | None = None
+    refusals: tuple[str, ...] = ()
+    operators: frozenset[str] = frozenset()
+    detail: str = ""  # for the staff, when it is the reference that fails
+
+
+class Findings(NamedTuple):
+    diagnosis: Diagnosis
+    answers: str  # a digest, which equal answers share
+
+
+class Finished(NamedTuple):
+    result: Findings | Quote | None = None
+    notes: tuple[str, ...] = ()
+    reusable: bool = False  # nothing in the judge has changed, so it may serve again
+
+
+Order = RunChecks | Survey | Repeat
+Report = Collected | Started | Verdict | Finished

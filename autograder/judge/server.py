@@ -1,0 +1,213 @@
+"""Where judges come from: a fresh interpreter that collects the suite once, and then forks."""
+
+import gc
+import inspect
+import os
+import pickle
+import random
+import socket
+import sys
+import warnings
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from autograder.boundary import surroundings
+from autograder.boundary.forms import add_library
+from autograder.boundary.mirrors import is_handle
+from autograder.boundary.student_side import global_generator
+from autograder.boundary.wire import CALL, CONTROL, MB, Wire
+from autograder.judge import replaying
+from autograder.judge.collecting import Collection
+from autograder.judge.guards import FileGuard, PatchGuard
+from autograder.judge.modules import StudentModules
+from autograder.judge.orders import (
+    Collected,
+    Finished,
+    Order,
+    Quote,
+    Repeat,
+    Report,
+    RunChecks,
+    Setup,
+)
+from autograder.judge.quoting import Script
+from autograder.judge.running import Runner
+from autograder.judge.steps import RecordingSide, Step
+from autograder.sandbox.inside import forks
+from autograder.testing import beside
+
+MEMORY = 2048 * MB  # on top of what the judge starts with
+COLLECT_FOR_EACH_STUDENT = 3
+
+
+def serve_forks(control: socket.socket, pickled: bytes) -> NoReturn:
+    setup, seeded = _prepare(pickled), random.getstate()
+
+    def serve(collection: Collection) -> NoReturn:
+        if collection.problems or collection.modules.needs_student:
+            os._exit(COLLECT_FOR_EACH_STUDENT)
+        state = random.getstate()
+        forks.serve(control, lambda connection: Judge(connection, setup, state).serve(collection))
+        os._exit(0)
+
+    if (trial := os.fork()) == 0:
+        forks.end_with_parent()
+        global_generator("random").setstate(seeded)
+        Collection(setup.course, StudentModules(setup.course), serve).run()
+    if os.waitpid(trial, 0)[1]:
+        forks.serve(
+            control, lambda connection: Judge(connection, setup, seeded).collect_and_serve()
+        )
+    os._exit(0)
+
+
+def run_alone(connection: socket.socket, pickled: bytes) -> NoReturn:
+    Judge(connection, _prepare(pickled), random.getstate()).collect_and_serve()
+
+
+def _prepare(pickled: bytes) -> Setup:
+    setup: Setup = pickle.loads(pickled)
+    forks.import_libraries(setup.libraries)
+    for name in ("random", "numpy.random"):
+        if name in sys.modules:
+            sys.modules[name].seed(0)
+            surroundings.notice_seeding(sys.modules[name])
+    if "numpy" in sys.modules:
+        add_library("numpy")
+    return setup
+
+
+class Judge:
+    def __init__(self, connection: socket.socket, setup: Setup, random_state: Any) -> None:
+        self.wire, self.setup = Wire(connection), setup
+        self.surveyors: dict[str, replaying.Surveyor] = {}
+        self.runner: Runner | None = None
+        self.files: FileGuard | None = None
+        self.patches: PatchGuard | None = None
+        global_generator("random").setstate(random_state)  # a fork reseeds it
+        _limit_memory()
+
+    def report(self, report: Report) -> None:
+        self.wire.send(CONTROL, pickle.dumps(report))
+
+    def next_order(self) -> Order:
+        try:
+            order: Order = pickle.loads(self.wire.receive()[1])
+        except (EOFError, ConnectionError):
+            os._exit(0)
+        return order
+
+    def collect_and_serve(self) -> NoReturn:
+        """For a suite that cannot be collected without the student: one order, and no more."""
+        order, modules = self.next_order(), StudentModules(self.setup.course)
+        modules.collected_live = True
+        self._connect(order, modules)
+
+        def obey(collection: Collection) -> NoReturn:
+            self.report(self._obey(order, collection)._replace(reusable=False))
+            os._exit(0)
+
+        collection = Collection(self.setup.course, modules, obey)
+        if isinstance(order, RunChecks):
+            collection.run()
+        modules.collecting = False
+        obey(collection)
+
+    def serve(self, collection: Collection) -> NoReturn:
+        while True:
+            self._connect(order := self.next_order(), collection.modules)
+            self.report(self._obey(order, collection))
+
+    def _connect(self, order: Order, modules: StudentModules) -> None:
+        is_run = isinstance(order, RunChecks)
+        folder = order.folder if isinstance(order, RunChecks) else self.setup.notes
+        os.chdir(folder)
+        if isinstance(order, RunChecks) and order.direct:
+            modules.import_directly(folder)
+            return
+        record = order.record if isinstance(order, RunChecks) else isinstance(order, Repeat)
+        side = RecordingSide(self._exchange, modules.is_suite, record=record)
+        beside.run_in_sandbox[:] = [side.run_sandboxed]
+        self.side = side
+        if isinstance(order, RunChecks) and order.operators is None:
+            self.patches = self.patches or PatchGuard(modules)
+            side.before_call = self.patches.check
+        if isinstance(order, RunChecks) and not self.files and (self.patches or not order.pure):
+            self.files = FileGuard(modules, None if self.patches else self._files_opened())
+        modules.connect(side, folder, bind=is_run)
+
+    def _files_opened(self) -> set[str]:
+        with (
+            suppress(FileNotFoundError),
+            open(f"{self.setup.notes}/opened", encoding="utf-8") as file,
+        ):
+            return set(file.read().splitlines())
+        return set()
+
+    def _obey(self, order: Order, collection: Collection) -> Finished:
+        side = collection.modules.side
+        if isinstance(order, RunChecks):
+            return self._run(order, collection)
+        assert side
+        with warnings.catch_warnings(action="ignore"):
+            if isinstance(order, Repeat):
+                return Finished(replaying.repeat(side, order.quote), reusable=True)
+            if order.question not in self.surveyors:
+                self.surveyors[order.question] = replaying.Surveyor(self.setup, order)
+            return Finished(
+                self.surveyors[order.question].survey(side, order.failed), reusable=True
+            )
+
+    def _run(self, order: RunChecks, collection: Collection) -> Finished:
+        modules = collection.modules
+        side = modules.side
+        if order.keys is None:
+            self.report(Collected([check for check, _ in collection.items], collection.problems))
+            return Finished(notes=tuple(side.refusals if side else ()), reusable=True)
+        notes = list(collection.problems)
+        if collection.items:
+            self.runner = self.runner or Runner(collection, self.setup.notes, self.report)
+            # A collection at another moment would change when handles are let go of.
+            gc.disable() if order.pure else gc.enable()
+            self.runner.run(order, side)
+            gc.enable()
+        if self.files and self.patches:
+            with open(f"{self.setup.notes}/opened", "a", encoding="utf-8") as file:
+                file.writelines(f"{path}\n" for path in self.files.opened)
+        untouched = bool(side and order.pure and not side.changed_anything)
+        return Finished(notes=(*notes, *modules.notes), reusable=untouched)
+
+    def _exchange(self, request: bytes) -> bytes:
+        self.wire.send(CALL, request)
+        try:
+            kind, reply = self.wire.receive()
+        except (EOFError, ConnectionError):
+            os._exit(0)
+        if kind == CONTROL:  # the worker was stopped, and the grader wants to know in which call
+            side = self.side
+            step = Step(side.pending[0], side.dumps(side.pending[1:]), b"", None, None)
+            script = Script([*side.steps, step])
+            script.numbered()
+            self.report(Finished(Quote(script.with_context(len(side.steps)), [])))
+            os._exit(0)
+        return reply
+
+
+def _limit_memory() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        with open("/proc/self/statm", "rb") as sizes:
+            limit = int(sizes.read().split()[0]) * resource.getpagesize() + MEMORY
+        with suppress(ValueError):  # there is a lower one already
+            resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+
+
+def _source_across(original: Any) -> Any:
+    """`inspect.getsource` would look for the student's function in this process."""
+    return lambda target: (
+        target._side.ask("getsource", target) if is_handle(target) else original(target)
+    )
+
+
+inspect.getsource = _source_across(inspect.getsource)

@@ -1,0 +1,149 @@
+"""Records what a test asks of the student's code, so that a call can be quoted and made again."""
+
+import io
+import pickle
+from collections.abc import Callable
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from autograder.boundary.mirrors import is_handle
+from autograder.boundary.sharing import Garbled
+from autograder.boundary.trusted_side import Outcome, Sandboxed, TrustedSide
+from autograder.judge.orders import Error
+
+MAX_STEPS = 5000  # for one check; beyond it only the latest is kept
+MAX_BYTES = 32 << 20  # likewise
+SIMPLE = (int, float, str, bytes, tuple, list, dict, bool, type(None))
+NOTHING: tuple[str, tuple[Any, ...], dict[str, Any]] = ("", (), {})
+
+# How a test came by an object of the student's:
+# ("module", name), ("attribute", path, name), ("result", check, number, class) or ("other", text)
+Path = tuple[Any, ...]
+
+
+class Step(NamedTuple):
+    action: str
+    arguments: bytes  # pickled (arguments, keywords), with a path in place of each handle
+    answer: bytes  # pickled (value, the arguments that it changed, what it printed, its warnings)
+    error: Error | None
+    result: Path | None  # if the answer is a new handle
+
+
+class RecordingSide(TrustedSide):
+    def __init__(self, *given: Any, record: bool) -> None:
+        super().__init__(*given)
+        self.record = record
+        self.paths: dict[int, Path] = {}  # by the handle's number
+        self.calls = 0  # in the whole session
+        self.changed_anything = False
+        self.pending = NOTHING  # the call that is being made
+        self.before_call: Callable[[], None] | None = None
+        self.start("")
+
+    def start(self, check: str) -> None:
+        self.check, self.size, self.calls_before = check, 0, self.calls
+        self.steps: list[Step] = []
+        self.complete = True  # whether the steps are all there, and need nothing around them
+        self.last_error: Error | None = None
+        self.last_raised: BaseException | None = None
+        self.used_operators, self.refusals, self.compared_with_data = set(), [], ""
+
+    def run_sandboxed(self, function: FunctionType, /, *arguments: Any, **keywords: Any) -> Any:
+        return self.ask("call", Sandboxed(function), *arguments, **keywords)
+
+    def perform(self, action: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Outcome:
+        if self.before_call:
+            self.before_call()
+        given = self.dumps((arguments, keywords)) if self.record else b""
+        self.pending = action, arguments, keywords
+        outcome = super().perform(action, arguments, keywords)
+        self.pending = NOTHING
+        value, result = outcome.value, None
+        self.changed_anything |= bool(outcome.changed)
+        self.last_error = _error(outcome.report) if outcome.raised else None
+        self.last_raised = value if outcome.raised else None
+        if is_handle(value) and not outcome.raised:
+            number = self.numbers.get(id(value), -1)
+            if action == "getattr":
+                self.paths.setdefault(number, ("attribute", self.path(arguments[0]), arguments[1]))
+                return outcome  # the call that follows says it all
+            if number not in self.paths:
+                name = type(value).__name__
+                result = self.paths[number] = ("result", self.check, self.calls, name)
+        self.calls += 1
+        if self.record:
+            self._keep(action, given, outcome, result)
+        return outcome
+
+    def _keep(self, action: str, given: bytes, outcome: Outcome, result: Path | None) -> None:
+        printed = "".join(text for _, text in outcome.report.get("printed", ()))
+        warned = sorted({type(each).__name__ for each in outcome.report.get("warned", ())})
+        value = None if outcome.raised else outcome.value
+        answer = self.dumps((value, outcome.changed[:3], printed, warned))
+        self.size += len(given) + len(answer)
+        if self.steps and (len(self.steps) >= MAX_STEPS or self.size > MAX_BYTES):
+            self.complete = False
+            self.steps.pop()
+        self.complete &= self.surroundings.are_usual()
+        self.steps.append(Step(action, given, answer, self.last_error, result))
+
+    def release(self, handle: object) -> None:
+        self.paths.pop(self.numbers.get(id(handle), -1), None)
+        super().release(handle)
+
+    def path(self, value: Any) -> Path | None:
+        """None for a value that is pickled as it is."""
+        kind = type(value)
+        if kind in SIMPLE:
+            return None
+        if is_handle(value):
+            known = self.paths.get(self.numbers.get(id(value), -1))
+            return known or ("other", f"an object of type {kind.__name__}")
+        if kind is Sandboxed:
+            return ("sandboxed", value.function.__module__, value.function.__qualname__)
+        if isinstance(value, ModuleType):
+            return ("module", value.__name__)
+        if callable(value) and self.is_suite(str(getattr(value, "__module__", ""))):
+            return ("other", str(getattr(value, "__name__", kind.__name__)))
+        if kind.__module__.startswith(("pathlib", "unittest")) or hasattr(kind, "__next__"):
+            return ("other", repr(value) if hasattr(kind, "__fspath__") else f"a {kind.__name__}")
+        return None
+
+    def dumps(self, value: Any) -> bytes:
+        stream = io.BytesIO()
+        try:
+            _Pickler(stream, self.path).dump(value)
+        except (pickle.PickleError, TypeError, AttributeError, RecursionError):
+            return b""
+        return stream.getvalue()
+
+
+class _Pickler(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO, path: Callable[[Any], Path | None]) -> None:
+        super().__init__(stream, 4)
+        self.path = path
+
+    def persistent_id(self, value: Any) -> Path | None:
+        return self.path(value)
+
+
+class _Unpickler(pickle.Unpickler):
+    follow: Callable[[Path], Any]
+
+    def persistent_load(self, path: Path) -> Any:
+        return self.follow(path)
+
+
+def loads(data: bytes, follow: Callable[[Path], Any]) -> Any:
+    """The pickle is a judge's own. Of a student's it holds only values that had already crossed."""
+    unpickler = _Unpickler(io.BytesIO(data))
+    unpickler.follow = follow
+    return unpickler.load()
+
+
+def _error(report: dict[str, Any]) -> Error:
+    parts = report.get("error")
+    if type(parts) is not tuple or tuple(map(type, parts)) != (str, str, str, int, str):
+        raise Garbled("not an error")
+    kind, text, file, line, function = parts
+    return Error(kind[:100], text[:300], file[:300], line, function[:100])
