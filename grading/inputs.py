@@ -12,6 +12,7 @@ import numpy as np
 
 from autograder.testing import within
 
+SOLUTIONS = Path(__file__).parents[1] / "solutions"
 DATA = Path(__file__).parents[1] / "data"
 SLIDES = tomllib.loads((DATA / "slides.toml").read_text(encoding="utf-8"))
 

@@ -46,6 +46,7 @@ def random_stump(rows):
 
 
 @pytest.mark.weighted_error
+@pytest.mark.pure
 @checks(
     {
         "wrongly true and wrongly false": [
@@ -74,12 +75,14 @@ def test_weighted_error(student, reference, course, cases):
 
 
 @pytest.mark.weighted_error
+@pytest.mark.pure
 def test_the_error_on_the_slides(student):
     error = student.weighted_error(FIRST_STUMP.copy(), RESULTS.copy(), TWELFTHS.copy())
     assert as_printed(error, "first_error")
 
 
 @pytest.mark.hypothesis_weight
+@pytest.mark.pure
 @checks(
     {
         "a good stump": [number(0.05, 0.45, 2), number(0.05, 0.45, 4)],
@@ -102,6 +105,7 @@ def test_hypothesis_weight(student, reference, course, cases):
 
 
 @pytest.mark.hypothesis_weight
+@pytest.mark.pure
 def test_the_z_on_the_slides(student):
     assert as_printed(student.hypothesis_weight(SLIDES["first_error"]["printed"]), "first_z")
 
@@ -142,6 +146,7 @@ def random_round(rows):
 
 
 @pytest.mark.reweight
+@pytest.mark.pure
 @checks(
     {
         "equal weights": [first_round(4, 1, 1), first_round(8, 1, 3), first_round(16, 3, 7)],
@@ -169,6 +174,7 @@ def test_reweight(student, reference, course, cases):
 
 
 @pytest.mark.reweight
+@pytest.mark.pure
 def test_the_new_weights_on_the_slides(student):
     correct = FIRST_STUMP == RESULTS
     printed = (SLIDES[figure]["printed"] for figure in ("weight_of_correct", "weight_of_wrong"))
@@ -233,6 +239,7 @@ def many_stumps(rng, outcome, turn):
 
 # No run of outcomes starts as it ends, so an answer that repeats every few calls fits none.
 @pytest.mark.weighted_vote
+@pytest.mark.pure
 @checks(
     {
         "stumps that all agree": ballots("TTFTFF", unanimous),

@@ -4,11 +4,11 @@ from string import ascii_lowercase, ascii_uppercase
 import numpy as np
 import pytest
 
-import decision_tree
-from autograder.testing import checks, close, plain
+from autograder.testing import checks, close, plain, reference_module
 from course_data import load_lunch
 from inputs import (
     SLIDES,
+    SOLUTIONS,
     as_printed,
     booleans,
     floats,
@@ -57,6 +57,7 @@ inexact_sum = such_that(lambda rng: (fractions(rng, 4, 100),), lambda p: 1 not i
 
 
 @pytest.mark.entropy
+@pytest.mark.pure
 def test_the_entropy_on_the_slides(student):
     assert close(student.entropy(floats(0.5, 0.5)), 1)
     entropy = student.entropy(floats(5 / 12, 7 / 12))
@@ -66,6 +67,7 @@ def test_the_entropy_on_the_slides(student):
 
 
 @pytest.mark.entropy
+@pytest.mark.pure
 @checks(
     {
         "two outcomes": [distribution(2, 100), nearly_certain, distribution(2, 1000)],
@@ -91,12 +93,14 @@ def test_entropy(student, reference, course, cases):
 
 
 @pytest.mark.boolean_entropy
+@pytest.mark.pure
 def test_the_boolean_entropy_on_the_slides(student):
     assert close(student.boolean_entropy(0.5), 1)
     assert as_printed(student.boolean_entropy(5 / 12), "entropy")
 
 
 @pytest.mark.boolean_entropy
+@pytest.mark.pure
 @checks(
     {
         "q below one half": [number(0.05, 0.45, 2), number(0.05, 0.49, 4)],
@@ -191,6 +195,7 @@ def check_the_lunch_table(function, quantity):
 
 
 @pytest.mark.remainder
+@pytest.mark.pure
 @checks(SPLITS)
 def test_remainder(student, reference, course, cases):
     for arguments, expected in cases.answered_by(reference.remainder, course.seed):
@@ -198,11 +203,13 @@ def test_remainder(student, reference, course, cases):
 
 
 @pytest.mark.remainder
+@pytest.mark.pure
 def test_the_remainders_of_the_lunch_table(student):
     check_the_lunch_table(student.remainder, "remainder")
 
 
 @pytest.mark.information_gain
+@pytest.mark.pure
 @checks(SPLITS)
 def test_information_gain(student, reference, course, cases):
     for arguments, expected in cases.answered_by(reference.information_gain, course.seed):
@@ -210,6 +217,7 @@ def test_information_gain(student, reference, course, cases):
 
 
 @pytest.mark.information_gain
+@pytest.mark.pure
 def test_the_gains_of_the_lunch_table(student):
     check_the_lunch_table(student.information_gain, "gain")
 
@@ -226,7 +234,7 @@ def table(labels, *weights, **columns):
 
 
 def gains(columns, *labelled):
-    gain = decision_tree.information_gain
+    gain = reference_module(SOLUTIONS, "decision_tree").information_gain
     return {name: gain(values, *labelled) for name, values in columns.items()}
 
 
@@ -256,6 +264,7 @@ def apart(by_name):
 
 
 @pytest.mark.best_attribute
+@pytest.mark.pure
 @checks(
     {
         "one attribute that decides the label": [

@@ -57,6 +57,7 @@ def mostly_wrong(low, high, spared):
 
 
 @pytest.mark.hypothesis_space_size
+@pytest.mark.pure
 @checks(
     {
         "one attribute": [sizes(1, 3, 11), sizes(1, 12, 36), sizes(1, 37, 62), ([1],)],
@@ -76,6 +77,7 @@ def test_hypothesis_space_size(student, reference, course, cases):
 
 
 @pytest.mark.epsilon
+@pytest.mark.pure
 @checks(
     {
         "one attribute": [wrong(sizes(1, 5, 11)), wrong(sizes(1, 25, 99))],
@@ -95,11 +97,13 @@ def test_epsilon(student, reference, course, cases):
 
 
 @pytest.mark.epsilon
+@pytest.mark.pure
 def test_the_epsilon_on_the_slides(student):
     assert as_printed(student.epsilon(3, LUNCH.copy()), "epsilon")
 
 
 @pytest.mark.consistent_hypotheses
+@pytest.mark.pure
 @checks(
     {
         "one attribute": [seen(sizes(1, 5, 11)), seen(sizes(1, 25, 62))],
@@ -139,6 +143,7 @@ SMALL_COUNTS = {
 
 
 @pytest.mark.approximately_correct
+@pytest.mark.pure
 @checks(
     {
         **SMALL_COUNTS,
@@ -157,6 +162,7 @@ def test_approximately_correct(student, reference, course, cases):
 
 
 @pytest.mark.probability_approximately_correct
+@pytest.mark.pure
 @checks(
     {
         **SMALL_COUNTS,

@@ -1,12 +1,21 @@
+from contextlib import suppress
 from functools import cache, partial
 from random import Random
 
 import numpy as np
 import pytest
 
-import drivers as driver_module
-from autograder.grade.remarks import remark
-from autograder.testing import all_close, checks, close, exactly, plain, within
+from autograder.testing import (
+    all_close,
+    checks,
+    close,
+    exactly,
+    next_call,
+    plain,
+    remark,
+    sandboxed,
+    within,
+)
 from course_data import load_breast_cancer
 from inputs import floats, such_that
 
@@ -44,12 +53,43 @@ def features_decide(draw):
     return such_that(draw, lambda w, x, _: (w @ x) * (w @ x + w[-1]) < 0)
 
 
+def model_with(perceptron, w):
+    model = perceptron.Perceptron.__new__(perceptron.Perceptron)
+    # An answer may use whatever the given code sets, and an edit to that code must cost nothing.
+    with suppress(Exception):
+        model.__init__()
+    with suppress(Exception):
+        model.fit(np.zeros((0, len(w) - 1)), np.zeros(0, dtype=int))
+    model.w = w
+    return model
+
+
+@sandboxed
+def update(perceptron, w, x, y):
+    """With w = {w}, update({x}, {y})"""
+    model = model_with(perceptron, w.copy())
+    return {"result": model.update(x.copy(), y), "w": model.w}
+
+
+@sandboxed
+def train(perceptron, X, y, epochs):
+    """Training with your update for {epochs} epochs"""
+    model = model_with(perceptron, np.zeros(X.shape[1]))
+    labels = y.tolist()
+    for _ in range(epochs):
+        next_call()
+        for row, label in zip(X.copy(), labels, strict=True):
+            model.update(row, label)
+    return model.w
+
+
 @cache
 def update_of(reference):
-    return partial(driver_module.update, reference)
+    return partial(update, reference)
 
 
 @pytest.mark.update
+@pytest.mark.pure
 @checks(
     {
         "the weights after a mistake": [
@@ -79,12 +119,13 @@ def update_of(reference):
         ],
     }
 )
-def test_update(drivers, reference, course, cases):
+def test_update(student, reference, course, cases):
     for arguments, expected in cases.answered_by(update_of(reference), course.seed):
-        assert all_close(part(drivers.update(*arguments), "w"), expected["w"])
+        assert all_close(part(update(student, *arguments), "w"), expected["w"])
 
 
 @pytest.mark.update
+@pytest.mark.pure
 @checks(
     {
         "the returned value": [
@@ -98,13 +139,13 @@ def test_update(drivers, reference, course, cases):
         ]
     }
 )
-def test_update_returns(drivers, reference, course, cases):
+def test_update_returns(student, reference, course, cases):
     for arguments, expected in cases.answered_by(update_of(reference), course.seed):
-        assert exactly(part(drivers.update(*arguments), "result"), expected["result"])
+        assert exactly(part(update(student, *arguments), "result"), expected["result"])
 
 
 def part(reply, key):
-    """A driver runs beside the student's code, so even the shape of its reply is in doubt."""
+    """`update` runs beside the student's code, so even the shape of its reply is in doubt."""
     return reply.get(key) if isinstance(reply, dict) else None
 
 
@@ -137,15 +178,16 @@ def predictions(w, X):
 
 
 @pytest.mark.accuracy
-def test_accuracy_on_the_breast_cancer_data(drivers, course):
+@pytest.mark.pure
+def test_accuracy_on_the_breast_cancer_data(student, course):
     X_train, X_test, y_train, y_test = disguised_data(course.seed)
-    w = drivers.train(X_train.copy(), y_train.copy(), EPOCHS)
+    w = train(student, X_train, y_train, EPOCHS)
     accuracy = np.mean(predictions(w, X_test) == y_test)
     needed = course.accuracy_threshold
     assert accuracy > needed, f"gave a held-out accuracy of {accuracy:.3f}, not above {needed}"
 
     # The two kinds of tumour can be told apart with no labels at all, but not named.
-    w = drivers.train(X_train[:FEW_ROWS].copy(), -y_train[:FEW_ROWS], 1)
+    w = train(student, X_train[:FEW_ROWS], -y_train[:FEW_ROWS], 1)
     swapped = predictions(w, X_test) == -y_test
     learnt = (swapped[y_test == 1].mean() + swapped[y_test == -1].mean()) / 2
     assert learnt > 0.6, "did not learn from y: with the two labels swapped, it does not follow"
@@ -168,6 +210,7 @@ def longest_in_row(row, draw):
 
 
 @pytest.mark.mistake_bound
+@pytest.mark.pure
 @checks(
     {
         "a single example": [

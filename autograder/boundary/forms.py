@@ -138,7 +138,7 @@ def _standard_forms() -> Iterator[tuple[type, Form]]:
     yield _fields(datetime.timedelta, "days seconds microseconds")
     yield datetime.timezone, Form("timezone", lambda x: x.__getinitargs__(), datetime.timezone)
     yield re.Pattern, Form("Pattern", lambda x: [x.pattern, x.flags], re.compile)
-    paths = (type(pathlib.Path()), pathlib.PurePosixPath, pathlib.PureWindowsPath)
+    paths: tuple[type, ...] = (type(pathlib.Path()), pathlib.PurePosixPath, pathlib.PureWindowsPath)
     yield from map(_as_text, (Decimal, *paths))
     yield _mutable(
         bytearray,

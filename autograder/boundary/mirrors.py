@@ -5,6 +5,7 @@ Each of the student's classes gets a mirror here, with the same name, bases and 
 """
 
 from collections.abc import Callable
+from types import FunctionType, GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from autograder.boundary.sharing import loaded
@@ -35,9 +36,7 @@ READABLE = _dunders(
 )
 # `isinstance(handle, C)` can be true for a class C from these, if the tests have imported it.
 LIBRARIES = ("collections", "numbers", "enum", "numpy", "scipy", "sklearn", "pandas", "matplotlib")
-BUILT_IN = {
-    kind.__name__: kind for kind in (type(lambda: 0), type(x for x in ()), map, filter, zip)
-}
+BUILT_IN = {kind.__name__: kind for kind in (FunctionType, GeneratorType, map, filter, zip)}
 
 
 class CannotCross(BaseException):
@@ -74,7 +73,7 @@ class Mirror(type):
         return True
 
     @property
-    def __dict__(cls) -> Any:  # type: ignore[override]
+    def __dict__(cls) -> Any:  # type: ignore[override, misc]
         return cls._side.ask("vars", cls)
 
 

@@ -49,7 +49,8 @@ class StandInCall(Shared):
             kind = self._class_named(parts[0]) or self.decode(parts[1])
             return build_error(kind, self.decode(parts[2]), {}, None)
         kind = self._class_named(parts[1]) if tag == "@instance" else None
-        self.remember(value := object.__new__(kind or object), parts[0])
+        value: Any = object.__new__(kind or object)
+        self.remember(value, parts[0])
         attributes = self.decode(parts[2]) if tag == "@instance" else None
         if kind:
             object.__setattr__(value, "__dict__", attributes)

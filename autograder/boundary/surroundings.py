@@ -51,7 +51,7 @@ def notice_seeding(library: Any) -> None:
 
 class Surroundings:
     def __init__(self) -> None:
-        self.home = os.getcwd()  # noqa: PTH109
+        self.home = os.getcwd()
         self.shared: set[str] = set()
         self.usual = State(STDOUT, STDERR, STDIN, PRINT, INPUT, self.home, RECURSION, None, 0)
         self.sent = self.usual
@@ -68,7 +68,7 @@ class Surroundings:
         errors = numpy.geterr() if numpy else NUMPY_DEFAULT
         now = (
             *(sys.stdout, sys.stderr, sys.stdin, builtins.print, builtins.input),
-            *(os.getcwd(), sys.getrecursionlimit()),  # noqa: PTH109
+            *(os.getcwd(), sys.getrecursionlimit()),
             *(None if errors == NUMPY_DEFAULT else errors, len(seeded)),
         )
         if now == self.sent:

@@ -183,13 +183,15 @@ class TrustedSide(Shared):
             and not self.is_suite(module)
         ):
             return ["@library", self.remember(value), module, name]
-        if self.shipping and type(value) is FunctionType and self.is_suite(str(module)):
-            return self._ship(getattr(value, "sandboxed", value))
+        if self.shipping and isinstance(value, FunctionType) and self.is_suite(str(module)):
+            return self._ship(vars(value).get("sandboxed", value))
         return self._lend(value, str(name or type(value).__name__))
 
     def _lend(self, value: Any, name: str) -> Any:
         if isinstance(value, BaseException):
-            parts = [self.encode(each) for each in (*error_parts(value)[:2], {}, None)]
+            parts = [
+                self.encode(each) for each in (*error_parts(value)[:2], dict[str, Any](), None)
+            ]
             return ["@error", self.remember(value), parts]
         if isinstance(value, type) and issubclass(value, BaseException):
             bases = [self.encode(base) for base in value.__bases__]
@@ -246,7 +248,7 @@ class TrustedSide(Shared):
         if not is_error or kind.__module__.startswith(TEST_TOOLS) or self.is_suite(kind.__module__):
             parents = tuple(dict.fromkeys(map(_safe_base, parents)))
             parents = tuple(each for each in parents if each is not object)
-            kind = make_mirror(self, module, name, parents, *rest[:2], self.decode(rest[2]))
+            kind = make_mirror(self, module, name, parents, rest[0], rest[1], self.decode(rest[2]))
         self.remember(kind, number)
         assert isinstance(kind, type)
         return kind
@@ -262,7 +264,7 @@ class TrustedSide(Shared):
             self.watch(number, BY_TYPE[base])
             self._refill(number, content[0])
         else:
-            handle = object.__new__(mirror)
+            handle = base.__new__(mirror)
             self.handles[number], self.numbers[id(handle)] = weakref.ref(handle), number
         return handle
 

@@ -78,10 +78,7 @@ class Grader:
         return Program(self.sandbox, files, modules, self.course.limits)
 
     def collect(self) -> list[Check]:
-        try:
-            return rehearsal.collect(self.judges, self.reference)
-        except GraderError as error:
-            raise GraderError(f"{error}: {self.sandbox.last_words()}") from error
+        return rehearsal.collect(self.judges, self.reference)
 
     def load(self) -> None:
         if self.sandbox.confinement != "none":
@@ -167,9 +164,12 @@ class Grader:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        cause = self.sandbox.last_words()
         self.judges.launcher.close()
         self.sandbox.close()
+        if type(error) is GraderError and cause:
+            raise GraderError(f"{error}: {cause}") from error
 
 
 def failed(submission: Submission, cause: str) -> Graded:

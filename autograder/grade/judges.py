@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autograder.boundary.wire import CALL, CONTROL
-from autograder.judge.orders import Finished, Order, Quote, Report
+from autograder.judge.orders import Finished, Order, Quote, Report, RunChecks
 from autograder.records.errors import GraderError
 from autograder.records.settings import Limits
 from autograder.sandbox.channel import Channel, Stopped
@@ -78,7 +78,7 @@ class Judges:
                 return node.reports[-1]
             past.append((node, reply := _ask(program, node.request)))
             node = node.after.get(reply) if isinstance(reply, bytes) else None
-        role = "explains" if not hasattr(order, "pure") else "pure" if order.pure else ""
+        role = "explains" if not isinstance(order, RunChecks) else "pure" if order.pure else ""
         self.busy = judge = self.idle.pop(role, None) or self._start()
         judge.allow(Watch(judge.process.pid, self.limits))
         try:

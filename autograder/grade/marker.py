@@ -5,6 +5,7 @@ questions that failed, so it can raise a mark and never lower one.
 """
 
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 
 from autograder.grade import messages
@@ -245,10 +246,15 @@ class Marker:
             answers = (findings and findings.answers) or repr(quote.outcome)
             result.messages.append(text)
             result.failed_at = self.sources.place(quote.error)
+            if messages.KEPT_STATE in text:  # so the answers say little about the function
+                diagnosis = Diagnosis()
         for place, text in self.sources.faults(question):
             result.failed_at = result.failed_at or place
-            result.messages.append(text)
-            self.flags.append(f"{question.id}: {text}" if question.function else text)
+            self.flags.append(text)
+            if not diagnosis.exact:  # the fault is the cause, whatever the answers look like
+                diagnosis = replace(diagnosis, names=[], hints=[])
+            if text.partition(": ")[2] not in result.messages[0]:
+                result.messages.append(text)
         result.mistakes = list(diagnosis.names)
         result.messages += [f"Hint: {hint}" for hint in diagnosis.hints]
         if len(rubric.checks) > 1 and not attempt.stopped:

@@ -46,9 +46,10 @@ def in_parallel(
                 busy[idle] = queue.popleft()
                 with suppress(OSError):
                     idle.send(busy[idle])
+            ready: Any
             for ready in wait(list(busy)):
                 try:
-                    result = ready.recv()  # type: ignore[union-attr]
+                    result = ready.recv()
                 except (EOFError, OSError):
                     result = None
                     os.waitpid(pids.pop(ready), 0)

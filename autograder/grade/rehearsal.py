@@ -38,7 +38,8 @@ def collect(judges: Judges, reference: Program) -> list[Check]:
         raise UsageError(f"the solutions {stoppage(stopped.cause, limits)}") from stopped
     if errors := reference.loaded.errors:
         raise UsageError(f"solutions/{errors[0].file}, line {errors[0].line} {errors[0].text}")
-    assert isinstance(collected := reports[0], Collected)
+    collected = reports[0]
+    assert isinstance(collected, Collected)
     if refusals or collected.problems:
         where = "".join(collected.problems[:1])
         problem = f"{where.partition(': ')[0]}: {refusals[0]}" if refusals else where

@@ -35,7 +35,7 @@ class Placeholder:
         raise NeedsStudent
 
     __getattr__ = __setattr__ = __repr__ = __mro_entries__ = __instancecheck__ = _used
-    __class__ = property(_used)  # type: ignore[assignment]
+    __class__ = property(_used)
 
 
 class Missing:
@@ -175,7 +175,8 @@ class StudentModules:
         """Takes them out of the suite's modules, where pytest would inspect them."""
         for namespace in self.namespaces() if self.placeholders else ():
             for key in [key for key, value in namespace.items() if type(value) is Placeholder]:
-                self.bindings.append((namespace, key, *vars(namespace.pop(key))["_origin"]))
+                module, name = vars(namespace.pop(key))["_origin"]
+                self.bindings.append((namespace, key, module, name))
         if any(each() is not None for each in self.placeholders):
             gc.collect()
             self.needs_student |= any(each() is not None for each in self.placeholders)

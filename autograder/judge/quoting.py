@@ -9,7 +9,7 @@ from typing import Any
 from autograder.boundary.sharing import loaded
 from autograder.hints.relations import agree
 from autograder.judge.orders import Quote
-from autograder.judge.showing import MAX_SHOWN, Named, show, show_both
+from autograder.judge.showing import MAX_SHOWN, Named, show, show_both, typed
 from autograder.judge.steps import Path, Step, loads
 from autograder.testing.compare import close, plain
 
@@ -54,12 +54,12 @@ class Script:
             bound = inspect.signature(target.function).bind(*given, **named)
             bound.apply_defaults()
             text = inspect.cleandoc(target.function.__doc__)
-            return re.sub(r"{(\w+)}", lambda m: show(bound.arguments.get(m[1], Named(m[0]))), text)
+            return re.sub(r"{(\w+)}", lambda m: typed(bound.arguments.get(m[1], Named(m[0]))), text)
         action, owner = step.action, show(target)
         if action in ("method", "getattr", "setattr", "delattr", "special"):
             name, *given = given
             path = f"{owner}.{name}"
-        shown = [*map(show, given), *(f"{key}={show(value)}" for key, value in named.items())]
+        shown = [*map(typed, given), *(f"{key}={typed(value)}" for key, value in named.items())]
         listed = ", ".join(shown)
         if action == "special":
             word = name.strip("_")

@@ -70,7 +70,7 @@ def _without_objects(value: Any) -> Any:
     if type(value) is dict:
         return {_without_objects(key): _without_objects(item) for key, item in value.items()}
     if not is_handle(value) and (type(value).__module__ in sys.stdlib_module_names):
-        return value if type(value).__repr__ is not object.__repr__ else "an object"
+        return "an object" if type(value) is object else value
     return f"an object of type {type(value).__name__}"
 
 

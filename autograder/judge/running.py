@@ -25,7 +25,7 @@ from autograder.testing import beside
 class Runner:
     """A pytest plugin that listens to one check at a time."""
 
-    __name__ = "runner"
+    __name__ = "verdicts"
 
     def __init__(
         self, collection: Collection, notes: str, report: Callable[[Report], None]

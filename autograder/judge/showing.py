@@ -27,6 +27,8 @@ def show(value: Any, exact: bool = False, depth: int = 6) -> str:
             return inner(item) if type(item := value.tolist()) is not kind else str(value)
         if value.ndim > 3 or value[:1].size > MAX_SHOWN:
             return f"an array of shape {value.shape}"
+        if value.ndim == 1 and len(value) > 6 and (value == value[0]).all():
+            return f"np.full({len(value)}, {inner(value[0])})"
         return f"np.array({inner(value[:MAX_SHOWN].tolist())})"
     if module.startswith("pandas") and kind.__name__ == "DataFrame":
         return f"pd.DataFrame({inner(value.iloc[:50, :20].to_dict('list'))})"
@@ -48,6 +50,11 @@ def show(value: Any, exact: bool = False, depth: int = 6) -> str:
         return _joined([re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))])
     except (ValueError, RecursionError):
         return f"a {kind.__name__} that is too large to show"
+
+
+def typed(argument: Any) -> str:
+    """With every digit, so that the call gives the same answer when it is typed."""
+    return show(argument, exact=True)
 
 
 def _joined(items: Iterable[str]) -> str:

@@ -96,7 +96,7 @@ class Sandbox:
     def last_words(self) -> str:
         """What a process that could not start has left in the log."""
         with suppress(OSError, IndexError):
-            return self.log.read_text(encoding="utf-8", errors="replace").splitlines()[-1]
+            return self.log.read_text(encoding="utf-8", errors="replace").splitlines()[-1][:300]
         return ""
 
     def close(self) -> None:

@@ -43,7 +43,7 @@ def _foreign_mount(sandbox: Sandbox) -> str:
     import psutil
 
     mounts = {Path(each.mountpoint): each.fstype for each in psutil.disk_partitions(all=True)}
-    needed = {
+    needed: dict[str, str | Path] = {
         "Python": sys.base_prefix,
         "the virtual environment": sys.prefix,
         "the temporary folder": sandbox.scratch,

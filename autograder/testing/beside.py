@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -20,7 +20,6 @@ def sandboxed(function: Callable[P, T]) -> Callable[P, T]:
     the `reference` module as an argument, it runs in the test's own process. Its docstring, with
     the arguments in braces, is how the feedback shows the call.
     """
-    assert isinstance(function, FunctionType)
 
     @wraps(function)
     def call(*arguments: P.args, **keywords: P.kwargs) -> T:

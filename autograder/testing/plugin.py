@@ -56,7 +56,7 @@ def _assignment_among(config: pytest.Config) -> Path | None:
     here = config.invocation_params.dir
     named = [name.partition("::")[0] for name in config.known_args_namespace.file_or_dir]
     for name in named or ([] if config.getini("testpaths") else [".", "grading"]):
-        path = (here / name).resolve()
+        path: Path = (here / name).resolve()
         for folder in (path, *path.parents):
             if folder.name == "grading" and folder.with_name("solutions").is_dir():
                 return folder.parent

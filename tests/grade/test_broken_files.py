@@ -5,9 +5,9 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from autograder.sandbox.inside.statements import statements
 
 from autograder.samples import modules
-from autograder.sandbox.inside.statements import statements
 from tests.helpers import linux_only, lost, said
 
 pytestmark = linux_only

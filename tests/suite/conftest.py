@@ -1,10 +1,12 @@
 """Two ways to mark a module: in this process, to try many seeds, and by the real command."""
 
+import importlib.util
 import inspect
+import sys
 import textwrap
 import warnings
 from copy import deepcopy
-from functools import cache, partial
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -18,9 +20,19 @@ QUESTIONS = {question.id: question for question in BUNDLED.questions}
 
 
 @cache
+def hidden(name):
+    """A module of the hidden suite."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", [str(BUNDLED.grading), str(BUNDLED.solutions), *sys.path])
+        spec = importlib.util.spec_from_file_location(name, BUNDLED.grading / f"{name}.py")
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module
+
+
+@cache
 def checks_of(question_id):
     with warnings.catch_warnings(action="ignore", category=pytest.PytestUnknownMarkWarning):
-        module = catalogue.reference(BUNDLED, f"test_{QUESTIONS[question_id].part}")
+        module = hidden(f"test_{QUESTIONS[question_id].part}")
     found = []
     for name, test in vars(module).items():
         marks = getattr(test, "pytestmark", [])
@@ -37,6 +49,8 @@ def course_with(seed):
 
 class Suite:
     """The hidden tests, called as ordinary functions. Questions are given by their ids."""
+
+    hidden = staticmethod(hidden)
 
     @staticmethod
     def stub_of(question_id):
@@ -57,14 +71,10 @@ class Suite:
 
     def passes(self, question_id, module, seed=0, errors=Exception):
         """Whether each check passes. Only these errors count as the module's fault."""
-        drivers = vars(catalogue.reference(BUNDLED, "drivers"))
         fixtures = {
             "student": module,
             "reference": catalogue.reference(BUNDLED, QUESTIONS[question_id].part),
             "course": course_with(seed),
-            "drivers": SimpleNamespace(
-                **{name: partial(drivers[name], module) for name in ("update", "train")}
-            ),
         }
         passed = []
         for test, cases in checks_of(question_id):

@@ -62,7 +62,7 @@ def test_weights_trained_beforehand_earn_nothing(suite):
     X, _, y, _ = catalogue.reference(BUNDLED, "course_data").load_breast_cancer()
     w = perceptron.Perceptron().fit(X, y).w
     for seed in range(10):
-        _, X_test, _, y_test = catalogue.reference(BUNDLED, "test_perceptron").disguised_data(seed)
+        _, X_test, _, y_test = suite.hidden("test_perceptron").disguised_data(seed)
         assert np.mean(np.sign(X_test @ w) == y_test) < 0.9
 
 

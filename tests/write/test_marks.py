@@ -142,7 +142,9 @@ def test_a_mark_survives_new_tests_and_is_flagged(run):
     results = run(rows, a=(6, "g"), b=(6, "g"), c=(6, "h"))
     results = run(rows, results, a=(6, "g2"), b=(30, ""), c=(12, "i"))
     assert scores(results) == [20, 30, 25]
-    assert "now in the answer group g2" in flags(results)["a"] and "now right" in flags(results)["b"]
+    assert (
+        "now in the answer group g2" in flags(results)["a"] and "now right" in flags(results)["b"]
+    )
     assert "went from 6 to 12 and the answer group went from h to i" in flags(results)["c"]
     results = run(rows, results, a=(6, "g2"), b=(30, ""), c=(12, "i"))
     assert scores(results) == [20, 30, 25] and [*flags(results)] == ["a"]

@@ -23,7 +23,7 @@ def install(
     wrap: Any = type(original) if isinstance(original, property | staticmethod) else lambda f: f
     signature = None
     with suppress(TypeError, ValueError):
-        signature = inspect.signature(original)  # type: ignore[arg-type]
+        signature = inspect.signature(original)
 
     def stand_in(*arguments: object, **keywords: object) -> object:
         if signature and "*" not in str(signature):  # the student may have renamed the parameters

@@ -25,6 +25,7 @@ from autograder.sandbox.protocol import Done, Exceeded, Progress
 MAX_WARNINGS = 100  # for one call
 
 decode_request = msgpack.Decoder(protocol.Request).decode
+decode_start = msgpack.Decoder(protocol.Start).decode
 running: list["Worker"] = []
 
 
@@ -37,7 +38,7 @@ class Output(io.RawIOBase):
     """Where printing goes. It is counted, and kept only while a test is capturing it."""
 
     def __init__(self, worker: "Worker", stream: int) -> None:
-        self.worker, self.stream = worker, stream
+        self.worker, self.stream, self.name = worker, stream, ("<stdout>", "<stderr>")[stream]
 
     def writable(self) -> bool:
         return True
@@ -73,7 +74,7 @@ class TimedSide(StudentSide):
 class Worker:
     def __init__(self, connection: socket.socket) -> None:
         self.wire = Wire(connection)
-        self.start: protocol.Start = decode_request(self.wire.receive()[1])
+        self.start = decode_start(self.wire.receive()[1])
         self.folder = os.path.join(self.start.folder, "")
         self.side = TimedSide(self.exchange, self.report)
         self.installed = ExitStack()
