@@ -72,8 +72,8 @@ class Mirror(type):
     def __bool__(cls) -> bool:
         return True
 
-    @property
-    def __dict__(cls) -> Any:  # type: ignore[override, misc]
+    @property  # type: ignore[misc]
+    def __dict__(cls) -> Any:  # type: ignore[override]
         return cls._side.ask("vars", cls)
 
 

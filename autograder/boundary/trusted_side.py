@@ -207,7 +207,7 @@ class TrustedSide(Shared):
         self.callbacks.add(number := self.remember(value))
         return [tag, number, name, type(value) is FunctionType]
 
-    def _ship(self, function: FunctionType) -> Any:
+    def _ship(self, function: Any) -> Any:
         if (number := self.numbers.get(id(function))) is not None:
             return ["known", number]
         if "__reference__" in function.__globals__["__builtins__"]:
@@ -256,10 +256,11 @@ class TrustedSide(Shared):
     def _handle(self, number: int, mirror: Any, *content: Any) -> Any:
         if type(mirror) is not Mirror or number in self.objects or number % 2 == 0:
             raise TypeError("not a handle")
-        base: Any = next((each for each in DATA_BASES if issubclass(mirror, each)), object)
+        found = (each for each in DATA_BASES if issubclass(mirror, each))
+        base: Any = next(found, object)
         if base in CONVERSIONS:
             self.remember(handle := base.__new__(mirror, self.decode(content[0])), number)
-        elif base is not object:
+        elif base in DATA_BASES:
             self.remember(handle := base.__new__(mirror), number)
             self.watch(number, BY_TYPE[base])
             self._refill(number, content[0])

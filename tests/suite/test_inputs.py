@@ -95,7 +95,7 @@ def test_a_new_seed_changes_nearly_every_call(suite):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_disguised_data_gives_the_pinned_accuracy(seed):
+def test_the_disguised_data_gives_the_pinned_accuracy(suite, seed):
     X, X_test, y, y_test = suite.hidden("test_perceptron").disguised_data(seed)
     w, activations = np.zeros(X.shape[1]), []
     for x, label in list(zip(X, y, strict=True)) * 10:
