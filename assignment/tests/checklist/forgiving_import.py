@@ -114,7 +114,8 @@ def _names_relied_on(statement: "Statement", namespace: dict[str, Any]) -> dict[
     """A definition's own name and those that it uses, with the values that they have now."""
     if not statement.text.startswith(("def ", "class ", "@")):
         return {}
-    names, waiting = set(), [statement.code]
+    names: set[str] = set()
+    waiting: list[object] = [statement.code]
     while waiting:
         if isinstance(code := waiting.pop(), CodeType):
             names.update(code.co_names)
