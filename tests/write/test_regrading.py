@@ -138,6 +138,11 @@ def test_a_rerun_says_what_changed(runs):
     assert "3: 60 -> 65 (+5); vowels 0 -> 5 (+5)" in runs.second
 
 
+def test_the_failing_line_is_marked(runs):
+    feedback = page((runs.home / "results/feedback/3.html").read_bytes())
+    assert [line.text.strip() for line in feedback.select("mark")] == ["return 1 / 0"]
+
+
 def test_work_holds_what_was_graded(runs):
     work = contents(runs.home / "results/work/2")
     assert work["word_games.py"] == CLASS["2"]["word_games.py"].encode()

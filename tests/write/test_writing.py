@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.records.errors import UsageError
-from autograder.records.results import PartOutline, QuestionResult, WrittenQuestion
+from autograder.records.results import PartOutline, Place, QuestionResult, WrittenQuestion
 from autograder.write import terminal
 from autograder.write.earlier import claim, read_results, read_work
 from autograder.write.folder import locked
 from autograder.write.names import page_names
 from autograder.write.output import check_output, write_results
 from tests.helpers import contents
-from tests.write.reading import csv_records, text_of
+from tests.write.reading import csv_records, page, text_of
 
 ODD_IDS = [
     "../up",
@@ -302,3 +302,15 @@ def test_a_folder_belongs_to_one_homework(tmp_path, results_for, old, new, homew
     else:
         with pytest.raises(UsageError, match="will not be replaced"):
             claim(tmp_path, second, [], [])
+
+
+def test_without_function_names_the_parts_file_is_shown(tmp_path, results_for):
+    results = results_for(["a"])
+    results.parts[0].functions = {}
+    results.students[0].questions["entropy"].failed_at = Place("trees.py", 20)
+    write_results(results, tmp_path, {"a": {"trees.py": b"x = 1\n" * 19 + b"x / 0\n"}})
+    for name in ("feedback/a.html", "report.html"):
+        html = page((tmp_path / name).read_bytes())
+        assert (
+            html.mark.text == "x / 0\n" and len(html.select(".code")[-1].select("[data-n]")) == 20
+        )
