@@ -15,7 +15,7 @@ from time import perf_counter
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
-from autograder.records.paths import SUITE
+from autograder.records.assignment import read_assignment
 from autograder.records.settings import read_course
 
 SHARED = """
@@ -87,7 +87,7 @@ CORES = len(os.sched_getaffinity(0))
 def pytest_command(folder: Path, setup: str) -> list[str]:
     """Run it in a submission's folder."""
     folder.mkdir(exist_ok=True)
-    for path in SUITE.glob("test_*.py"):
+    for path in read_assignment().grading.glob("test_*.py"):
         shutil.copy(path, folder)
     (folder / "conftest.py").write_text(CONFTEST + setup)
     markers = "".join(f"\n  {question.id}" for question in read_course().questions)

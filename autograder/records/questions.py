@@ -1,13 +1,11 @@
 """The parts and questions, as solutions/questions.toml states them."""
 
-from functools import cache
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import msgspec
 
 from autograder.records.errors import UsageError
-from autograder.records.paths import SOLUTIONS
 
 T = TypeVar("T")
 
@@ -59,9 +57,3 @@ def read_parts(path: Path) -> dict[str, Part]:
             seen.add(question.id)
             question.part = name
     return parts
-
-
-@cache
-def all_parts() -> dict[str, Part]:
-    """The bundled assignment's parts."""
-    return read_parts(SOLUTIONS / "questions.toml")

@@ -91,10 +91,10 @@ def _parse(text: str, zone: tzinfo) -> date:
         raise ValueError(text)
     rest, _, name = text.rpartition(" ")
     if re.fullmatch(r"[A-Z][A-Za-z]+(/[A-Z][\w+-]+)+", name):  # such as America/New_York
-        moment = _parse(rest, zone)
-        if name not in _zones() or not isinstance(moment, datetime) or moment.tzinfo:
+        local = _parse(rest, zone)
+        if name not in _zones() or not isinstance(local, datetime) or local.tzinfo:
             raise ValueError(text)
-        return moment.replace(tzinfo=ZoneInfo(name))
+        return local.replace(tzinfo=ZoneInfo(name))
     from dateutil.parser import parse
 
     text = re.sub(r"(UTC|GMT) ?(?=[+-]\d)", "", text)  # dateutil takes UTC+2 for two hours behind

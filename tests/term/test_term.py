@@ -30,7 +30,7 @@ ROSTER = """id,repo,group two,slip_days two
 SPY = "import os\nraise ValueError(os.environ.get('CANVAS_TOKEN', 'no token'))"
 SHAPES, GAMES = ({name: modules()[name]} for name in ("shapes.py", "word_games.py"))
 BROKEN_VOLUME = {"shapes.py": modules(volume=SPY)["shapes.py"]}
-BROKEN_SHOUT = {"word_games.py": modules(shout="return None")["word_games.py"]}
+BROKEN_SHOUT = {"word_games.py": modules(shout="return word")["word_games.py"]}
 ONE = {"101": 50, "102": 30, "103": 45}  # 103 is a day late
 TWO = {"101": 40, "102": 40, "103": 50}  # 103 is a day late again, and has a slip day
 
