@@ -30,7 +30,7 @@ SPECIAL |= _dunders(
 )
 # No other special name is asked for: NumPy would take `__array_interface__` for an address here.
 READABLE = _dunders(
-    "name doc qualname annotations defaults kwdefaults slots members self func all version "
+    "name doc code qualname annotations defaults kwdefaults slots members self func all version "
     "abstractmethods dataclass_fields dataclass_params match_args wrapped "
     "sklearn_clone sklearn_tags sklearn_is_fitted"
 )

@@ -51,7 +51,7 @@ class FileGuard:
         sys.addaudithook(self._audit)
 
     def _no_imports(self, entry: str) -> Any:
-        if os.path.realpath(entry or ".").startswith(self.modules.folder):
+        if not entry.endswith(".py") and os.path.realpath(entry).startswith(self.modules.folder):
             return _NoModules()
         raise ImportError
 
@@ -142,7 +142,11 @@ class PatchGuard:
             owner = target.__name__ if isinstance(target, ModuleType) else None
             owner = target.__module__ if isinstance(target, type) else owner
             file = str(getattr(sys.modules.get(owner or ""), "__file__", ""))
-            is_tests_own = not owner or file.startswith(str(self.modules.assignment.grading))
+            is_tests_own = (
+                not owner
+                or owner.startswith("_pytest")
+                or file.startswith(str(self.modules.assignment.grading))
+            )
             if not is_tests_own and (target, name) not in CARRIED:
                 cause = (
                     f"it patches {target.__name__}.{name}, which the student's code would not see"

@@ -21,6 +21,8 @@ from autograder.records.settings import Course
 if TYPE_CHECKING:
     from autograder.judge.steps import RecordingSide
 
+ABSENT = object()
+
 
 class NeedsStudent(BaseException):
     """Collecting the suite takes a real student."""
@@ -67,11 +69,19 @@ class RemoteModule(ModuleType):
     def __setattr__(self, name: str, value: object) -> None:
         if name[:2] == "__" or type(value) is RemoteModule:
             vars(self)[name] = value
-        else:
-            self.modules.live().change("setattr", self, name, value)
+            return
+        side, key = self.modules.live(), (self.__name__, name)
+        if self.modules.replaced.setdefault(key, getattr(self, name, ABSENT)) is value:
+            del self.modules.replaced[key]
+        side.change("setattr", self, name, value)
 
     def __delattr__(self, name: str) -> None:
-        self.modules.live().change("delattr", self, name)
+        # A patcher sees no such name in this module's own dict, so it undoes a patch by deleting.
+        original = self.modules.replaced.pop((self.__name__, name), ABSENT)
+        if original is ABSENT:
+            self.modules.live().change("delattr", self, name)
+        else:
+            self.modules.live().change("setattr", self, name, original)
 
     def __dir__(self) -> Any:
         return self.modules.live().ask("dir", self)
@@ -89,6 +99,7 @@ class StudentModules:
         self.placeholders: list[weakref.ref[Placeholder]] = []
         self.bindings: list[tuple[dict[str, Any], str, str, str]] = []
         self.notes: list[str] = []
+        self.replaced: dict[tuple[str, str], object] = {}  # what the tests have patched over
         RemoteModule.modules = self
         for name in [each for each in sys.modules if each.split(".")[0] in self.assignment.parts]:
             del sys.modules[name]  # a part may have a standard module's name
@@ -153,7 +164,7 @@ class StudentModules:
         if "__path__" in vars(module) and (place.is_dir() or place.with_suffix(".py").exists()):
             raise AttributeError(name)  # Python then imports it as a module
         if not hasattr(reference_module(self.assignment.solutions, module.__name__), name):
-            return self.live().attribute(module, name)
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
         if self.side:
             return self._found(module, name)
         self.placeholders.append(
@@ -183,7 +194,7 @@ class StudentModules:
         self.placeholders.clear()
 
     def connect(self, side: "RecordingSide", folder: str, bind: bool) -> None:
-        self.side, self.folder, self.notes = side, folder, []
+        self.side, self.folder, self.notes, self.replaced = side, folder, [], {}
         for namespace, key, module, name in self.bindings if bind else ():
             namespace[key] = self._found(sys.modules[module], name)
 

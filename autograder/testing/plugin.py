@@ -5,9 +5,10 @@ Under plain pytest the student is the reference, which is how a TA tries a new t
 
 import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pytest
 
@@ -45,10 +46,22 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     folders = [assignment.solutions, assignment.grading]
     if student := options.unconfined_student:
         folders.insert(0, student.resolve())
+        sys.meta_path.insert(0, _GivenModules(assignment.solutions, list(assignment.parts)))
         for part in assignment.parts:  # or the solution would pass for a part that is missing
             if not any(student.glob(f"{part}.py")) and not (student / part).is_dir():
                 sys.modules[part] = ModuleType(part)
     sys.path[:0] = map(str, folders)
+
+
+class _GivenModules(NamedTuple):
+    """As under the grader, the tests use the staff's copy of whatever is not handed in."""
+
+    solutions: Path
+    parts: list[str]
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        is_given = name not in self.parts and (self.solutions / f"{name}.py").exists()
+        return PathFinder.find_spec(name, [str(self.solutions)]) if is_given else None
 
 
 def _assignment_among(config: pytest.Config) -> Path | None:

@@ -28,7 +28,9 @@ def variant(number):
     return text
 
 
-CLASS = {f"wrong-{n}": {"kit.py": variant(n)} for n in range(VARIANTS)} | {"right": {"kit.py": RIGHT}}
+CLASS = {f"wrong-{n}": {"kit.py": variant(n)} for n in range(VARIANTS)} | {
+    "right": {"kit.py": RIGHT}
+}
 # One process forks for each student, since importing the libraries is most of a run.
 PLAIN_PYTEST = """
 import os, sys, pandas, pytest, scipy.sparse
@@ -73,6 +75,7 @@ def test_nearly_every_test_fails_for_someone(results, plain):
     assert never == {
         "test_nothing_is_left_from_the_student_before",
         "test_looking_at_a_function",
+        "test_deep_copies",
     }
 
 

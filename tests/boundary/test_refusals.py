@@ -53,11 +53,21 @@ REFUSED = {
 }
 
 
+def changed(code):
+    """The solution, with this code in place of the functions that it names."""
+    kept = [
+        line
+        for line in SOLUTION.split("\n")
+        if not (line.startswith("def ") and line[4:].split("(")[0] in re.split("[ (\n]", code))
+    ]
+    return "\n".join([*kept, code, ""])
+
+
 def graded(folder, tests, *submissions):
     files = {"course.toml": "source = '.'", "solutions/hw.py": SOLUTION}
     write(folder, files | {"grading/test_hw.py": f"import hw, pytest\n{tests}\n"})
     course = with_questions(read_course(folder / "course.toml"))
-    work = [Work({"hw.py": f"{SOLUTION}\n{each}\n".encode()}) for each in submissions]
+    work = [Work({"hw.py": changed(each).encode()}) for each in submissions]
     found = grade_all([Submission("sample", lambda w=w: w) for w in work], course, jobs=1)
     return [each.result for each in found]
 
@@ -82,7 +92,7 @@ def test_a_suite_that_needs_the_student_in_order_to_be_collected(tmp_path):
 
 def test_a_missing_name_fails_only_its_own_tests_and_says_so(tmp_path):
     tests = "from hw import root, primes\ndef test_a(): assert root(4)\ndef test_b(): assert primes"
-    (result,) = graded(tmp_path, tests, "del primes")
+    (result,) = graded(tmp_path, tests, "# no primes")
     assert [each.score for each in result.questions.values()] == [1, 0]
     assert "hw has no `primes`. Under plain pytest" in result.notes[0]
 

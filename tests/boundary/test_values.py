@@ -51,7 +51,11 @@ def test_data_is_unchanged(value):
     assert ascii(there_and_back(value)) == ascii(value)
 
 
-@given(arrays.arrays(arrays.scalar_dtypes() | st.just("U3"), arrays.array_shapes(min_dims=0, min_side=0)))
+@given(
+    arrays.arrays(
+        arrays.scalar_dtypes() | st.just("U3"), arrays.array_shapes(min_dims=0, min_side=0)
+    )
+)
 def test_an_array_is_unchanged(value):
     np.testing.assert_array_equal(there_and_back(value), value, strict=True)
 
@@ -76,7 +80,11 @@ TABLE = pd.DataFrame(
         datetime.datetime(2027, 3, 1, 12, tzinfo=ZoneInfo("Asia/Tokyo")),
         datetime.time(1, 2, tzinfo=datetime.UTC),
         *(np.float32(0.1), np.True_, np.str_(""), np.uint64(2**63), np.datetime64("2027")),
-        *(np.dtype("f4"), np.array([Fraction(1, 2), [1]], object), np.ma.array([1, 2], mask=[0, 1])),
+        *(
+            np.dtype("f4"),
+            np.array([Fraction(1, 2), [1]], object),
+            np.ma.array([1, 2], mask=[0, 1]),
+        ),
         np.array([(1, 2.0)], [("a", "i4"), ("b", "f8")]),
         *(pd.NA, pd.Timestamp("2027-03-01"), pd.Interval(0, 1), pd.Index(["a"], name="n")),
     ],
@@ -150,16 +158,23 @@ TAGS = ["known", "@object", "@class", "@class by name", "@error", "@view", "@lib
 words = st.sampled_from(["os", "system", "builtins", "eval", "open", "|O", "<f8", "V8", "object"])
 forged = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 9) | st.binary(max_size=16) | words,
-    lambda inner: st.lists(inner, max_size=4)
-    | st.tuples(st.sampled_from(TAGS), inner, inner, inner)
-    | st.tuples(st.deferred(lambda: st.sampled_from(sorted(BY_TAG))), st.lists(inner, max_size=4)),
+    lambda inner: (
+        st.lists(inner, max_size=4)
+        | st.tuples(st.sampled_from(TAGS), inner, inner, inner)
+        | st.tuples(
+            st.deferred(lambda: st.sampled_from(sorted(BY_TAG))), st.lists(inner, max_size=4)
+        )
+    ),
     max_leaves=12,
 )
 actions = st.sampled_from(["returned", "raised", "callback"])
 
 
 @settings(max_examples=500)
-@given(st.binary() | st.tuples(actions, st.tuples(forged, st.none()), forged, forged).map(msgpack.encode))
+@given(
+    st.binary()
+    | st.tuples(actions, st.tuples(forged, st.none()), forged, forged).map(msgpack.encode)
+)
 def test_a_forged_reply_is_data_or_garbled(reply):
     there_and_back(np.ones(1))  # so that NumPy's forms are among those tried
     replies = iter([reply])
