@@ -7,21 +7,35 @@ import numbers
 import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
-from itertools import islice
+from itertools import accumulate, islice
+from operator import mul
 from typing import Any
 
 TOLERANCE = 1e-6
 MAX_ITEMS = 100_000
+MAX_CONTAINERS = 200_000
 MAX_DEPTH = 20
+SCALARS = frozenset({type(None), bool, int, float, str})
+TOO_LARGE = "<too large>"
 
 
 def plain(value: Any, depth: int = MAX_DEPTH) -> Any:
-    """The same value in Python's own types: an array is a list, and a Fraction is a number."""
-    if value is None or type(value) in (bool, int, float, str) or depth == 0:
+    """The same value in Python's own types: an array is a list, and a Fraction is a number.
+
+    What is too large to be anyone's answer becomes a text that says so.
+    """
+    return value if type(value) in SCALARS else _plain(value, depth, [MAX_CONTAINERS])
+
+
+def _plain(value: Any, depth: int, room: list[int]) -> Any:
+    if type(value) in SCALARS or depth == 0:
         return value
     if type(value).__module__.startswith(("numpy", "pandas")) and hasattr(value, "tolist"):
+        # The number of lists that it would become, which can be far more than its entries.
+        if sum(accumulate(getattr(value, "shape", ())[:-1], mul)) > MAX_CONTAINERS:
+            return TOO_LARGE
         value = value.tolist()
-        if type(value) in (bool, int, float, str):
+        if type(value) in SCALARS:
             return value
     if isinstance(value, str):
         return str.__str__(value)
@@ -29,11 +43,27 @@ def plain(value: Any, depth: int = MAX_DEPTH) -> Any:
         return float.__float__(value)
     if isinstance(value, numbers.Real | Decimal):
         return _exact_if_whole(value)
+    if not isinstance(value, Iterable):
+        return value
+    if room[0] <= 0:
+        return TOO_LARGE
+    items = value if type(value) in (list, tuple) else list(islice(value, MAX_ITEMS))
+    room[0] -= 1 + len(items) // 100
     if isinstance(value, Mapping):
-        return {key: plain(value[key], depth - 1) for key in islice(value, MAX_ITEMS)}
-    if isinstance(value, Iterable):
-        return [plain(item, depth - 1) for item in islice(value, MAX_ITEMS)]
-    return value
+        return {key: _plain(value[key], depth - 1, room) for key in items}
+    if SCALARS.issuperset(map(type, items)):
+        return list(items)
+    return [_plain(item, depth - 1, room) for item in items]
+
+
+def _number(value: Any) -> int | float | None:
+    """Looks inside nothing, so that a huge or endless answer costs no time."""
+    number = value if type(value) in SCALARS else None if _has_items(value) else plain(value)
+    return number if isinstance(number, int | float) else None
+
+
+def _has_items(value: Any) -> bool:
+    return isinstance(value, Iterable) and getattr(value, "shape", None) != ()
 
 
 def _exact_if_whole(number: Any) -> int | float:
@@ -44,7 +74,7 @@ def _exact_if_whole(number: Any) -> int | float:
 
 
 def within(got: object, expected: float, tolerance: float) -> bool:
-    got = plain(got)
+    got = _number(got)
     # Comparing, unlike subtracting, cannot overflow on a huge integer.
     return isinstance(got, int | float) and bool(
         expected - tolerance <= got <= expected + tolerance
@@ -60,13 +90,16 @@ def relatively_close(got: object, expected: float) -> bool:
 
 
 def all_close(got: object, expected: Any) -> bool:
-    got, expected = plain(got), plain(expected)
-    return isinstance(got, list) and len(got) == len(expected) and all(map(close, got, expected))
+    expected = plain(expected)
+    if not _has_items(got) or isinstance(got, str | Mapping):
+        return False
+    items = list(islice(got, len(expected) + 1))  # type: ignore[call-overload]
+    return len(items) == len(expected) and all(map(close, items, expected))
 
 
 def exactly(got: object, expected: int) -> bool:
     """For a count or a Boolean. 4096.0 is 4096, and 1 is True."""
-    got = plain(got)
+    got = _number(got)
     return isinstance(got, int | float) and got == plain(expected)
 
 
