@@ -131,7 +131,7 @@ class Grader:
     def _mark(self, id_: str, files: Files, parts: list[str]) -> StudentResult:
         with self.program(files) as program:
             marker = Marker(self.course, program, self.sessions, self.stand_ins)
-            questions = marker.mark([each for each in self.rubrics if each.question.part in parts])
+            questions = marker.mark(self.rubrics, parts)
         if any(each.score < each.max_score for each in questions.values()):
             if shutil.disk_usage(self.sandbox.scratch).free < MB:
                 raise GraderError("the disk is full")

@@ -33,14 +33,17 @@ class Marker:
         self.sessions, self.stand_ins = sessions, stand_ins
         self.sources = Sources(course, program.files)
         self.broken: list[Rubric] = []  # whose functions have lost marks
+        self.unmarked: list[Rubric] = []  # of other parts, such as an earlier homework's
         self.charged: dict[str, str] = {}  # each habit and forgotten import, and where it was
         self.notes: list[str] = []
         self.flags: list[str] = []
         self.has_experiments: bool | None = None
         self.left_out: list[str] = []
 
-    def mark(self, rubrics: list[Rubric]) -> dict[str, QuestionResult]:
+    def mark(self, rubrics: list[Rubric], parts: list[str]) -> dict[str, QuestionResult]:
         program, declared = self.program, self.course.assignment.declared
+        self.unmarked = [each for each in rubrics if each.question.part not in parts]
+        rubrics = [each for each in rubrics if each.question.part in parts]
         present = [r for r in rubrics if r.question.part in program.modules or not declared]
         with suppress(Stopped):
             program.open()
@@ -67,12 +70,14 @@ class Marker:
 
     def _lost(self, attempt: Attempt) -> QuestionResult:
         question = attempt.rubric.question
+        findings = None
+        if not _is_unwritten(attempt) or self.sources.faults(question):
+            attempt, findings = self._best(attempt)  # which may get past an earlier stub
         if _is_unwritten(attempt) and not self.sources.faults(question):
             error = _error(attempt)
             text = messages.not_started(question.function_name or (error.function if error else ""))
             result = QuestionResult(0.0, question.points, "not started", [text])
         else:
-            attempt, findings = self._best(attempt)
             result = self._result(attempt, findings)
         if attempt.failed and question.function:
             self.broken.append(attempt.rubric)
@@ -82,6 +87,7 @@ class Marker:
         """The best of the attempts that the rules allow, and what is still wrong with it."""
         rubric, question = attempt.rubric, attempt.rubric.question
         related = (question.part, *self.course.assignment.parts[question.part].needs)
+        self._find_broken(related)
         earlier = [each.question for each in self.broken if each.question.part in related]
         begin = Begin(tuple((q.part, q.function) for q in earlier if question.function))
         if begin.stand_ins:
@@ -110,6 +116,13 @@ class Marker:
         if begin.imports:
             self.program.close()
         return attempt, findings
+
+    def _find_broken(self, parts: tuple[str, ...]) -> None:
+        """Tries the parts that earn no marks here, since their mistakes must cost none here."""
+        needed = [r for r in self.unmarked if r.question.part in parts and r.question.function]
+        self.unmarked = [each for each in self.unmarked if each not in needed]
+        attempts = self.sessions.run_all(self.program, needed, record=False)
+        self.broken += [each.rubric for each in attempts.values() if each.failed]
 
     def _all_without_experiments(self, attempts: dict[str, Attempt]) -> dict[str, Attempt]:
         """Without questions.toml the tests may share code, so they are tried again together."""

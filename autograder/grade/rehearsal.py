@@ -105,7 +105,10 @@ def _rubrics(course: Course, checks: list[Check]) -> list[Rubric]:
             need = "a weight above 0" if len(marks) == 1 else "the marker of exactly one question"
             raise UsageError(f"the hidden suite cannot be used: {check.test} needs {need}")
         by_question.setdefault(min(marks), []).append(check)
-    questions = [each for each in course.questions if not each.manual]
+    # Those of an earlier part that a graded one needs tell where follow-through is due.
+    questions = [
+        q for q in course.assignment.questions if q.part in course.modules and not q.manual
+    ]
     if empty := [each.id for each in questions if each.id not in by_question]:
         raise ReferenceFails(empty[0], f"the hidden suite has no test with @pytest.mark.{empty[0]}")
     return [Rubric(each, by_question[each.id], _patient(course.limits)) for each in questions]

@@ -22,6 +22,7 @@ class Module:
 
     names: dict[str, list[str]]  # its top-level names, each with the dotted names to be written
     package: frozenset[str]  # the paths in the reference's package; empty for a plain module
+    distinct: bool = True  # if not, other parts have all the same names
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def _expected(course: Course) -> Expected:
         # A name that two parts have, such as `fit`, does not say which part a file is.
         own = {name: each for name, each in names[part].items() if uses[name] == 1}
         package = (path.partition("/")[2] for path in sources[part] if "/" in path)
-        modules[part] = Module(own or names[part], frozenset(package))
+        modules[part] = Module(own or names[part], frozenset(package), distinct=bool(own))
     written = {part: read_written(assignment, part) for part in course.parts}
     given = (released / f"{part}.py" for part in modules)
     text = "".join(path.read_text(encoding="utf-8") for path in given if path.exists())

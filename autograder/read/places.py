@@ -59,7 +59,8 @@ def find_places(contents: Contents, expected: Expected) -> dict[str, list[Place]
         own = file.entry.suffix == ".py" and part_named(file.entry.stem, expected.modules)
         defined = defined_in(data.decode())
         for part, module in expected.modules.items():
-            if part == own or not defined.isdisjoint(module.names):
+            is_anothers = not module.distinct and part_named(file.entry.stem, expected.parts)
+            if part == own or not (is_anothers or defined.isdisjoint(module.names)):
                 places[part].append(_module(part, module, file, data, named=part == own))
     count = 0
     for file, notebook in contents.notebooks:
