@@ -20,6 +20,7 @@ def test_probe():
 def test_the_tests_do_not_see_an_instructors_settings(checkout):
     (checkout / "course.toml").write_text('parts = ["perceptron"]')
     (checkout / "assignment" / "pac.py").unlink()
+    shutil.rmtree(checkout / "grading" / "mistakes")  # a release would try every one of them
     shutil.copytree(REPOSITORY / "tests", checkout / "tests")
     (checkout / "tests" / "test_probe.py").write_text(PROBE)
     command = [sys.executable, "-m", "pytest", "tests/test_probe.py"]

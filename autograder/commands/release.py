@@ -29,8 +29,8 @@ def run(options: Namespace) -> int:
         return _rebuild(course, solutions, only_check=options.check)
     if options.format == "repo":
         written = repository.released_before(folder, solutions)
-        check_marks(build(course, solutions), solutions, course)
         files, notes = updated(course, solutions, folder, written)
+        check_marks(files, solutions, course)
         news = repository.publish(files, folder, written)
         notes += [f"Committed to {folder}. Push it to publish." if news else "Nothing has changed."]
         print(*notes, sep="\n")

@@ -1,6 +1,7 @@
 """What must be true of an assignment before anyone receives it."""
 
-from autograder.grade.run import grade_all
+from autograder.grade.run import differences_from_pytest, grade_all
+from autograder.records.catalogue import mistakes
 from autograder.records.errors import GraderError, ReferenceFails, UsageError
 from autograder.records.questions import Question
 from autograder.records.results import StudentResult
@@ -22,12 +23,34 @@ def check_marks(files: Files | None, solutions: Solutions, course: Course) -> No
         best = right.questions[question.id]
         least = blank[0].questions[question.id].score if blank else 0
         if best.score < best.max_score or least > 0:
-            advice = "Every test must fail on the stubs. Is an answer outside its markers?"
+            advice = (
+                "Is an answer outside its markers? If a test is of given code alone, remove it."
+            )
             raise UsageError(
-                f"{_place(question, solutions)}: of {best.max_score:g} points for {question.id}, "
+                f"{_place(question, solutions)}of {best.max_score:g} points for {question.id}, "
                 f"the answer gets {best.score:g} and the stub {least:g}\n"
                 + "\n".join(best.messages if best.score < best.max_score else [advice])
             )
+    if files:
+        _compare_with_pytest(given, answers, solutions, course)
+
+
+def _compare_with_pytest(
+    stubs: Files, answers: Files, solutions: Solutions, course: Course
+) -> None:
+    variants, questions = {"the stubs": stubs}, {}
+    for question in course.questions:
+        if len(own := solutions.answers_to(question)) != 1:
+            continue
+        for mistake in mistakes(course.assignment, question):
+            for number, body in enumerate(mistake.code, 1):
+                name = f"{question.id}, mistake {mistake.name}, body {number}"
+                module = solutions.with_bodies(own[0].path, {own[0]: body})
+                variants[name] = answers | {own[0].path: module.encode()}
+                questions[name] = question.id
+    if differences := differences_from_pytest(course, variants, questions):
+        opening = "the grader and plain pytest disagree, so a mark could be wrong:"
+        raise UsageError("\n".join([opening, *differences]))
 
 
 def _graded(variants: list[Files], solutions: Solutions, course: Course) -> list[StudentResult]:
@@ -39,7 +62,7 @@ def _graded(variants: list[Files], solutions: Solutions, course: Course) -> list
         results = [each.result for each in grade_all(work, course, confinement="none")]
     except ReferenceFails as error:
         (question,) = (each for each in course.questions if each.id == error.question)
-        raise UsageError(f"{_place(question, solutions)}: {error}") from error
+        raise UsageError(f"{_place(question, solutions)}{error}") from error
     for result in results:
         if result.status != "graded":
             raise GraderError(f"the {result.id} could not be graded: {result.reason}")
@@ -48,4 +71,4 @@ def _graded(variants: list[Files], solutions: Solutions, course: Course) -> list
 
 def _place(question: Question, solutions: Solutions) -> str:
     answers = solutions.answers_to(question)
-    return f"solutions/{answers[0].path}, line {answers[0].line}" if answers else "solutions/"
+    return f"solutions/{answers[0].path}, line {answers[0].line}: " if answers else ""

@@ -11,6 +11,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
+from autograder.public.questions import from_json
 from autograder.records.errors import UsageError
 from autograder.records.questions import Question
 from autograder.records.settings import Course
@@ -89,6 +90,7 @@ class Notebook:
     def __init__(self, files: Files, solutions: Solutions, course: Course) -> None:
         self.files, self.solutions, self.course = files, solutions, course
         self.handout = Handout(files[HANDOUT].decode())
+        self.public = {each.id: each for each in from_json(files[CHECKLIST]).questions}
         self.shared = notebook_code.shares_one_namespace(course, files, solutions)
         self.walkthrough = json.loads(files.get("walkthrough.ipynb", '{"cells": []}'))["cells"]
         self.plots = self.shared and "plots.py" in files
@@ -119,10 +121,8 @@ class Notebook:
             yield from (_markdown(self.handout.passage(name)) for name in names)
             yield from self._code_cells(code)
             if not self.course.assignment.declared:  # then each stub has a check, and no test has
-                listed = json.loads(self.files[CHECKLIST])["questions"]
-                yield from (
-                    self._check(q["id"], part) for q in listed if part_of(q["path"]) == part
-                )
+                own = [id_ for id_, each in self.public.items() if part_of(each.path) == part]
+                yield from map(self._check, own)
             for question in questions:
                 yield from self._written(question) if question.manual else self._tests(question)
             return
@@ -157,14 +157,14 @@ class Notebook:
                 yield _markdown("**Given code.** Run this as it is.")
                 yield _code(code.text)
 
-    def _check(self, id_: str, part: str) -> Cell:
-        module = "my_code" if self.shared else f'my_module("{part}")'
+    def _check(self, id_: str) -> Cell:
+        module = "my_code" if self.shared else f'my_module("{self.public[id_].module}")'
         return _code(f'check("{id_}", {module})', f"check-{id_}", points=0)
 
     def _tests(self, question: Question) -> Iterator[Cell]:
         # Two cells, since a failing public check would take away the partial credit.
         if self.course.assignment.declared:
-            yield self._check(question.id, question.part)
+            yield self._check(question.id)
         arguments = ", ".join(map(json.dumps, filter(None, [question.id, self.course.homework])))
         text = MARK.format(id=question.id, arguments=arguments)
         yield _code(text, question.id, points=question.points)

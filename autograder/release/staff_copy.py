@@ -18,4 +18,6 @@ def staff_copy(assignment: Assignment, settings: Path, name: str) -> Files:
     for folder in (assignment.solutions, assignment.grading, assignment.data, assignment.released):
         found = read_exactly(folder, EDITOR_LOCKS)
         files |= {f"{name}/{folder.name}/{path}": data for path, data in found.items()}
+    if (pytest_settings := assignment.root / "pytest.ini").exists():
+        files[f"{name}/pytest.ini"] = pytest_settings.read_bytes()
     return files

@@ -12,10 +12,13 @@ from zipfile import ZipFile
 import psutil
 import pytest
 
+from autograder.records.settings import read_course
+from autograder.release.gradescope import write_bundle
 from autograder.samples import modules
 from tests.checkout import without_checkout
 from tests.helpers import write_submissions
-from tests.marks import full_less
+from tests.marks import BUNDLED, full_less
+from tests.release.varied import write_varied
 from tests.without_landlock import WITHOUT_LANDLOCK
 
 pytestmark = pytest.mark.skipif(
@@ -34,13 +37,12 @@ def python_for_any_user():
 
 
 @pytest.fixture(scope="module")
-def image(autograder):
+def image():
     python = python_for_any_user()
     with tempfile.TemporaryDirectory() as name:  # pytest's own folders are closed to other users
         root = Path(name)
         root.chmod(0o755)
-        done = autograder("release", "--format", "gradescope", "--to", root)
-        assert done.returncode == 0, done.stderr
+        write_bundle(read_course(), BUNDLED.root / "course.toml", root)
         with ZipFile(root / "autograder.zip") as bundle:
             assert bundle.getinfo("run_autograder").external_attr >> 16 & 0o111
             bundle.extractall(root / "source")  # leaves everything readable by all
@@ -52,6 +54,7 @@ def image(autograder):
             "UV_PYTHON": python,
             "PATH": path,
             "UV_LINK_MODE": "copy",
+            "UV_COMPILE_BYTECODE": "0",  # here the first run compiles the few files that it needs
         }
         subprocess.run(["bash", root / "source" / "setup.sh"], env=environment, check=True)
         yield root
@@ -127,3 +130,34 @@ def test_a_failure_of_the_grader_is_not_a_score(image):
     finally:
         broken.unlink()
     assert "score" not in results and "not a mark" in results["output"]
+
+
+@pytest.fixture
+def elsewhere(image, autograder, tmp_path):
+    """The image, with the bundle of an assignment that lies elsewhere in place of its own."""
+    settings = write_varied(tmp_path / "hw") / "course.toml"
+    settings.write_text('source = "."\n[homework.a]\nparts = ["essay"]\n[homework.b]\n')
+    options = ["--course", settings, "--homework", "b", "--to", tmp_path]
+    done = autograder("release", "--format", "gradescope", *options)
+    assert "out of 9" in done.stdout, done.stderr
+    own = (image / "source").rename(image / "own")
+    with ZipFile(tmp_path / "autograder.zip") as bundle:
+        assert not [name for name in bundle.namelist() if "perceptron" in name]
+        bundle.extractall(image / "source")
+    yield read_course(settings, "b")
+    shutil.rmtree(image / "source")
+    own.rename(image / "source")
+
+
+@pytest.mark.parametrize("prefix", [WITHOUT_LANDLOCK, []], ids=["no Landlock", "Landlock"])
+def test_another_assignments_data_can_be_read_and_its_secrets_cannot(image, elsewhere, prefix):
+    body = f"""
+for secret in ("staff/solutions/scaling.py", "staff/grading/test_all.py", "course.toml"):
+    try:
+        return open(f"{image}/source/{{secret}}")
+    except PermissionError:
+        pass
+return max(values) - int(open("{image}/source/staff/data/heights.txt").readline())
+"""
+    results, _ = submit(image, modules({"scaling_fit": body}, course=elsewhere), prefix)
+    assert results["score"] == 9, results

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import pytest
 
 from tests.checkout import without_checkout
-from tests.helpers import git, linux_only, said, students_in, write_submissions
+from tests.helpers import contents, git, linux_only, said, students_in, write_submissions
 from tests.workflows.rehearsal import marks_through_workflow
 
 pytestmark = linux_only
@@ -54,3 +54,12 @@ def test_installed_elsewhere(route, checkout, five, marks, thief, tmp_path):
     students = students_in(tmp_path / "results")
     assert by_question(students.values()) == marks
     assert "PermissionError" in said(students["thief"], "epsilon")
+
+    command, course = tmp_path / "venv/bin/autograder", ["--course", "hw/course.toml"]
+    run(command, "new", "hw", cwd=tmp_path)
+    run(command, "release", *course, "--to", "students", cwd=tmp_path)
+    write_submissions(tmp_path / "other", {"solved": contents(tmp_path / "hw" / "solutions")})
+    (tmp_path / "students").rename(tmp_path / "other" / "untouched")
+    run(command, "grade", "other", *course, "--out", "marks", cwd=tmp_path)
+    scores = {name: each["score"] for name, each in students_in(tmp_path / "marks").items()}
+    assert scores == {"solved": 10, "untouched": 0}

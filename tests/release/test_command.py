@@ -92,6 +92,16 @@ def test_wrong_marks_stop_the_release(small, release, edit, path, old, new, prob
     assert not (small / "assignment").exists()
 
 
+def test_a_test_that_plain_pytest_would_judge_otherwise_stops_the_release(small, release):
+    body = "return type('Anything', (), {'__eq__': lambda *_: True})()"
+    mistake = f'[[shout]]\nname = "agreeable"\nhint = "No."\ncode = ["{body}"]\n'
+    write(small, {"grading/mistakes/word_games.toml": mistake})
+    done = release()
+    assert done.returncode == 2
+    assert "shout, mistake agreeable, body 1: test_word_games.py::test_shout fails" in done.stderr
+    assert not (small / "assignment").exists()
+
+
 def test_publishing_leaves_assignment_alone(small, release, tmp_path):
     (small / "course.toml").write_text('source = "."\nparts = ["shapes"]')
     done = release("--to", tmp_path / "students")

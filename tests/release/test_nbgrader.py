@@ -1,15 +1,11 @@
-"""The notebook edition, through the real nbgrader, in one course."""
+"""The notebook edition, through the real nbgrader, with the bundled assignment."""
 
 import copy
 import csv
 import html
 import json
-import os
 import re
 import shutil
-import subprocess
-import sys
-import sysconfig
 import textwrap
 
 import pytest
@@ -17,26 +13,14 @@ import pytest
 from autograder.records.errors import UsageError
 from autograder.records.settings import Course
 from autograder.release.answers import read_solutions
+from autograder.release.folders import read_folder
 from autograder.release.notebook_edition import write_course
-from tests.marks import FULL, POINTS, full_less
+from tests.marks import BUNDLED, FULL, POINTS, full_less
+from tests.release.notebooks import cell_of, nbgrader
 
 STUB = "# YOUR CODE HERE\n{0}raise NotImplementedError()"
 LOG_OF_ZERO = "return -sum(p * np.log2(p) for p in probabilities)"
 NOISY = "import warnings\nwarnings.warn('on stderr')\nreturn np.log(1 - error) - np.log(error)"
-
-
-def nbgrader(course, *arguments, check=True):
-    command = [sys.executable, "-m", "nbgrader", *map(str, arguments)]
-    # nbgrader looks for alembic on the PATH, as in an activated environment.
-    env = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
-    done = subprocess.run(command, cwd=course, env=env, capture_output=True, text=True)
-    assert not (check and done.returncode), done.stderr
-    return done
-
-
-def cell_of(notebook, name):
-    cells = notebook["cells"]
-    return next(c for c in cells if c["metadata"].get("nbgrader", {}).get("grade_id") == name)
 
 
 def filled_in(blank, solutions, **bodies):
@@ -64,14 +48,14 @@ def untidy(notebook, blank):
 
 @pytest.fixture(scope="module")
 def solutions():
-    return read_solutions(Course().assignment)
+    return read_solutions(BUNDLED)
 
 
 @pytest.fixture(scope="module")
-def course(tmp_path_factory, autograder, solutions):
+def course(tmp_path_factory, solutions):
     course = tmp_path_factory.mktemp("nbgrader")
-    done = autograder("release", "--format", "nbgrader", "--to", course)
-    assert done.returncode == 0, done.stderr
+    files = read_folder(BUNDLED.released)
+    write_course(files, solutions, Course(), BUNDLED.root / "course.toml", course)
     nbgrader(course, "generate_assignment", "assignment")
     release = course / "release" / "assignment"
     blank = json.loads((release / "assignment.ipynb").read_bytes())

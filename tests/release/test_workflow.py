@@ -1,11 +1,14 @@
 """The release workflow's own steps, against a bare repository on this machine."""
 
 import os
+import shutil
 import subprocess
 
 import yaml
 
-from autograder.release.folders import read_folder
+from autograder.records.settings import read_course
+from autograder.release.build import build
+from autograder.release.folders import read_folder, write_folder
 from tests.helpers import commit, git
 from tests.workflows.rehearsal import WORKFLOW, Rehearsal, needs_linux
 
@@ -32,8 +35,11 @@ def rehearse(folder, checkout, visibility):
     return rehearsal._job({"steps": steps}, context), rehearsal.log
 
 
-def test_it_publishes_and_leaves_the_token_nowhere(tmp_path, checkout):
-    files = read_folder(checkout / "assignment")
+def test_it_publishes_and_leaves_the_token_nowhere(tmp_path, checkout, small):
+    shutil.move(small, checkout / "hw")
+    (checkout / "course.toml").write_text('source = "hw"')
+    files = build(read_course(checkout / "course.toml"))
+    write_folder(checkout / "hw" / "assignment", files)
     passed, log = rehearse(tmp_path, checkout, "private")
     assert passed, log
     git(tmp_path, "clone", "students.git", "student")

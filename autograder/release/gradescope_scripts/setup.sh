@@ -8,7 +8,8 @@ umask 022  # a student's code runs as another user, and must be able to read Pyt
 python3 -m pip --version || (apt-get update && apt-get install -y python3-pip)
 python3 -m pip install --quiet --target tools uv
 export UV_PYTHON_INSTALL_DIR="$PWD/python"
+export UV_COMPILE_BYTECODE="${UV_COMPILE_BYTECODE:-1}"  # or every submission would pay for it
 tools/bin/uv venv --no-project --python "${UV_PYTHON:-3.13}" venv
-tools/bin/uv pip install --python venv --compile-bytecode --requirement source/requirements.txt
+tools/bin/uv pip install --python venv --requirement source/requirements.txt
 venv/bin/python -m compileall -q source/autograder
 chmod 700 source
