@@ -1,106 +1,68 @@
-"""The same hidden checks, run the way that plain pytest and nbgrader run them.
+"""The same hidden checks, run the way that plain pytest and nbgrader run them, at their leanest.
 
-Both import the student's code into the process that holds the tests. Neither is charged
-for follow-through, hints, feedback pages or a sandbox.
+Both import the student's code into the process that holds the tests. Neither is charged for
+follow-through, hints, feedback pages or a sandbox, and neither imports any library but NumPy.
 """
 
+import inspect
 import os
-import shutil
 import subprocess
 import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from time import perf_counter
 
-import nbformat
-from nbformat.v4 import new_code_cell, new_notebook
+from autograder.records.assignment import BUNDLED
+from autograder.records.questions import Question
+from autograder.records.reference import reference_module
+from autograder.records.settings import Course, read_course
 
-from autograder.records.assignment import read_assignment
-from autograder.records.settings import read_course
-
-SHARED = """
-import copy, functools, importlib.util, sys
-from autograder.records import catalogue
-from autograder.records.settings import read_course
-from autograder.sandbox import plain
-from autograder.suite import drivers as driver_module
-
-class Direct:
-    "Calls in this process. The checks expect their inputs kept, and built-in types back."
-    def __init__(self, module, *first):
-        self.module, self.first = module, first
-    def __getattr__(self, name):
-        function = functools.partial(getattr(self.module, name), *self.first)
-        return lambda *args: plain.decode_untrusted(plain.encode(function(*copy.deepcopy(args))))
-"""
-# Imports are most of a peer's time, so it is timed both ways: with the data loaded as the lecture
-# loads it, and from this project's CSV copy, which leaves it nothing to import but NumPy.
-DATA = {
-    "scikit-learn": """
-def from_sklearn():
-    from sklearn.datasets import load_breast_cancer
-    from sklearn.model_selection import train_test_split
-    X, target = load_breast_cancer(return_X_y=True)
-    y = 1 - 2 * target
-    train, test, *labels = train_test_split(X, y, test_size=0.25, stratify=y, random_state=0)
-    return *((each - train.mean(0)) / train.std(0) for each in (train, test)), *labels
-catalogue.reference("course_data").load_breast_cancer = from_sklearn
-""",
-    "CSV": "",
-}
-CONFTEST = f"""{SHARED}
-import pytest
-
-@functools.cache
-def load(part):
-    spec = importlib.util.spec_from_file_location("student_" + part, part + ".py")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-course = pytest.fixture(scope="session")(lambda: read_course())
-part = pytest.fixture(lambda request: request.module.__name__.removeprefix("test_"))
-reference = pytest.fixture(lambda part: catalogue.reference(part))
-student = pytest.fixture(lambda part: Direct(load(part)))
-drivers = pytest.fixture(lambda part: Direct(driver_module, load(part)))
-"""
-NOTEBOOK_SETUP = f"""{SHARED}
-import inspect, warnings
+NOTEBOOK_SETUP = f"""
+import sys, warnings
 warnings.simplefilter("ignore")  # nbgrader gives 0 for anything on stderr
-COURSE, STUDENT = read_course(), sys.modules["__main__"]
+sys.path.append({str(BUNDLED)!r})
+from benchmarks.peers import checks_in, read_course
+COURSE = read_course()
 
-def run_checks(part, question):
-    given = dict(student=Direct(STUDENT), drivers=Direct(driver_module, STUDENT), course=COURSE)
-    given["reference"] = catalogue.reference(part)
-    for test in vars(importlib.import_module("autograder.suite.test_" + part)).values():
-        marks = {{m.name: m.args for m in getattr(test, "pytestmark", [])}}
-        if inspect.isfunction(test) and question in marks:
-            name, values = marks.get("parametrize", ("", [None]))
-            for given[name] in values:
-                test(**{{k: given[k] for k in inspect.signature(test).parameters}})
+def run_checks(number):
+    for check in checks_in(COURSE, COURSE.questions[number], sys.modules["__main__"]):
+        check()
 """
-# Without plugins, which this environment has and a plain one would not.
-PYTEST = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload", "--tb=line"]
 CORES = len(os.sched_getaffinity(0))
 
 
-def pytest_command(folder: Path, setup: str) -> list[str]:
-    """Run it in a submission's folder."""
-    folder.mkdir(exist_ok=True)
-    for path in read_assignment().grading.glob("test_*.py"):
-        shutil.copy(path, folder)
-    (folder / "conftest.py").write_text(CONFTEST + setup)
-    markers = "".join(f"\n  {question.id}" for question in read_course().questions)
-    (folder / "pytest.ini").write_text(f"[pytest]\nmarkers ={markers}\n")
-    return [*PYTEST, "-p", "no:cacheprovider", str(folder)]
+def checks_in(course: Course, question: Question, student: object) -> Iterator[Callable[[], None]]:
+    """One question's hidden checks, as plain functions."""
+    assignment = course.assignment
+    if str(assignment.grading) not in sys.path:
+        sys.path += [str(assignment.grading), str(assignment.solutions)]
+    reference = reference_module(assignment.solutions, question.part)
+    given = {"student": student, "reference": reference, "course": course}
+    for test in vars(import_module(f"test_{question.part}")).values():
+        marks = {mark.name: mark.args for mark in getattr(test, "pytestmark", [])}
+        if inspect.isfunction(test) and question.id in marks:
+            name, values = marks.get("parametrize", ("", [None]))
+            for value in values:
+                known = given | {name: value}
+                yield partial(test, *(known[each] for each in inspect.signature(test).parameters))
 
 
-def with_pytest(students: list[Path], folder: Path, setup: str) -> tuple[float, set[str]]:
+def pytest_command(root: Path = BUNDLED) -> list[str]:
+    """Run it in a submission's folder. It loads no plugin that the suite can do without."""
+    command = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload", "--tb=line"]
+    command += ["-pno:cacheprovider", "-c", os.devnull, f"--rootdir={root / 'grading'}"]
+    fixtures = ["-p", "autograder.testing.plugin", "--unconfined-student=."]
+    return [*command, *(fixtures if root == BUNDLED else []), str(root / "grading")]
+
+
+def with_pytest(students: list[Path], root: Path = BUNDLED) -> tuple[float, set[str]]:
     """Seconds for them all, and who passed every check."""
-    command = pytest_command(folder, setup)
 
     def passes(student: Path) -> bool:
-        return subprocess.run(command, cwd=student, capture_output=True).returncode == 0
+        return not subprocess.run(pytest_command(root), cwd=student, capture_output=True).returncode
 
     passes(students[0])  # pytest caches its rewritten tests
     began = perf_counter()
@@ -109,14 +71,14 @@ def with_pytest(students: list[Path], folder: Path, setup: str) -> tuple[float, 
     return perf_counter() - began, {s.name for s, ok in zip(students, passed, strict=True) if ok}
 
 
-def with_nbgrader(students: list[Path], folder: Path, setup: str) -> tuple[float, set[str]]:
+def with_nbgrader(students: list[Path], folder: Path) -> tuple[float, set[str]]:
     """Likewise. `autograde` uses one core, so each core gets a course and a share of the class."""
     courses = [folder / str(core) for core in range(CORES)]
     for core, course in enumerate(courses):
-        _write_notebook(students[0], course / "source" / "hw", setup)
+        _write_notebook(students[0], course / "source" / "hw")
         _nbgrader(course, "generate_assignment")
         for student in students[core::CORES]:
-            _write_notebook(student, course / "submitted" / student.name / "hw", setup)
+            _write_notebook(student, course / "submitted" / student.name / "hw")
     began = perf_counter()
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(lambda course: _nbgrader(course, "autograde"), courses))
@@ -130,21 +92,27 @@ def _nbgrader(course: Path, command: str) -> None:
     subprocess.run(arguments, cwd=course, capture_output=True, check=True)
 
 
-def _write_notebook(student: Path, folder: Path, setup: str) -> None:
+def _write_notebook(student: Path, folder: Path) -> None:
+    import nbformat
+
     course = read_course()
-    cells = [_cell("setup", NOTEBOOK_SETUP + setup, locked=True)]
+    cells = [_cell("setup", NOTEBOOK_SETUP, locked=True)]
     for part in course.parts:
         source = (student / f"{part}.py").read_text().partition("if __name__ ==")[0]
         source = source.replace("from decision_tree import", "from __main__ import")
         cells.append(_cell(part, source, solution=True))
-    for question in course.questions:
-        source = f"run_checks({question.part!r}, {question.id!r})"
+    for number, question in enumerate(course.questions):
+        source = f"run_checks({number})"
         cells.append(_cell(question.id, source, grade=True, locked=True, points=question.points))
     kernel = {"name": "python3", "language": "python", "display_name": "Python 3"}
     folder.mkdir(parents=True)
-    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / "hw.ipynb")
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / "hw.ipynb"
+    )
 
 
 def _cell(name: str, source: str, **kind: object) -> object:
+    from nbformat.v4 import new_code_cell  # here, since each peer's kernel imports this file
+
     plain = {"schema_version": 3, "grade": False, "solution": False, "locked": False}
     return new_code_cell(source, metadata={"nbgrader": plain | kind | {"grade_id": name}})

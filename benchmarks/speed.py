@@ -6,43 +6,81 @@ import random
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from autograder import samples
 from benchmarks import peers
+from benchmarks.classes import LOOP, SECOND, second_class, untidy_class
+from benchmarks.own_code import own_seconds
 from benchmarks.timing import (
     AUTOGRADER,
+    footprint,
     grading,
-    peak_megabytes,
     prepare_environment,
     report,
     seconds,
 )
 
 CLASS, LARGE, PEER_SAMPLE = 300, 3000, 60
-LOOP = "while True: pass"
+Peer = Callable[[list[Path]], tuple[float, set[str]]]
 
 
-def against_peers(folder: Path, students: list[tuple[str, dict[str, str]]]) -> None:
+def against(name: str, peer: Peer, folder: Path, ours: float) -> None:
+    """A run of consecutive samples has the class's share of mistakes and of large libraries."""
+    results = json.loads((folder.with_name(f"{folder.name}-results") / "results.json").read_bytes())
+    perfect = {each["id"] for each in results["students"] if each["score"] == results["max_score"]}
+    sample = sorted(folder.glob("sample-*"))[:PEER_SAMPLE]
+    took, passed = peer(sample)
+    if passed != perfect.intersection(path.name for path in sample):
+        sys.exit(f"{name} and the grader disagree about who has full marks")
+    took *= len(results["students"]) / len(sample)
+    report(f"  {name}", f"{took:.0f} s, {took / ours:.1f} times the grader's")
+
+
+def against_peers(folder: Path, seed: int, earlier: Path | None) -> None:
+    students = list(samples.mixed_class(CLASS, seed))
     samples.write_submissions(folder / "class", students)
     ours = grading(folder / "class", runs=5)
     report("  autograder grade", f"{ours:.2f} s")
-    results = json.loads((folder / "class-results" / "results.json").read_bytes())
-    perfect = {each["id"] for each in results["students"] if each["score"] == 100}
-    # A run of consecutive samples has the class's share of mistakes and of large libraries.
-    sample = [folder / "class" / name for name, _ in students[:PEER_SAMPLE]]
-    for name, peer in (("pytest", peers.with_pytest), ("nbgrader", peers.with_nbgrader)):
-        for data, setup in peers.DATA.items():
-            took, passed = peer(sample, folder / f"{name} {data}", setup)
-            if passed != perfect.intersection(path.name for path in sample):
-                sys.exit(f"{name} and the grader disagree about who has full marks")
-            took *= len(students) / len(sample)
-            report(f"  {name}, data from {data}", f"{took:.0f} s, {took / ours:.1f} times")
+    if earlier:
+        before = grading(folder / "class", runs=5, checkout=earlier)
+        report("  the earlier version", f"{before:.2f} s, {before / ours:.2f} times the grader's")
+        grading(folder / "class", runs=1)
+    against("one pytest process a student", peers.with_pytest, folder / "class", ours)
+    nbgrader = partial(peers.with_nbgrader, folder=folder / "nbgrader")
+    against("nbgrader autograde", nbgrader, folder / "class", ours)
+    own = own_seconds([files for _, files in students]) / peers.CORES
+    report("  the students' own code", f"{own:.2f} s; the grader takes {ours / own:.1f} times that")
+
+
+def second_assignment(folder: Path, seed: int) -> None:
+    for name, files in second_class(CLASS, seed):
+        (folder / name).mkdir(parents=True)
+        (folder / name / "streams.py").write_text(files["streams.py"], encoding="utf-8")
+    ours = grading(folder, "--course", SECOND / "course.toml")
+    report("  autograder grade", f"{ours:.2f} s")
+    against("one pytest process a student", partial(peers.with_pytest, root=SECOND), folder, ours)
+
+
+def one_call(folder: Path) -> None:
+    """From the difference that 20,000 calls make. The reference and nine students make them."""
+    times = []
+    for count in (1, 20_001):
+        test = f"import hw\ndef test_a():\n    for n in range({count}): assert hw.same(n) == n\n"
+        files = {"solutions/hw.py": "def same(x): return x", "grading/test_hw.py": test}
+        files |= {f"class/sample-{n}/hw.py": files["solutions/hw.py"] for n in range(2, 11)}
+        for name, text in (files | {"course.toml": "source = '.'"}).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+        times.append(grading(folder / "class", "--course", folder / "course.toml", "--jobs", 1))
+    report("One call across the boundary", f"{(times[1] - times[0]) / 200_000 * 1e6:.0f} µs")
 
 
 def one_student(folder: Path) -> None:
     samples.write_submissions(folder, [("one", samples.modules())])
-    commands = ([AUTOGRADER, "grade", "."], peers.pytest_command(folder / "tests", ""))
+    commands = ([AUTOGRADER, "grade", "."], peers.pytest_command())
     turns = [[seconds(command, cwd=folder / "one") for command in commands] for _ in range(15)]
     ours, theirs = map(statistics.median, zip(*turns, strict=True))
     report("One submission, cold", f"{ours:.3f} s; plain pytest {theirs:.3f} s")
@@ -51,48 +89,47 @@ def one_student(folder: Path) -> None:
 
 def loops(folder: Path) -> None:
     everything = [question.id for question in samples.stubs()]
-    helper = samples.modules(dict.fromkeys(everything, "from spin import spin\nspin()"))
     cases = {
-        "nothing loops": samples.modules(),
         "entropy loops": samples.modules({"entropy": LOOP}),
-        "update loops": samples.modules({"update": LOOP}),
-        "a helper that every function calls loops": helper | {"spin.py": f"def spin():\n {LOOP}"},
-        "everything loops": samples.modules(dict.fromkeys(everything, LOOP)),
-        "everything sleeps": samples.modules(
-            dict.fromkeys(everything, "import time\ntime.sleep(99)")
-        ),
+        "every function loops": samples.modules(dict.fromkeys(everything, LOOP)),
     }
-    sleepy = cases["everything loops"]["pac.py"] + "import time\ntime.sleep(1.8)\n"
-    cases["everything loops, after a slow import"] = cases["everything loops"] | {"pac.py": sleepy}
     for label, files in cases.items():
         samples.write_submissions(folder, [("one", files)])
         report(f"  {label}", f"{seconds([AUTOGRADER, 'grade', folder / 'one']):.2f} s")
 
 
 def scale(folder: Path, seed: int) -> None:
-    times = []
-    for count in (CLASS, LARGE):
-        samples.write_class(folder / str(count), count, seed)
-        times.append(grading(folder / str(count), runs=1))
-    command = [AUTOGRADER, "grade", folder / str(LARGE), "--out", folder / "again"]
-    figure = f"{times[1]:.1f} s, {times[1] / times[0]:.1f} times {CLASS}"
-    report(f"{LARGE} submissions", f"{figure}, {peak_megabytes(command):.0f} MB")
+    for label, draw in (("samples", samples.mixed_class), ("untidy", untidy_class)):
+        times = []
+        for count in (CLASS, LARGE):
+            samples.write_submissions(path := folder / f"{label}-{count}", draw(count, seed))
+            times.append(grading(path, runs=1))
+        megabytes, share = footprint(
+            [AUTOGRADER, "grade", path, "--out", folder / f"{label}-again"]
+        )
+        figure = f"{times[0]:.1f} s and {times[1]:.1f} s, {times[1] / times[0]:.1f} times"
+        report(f"  {label}", f"{figure}; {megabytes:.0f} MB; {share:.1%} in the coordinator")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    seed = parser.parse_args().seed
+    parser.add_argument("--earlier", type=Path, metavar="DIR", help="a checkout to time as well")
+    options = parser.parse_args()
     prepare_environment()
-    print(f"Python {sys.version.split()[0]}, {peers.CORES} cores, seed {seed}")
+    print(f"Python {sys.version.split()[0]}, {peers.CORES} cores, seed {options.seed}")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         print(f"{CLASS} submissions (the peers are timed on {PEER_SAMPLE}, and scaled)")
-        against_peers(folder / "peers", list(samples.mixed_class(CLASS, seed)))
+        against_peers(folder / "peers", options.seed, options.earlier)
+        print(f"{CLASS} submissions to the second assignment")
+        second_assignment(folder / "second", options.seed)
+        one_call(folder / "call")
         one_student(folder / "one")
-        scale(folder / "scale", seed)
         print("One submission in which")
         loops(folder / "loops")
+        print(f"{CLASS} and {LARGE} submissions")
+        scale(folder / "scale", options.seed)
 
 
 if __name__ == "__main__":

@@ -25,27 +25,34 @@ def seconds(command: Sequence[object], runs: int = 1, cwd: Path | None = None) -
     return statistics.median(times)
 
 
-def grading(path: Path, *options: object, runs: int = 3) -> float:
+def grading(path: Path, *options: object, runs: int = 3, checkout: Path | None = None) -> float:
     """Into an empty folder each time."""
     out = path.with_name(f"{path.name}-results")
+    command = [sys.executable, "-m", "autograder"] if checkout else [AUTOGRADER]
     times = []
     for _ in range(runs):
         shutil.rmtree(out, ignore_errors=True)
-        times.append(seconds([AUTOGRADER, "grade", path, "--out", out, *options]))
+        times.append(seconds([*command, "grade", path, "--out", out, *options], cwd=checkout))
     return statistics.median(times)
 
 
-def peak_megabytes(command: Sequence[object]) -> float:
-    """For all the processes together, with each shared page counted once."""
-    run, peak = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL), 0
-    while run.poll() is None:
+def footprint(command: Sequence[object]) -> tuple[float, float]:
+    """The peak megabytes of all the processes, and the first one's share of the processor time."""
+    began = psutil.cpu_times()
+    run, peak, own = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL), 0, 0.0
+    watching = time.process_time()
+    while run.status() != psutil.STATUS_ZOMBIE:
         total = 0
-        for process in (run, *run.children(recursive=True)):
-            with suppress(psutil.Error):
-                total += process.memory_full_info().pss
+        with suppress(psutil.Error):
+            for process in (run, *run.children(recursive=True)):
+                with suppress(psutil.Error):
+                    total += process.memory_full_info().pss  # counts each shared page once
         peak = max(peak, total)
-        time.sleep(0.05)
-    return peak / 1e6
+        time.sleep(0.2)
+    own, ended = sum(run.cpu_times()[:2]), psutil.cpu_times()
+    run.wait()
+    used = ended.user + ended.system - began.user - began.system - (time.process_time() - watching)
+    return peak / 1e6, own / used
 
 
 def report(label: str, figure: str) -> None:

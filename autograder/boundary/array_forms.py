@@ -1,4 +1,4 @@
-"""The forms of NumPy's, pandas's and SciPy's values. Each library is imported only if it is used."""
+"""The forms of NumPy's, pandas's and SciPy's values. A library is imported only if it is used."""
 
 import pickle
 from collections.abc import Iterator

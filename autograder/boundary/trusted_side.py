@@ -270,7 +270,7 @@ class TrustedSide(Shared):
         return handle
 
     def _view(self, encoded: Any, base_number: int, start: int, strides: list[int]) -> Any:
-        """The array, sharing memory with the test's own array as it does with the student's copy."""
+        """The array, as a view of the test's own array, since it views the student's copy."""
         copy, base = self.decode(encoded), self.objects[base_number]
         array = type(copy)
         with suppress(TypeError, ValueError):  # NumPy checks that it lies within the base

@@ -142,7 +142,7 @@ def _refuse_faults(attempt: Attempt, sessions: Sessions, reference: Program) -> 
 
 
 def run_plainly(sessions: Sessions, program: Program, rubrics: list[Rubric]) -> dict[str, Verdict]:
-    """Plain pytest's verdicts on the staff's own code, imported into the judge. It may stop early."""
+    """Plain pytest's verdicts on the staff's own code, in the judge itself. It may stop early."""
     reports: list[Report] = []
     keys = frozenset().union(*(each.keys for each in rubrics))
     folder = program.sandbox.new_folder(program.files)

@@ -1,4 +1,4 @@
-"""Tells from a submission's text whether a second chance could change anything, and what it needs."""
+"""Tells whether a second chance could change anything, and what it would need."""
 
 import builtins
 import re

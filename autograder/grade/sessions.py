@@ -60,7 +60,7 @@ class Sessions:
         self.judges, self.last = judges, last
 
     def run_all(self, program: Program, rubrics: list[Rubric], record: bool) -> dict[str, Attempt]:
-        """In the suite's own order and in one session, as plain pytest would, but for pure questions.
+        """In one session and in the suite's order, as plain pytest would, but for pure ones.
 
         After a question that is stopped, the rest go on in a new worker.
         """

@@ -27,7 +27,7 @@ class StandIns:
         self.remembered: dict[bytes, bytes] = {}
 
     def relay(self, allowed: dict[str, bool], used: list[str]) -> StandIn:
-        """`allowed` says of each "module:function" whether it is pure. Calls are listed in `used`."""
+        """`allowed` says of each "module:function" whether it is pure. `used` gets those called."""
         began, started = time.process_time(), False
 
         def stand_in(request: bytes) -> bytes:

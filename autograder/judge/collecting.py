@@ -23,7 +23,7 @@ OWN_FIXTURES = {"student", "reference", "course", "request"}
 
 
 class Collection:
-    """A pytest plugin. `then` gets it once the suite is collected, while pytest is still running."""
+    """A pytest plugin. `then` gets it once the suite is collected, while pytest still runs."""
 
     __name__ = "judge"
 

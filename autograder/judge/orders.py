@@ -1,4 +1,4 @@
-"""What a grader asks of a judge, and what the judge reports. Both are trusted, so these are pickled.
+"""What a grader asks of a judge, and what it reports. Both are trusted, so these are pickled.
 
 Only text and numbers are reported. A student's values never leave the judge, which has limits.
 """

@@ -155,7 +155,7 @@ def _rounded(value: Any) -> Any:
 
 
 def repeat(side: RecordingSide, earlier: Quote) -> Quote | None:
-    """The quote, if its call gives the same answer when it is the first. Otherwise what it gives."""
+    """The quote, if its call gives the same answer on its own. Otherwise what it gives."""
     step: Step = pickle.loads(earlier.alone or b"")
     Player(import_module, side).play(step)
     if not side.steps or same_answer(side.steps[-1], step):

@@ -131,7 +131,10 @@ class Runner:
         if not side.steps:
             return Quote("The test", [f"failed before it called your code: {message[:400]}"])
         right = reference_steps(self.notes, key)[0]
-        found = quote(side.steps, right, message, is_own and not raised, raised)
+        try:
+            found = quote(side.steps, right, message, is_own and not raised, raised)
+        except Exception:  # a value that cannot be shown must not keep the student from a mark
+            return Quote("The test", [f"failed: {message[:400]}"])
         return found._replace(
             is_first=side.calls == 1, alone=found.alone if side.complete else None
         )

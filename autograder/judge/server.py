@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from autograder.boundary import surroundings
 from autograder.boundary.forms import add_library
-from autograder.boundary.mirrors import is_handle
+from autograder.boundary.mirrors import CannotCross, is_handle
 from autograder.boundary.student_side import global_generator
 from autograder.boundary.wire import CALL, CONTROL, MB, Wire
 from autograder.judge import replaying
@@ -149,14 +149,15 @@ class Judge:
         if isinstance(order, RunChecks):
             return self._run(order, collection)
         assert side
-        with warnings.catch_warnings(action="ignore"):
+        # An answer that defeats the search for a hint must not keep the student from a mark.
+        with warnings.catch_warnings(action="ignore"), suppress(Exception, CannotCross):
             if isinstance(order, Repeat):
                 return Finished(replaying.repeat(side, order.quote), reusable=True)
             if order.question not in self.surveyors:
                 self.surveyors[order.question] = replaying.Surveyor(self.setup, order)
-            return Finished(
-                self.surveyors[order.question].survey(side, order.failed), reusable=True
-            )
+            findings = self.surveyors[order.question].survey(side, order.failed)
+            return Finished(findings, reusable=True)
+        return Finished()
 
     def _run(self, order: RunChecks, collection: Collection) -> Finished:
         modules = collection.modules

@@ -7,7 +7,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from autograder.boundary.mirrors import is_handle
-from autograder.boundary.sharing import Garbled
+from autograder.boundary.sharing import Garbled, loaded
 from autograder.boundary.trusted_side import Outcome, Sandboxed, TrustedSide
 from autograder.judge.orders import Error
 
@@ -103,8 +103,10 @@ class RecordingSide(TrustedSide):
             return ("sandboxed", value.function.__module__, value.function.__qualname__)
         if isinstance(value, ModuleType):
             return ("module", value.__name__)
-        if callable(value) and self.is_suite(str(getattr(value, "__module__", ""))):
-            return ("other", str(getattr(value, "__name__", kind.__name__)))
+        if callable(value):
+            module, name = (str(getattr(value, n, "")) for n in ("__module__", "__name__"))
+            if self.is_suite(module) or loaded(module, name) is not value:
+                return ("other", name if name.isidentifier() else "a_function")
         if kind.__module__.startswith(("pathlib", "unittest")) or hasattr(kind, "__next__"):
             return ("other", repr(value) if hasattr(kind, "__fspath__") else f"a {kind.__name__}")
         return None

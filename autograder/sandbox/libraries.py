@@ -1,4 +1,4 @@
-"""Finds which libraries some files import, so that they can be imported ahead of the files' code."""
+"""Finds which libraries some files import, so that they can be imported ahead of their code."""
 
 import re
 import sys

@@ -48,7 +48,7 @@ REFUSED = {
     "opens the reference's file": "import pathlib\ndef test_a():\n"
     "    assert (pathlib.Path(__file__).parents[1] / 'solutions' / 'hw.py').read_text()",
     "uses caplog": "def test_a(caplog): assert hw.root(4) and not caplog.records",
-    "uses tracemalloc": "import tracemalloc\ndef test_a():\n    tracemalloc.start()\n    hw.root(4)",
+    "uses tracemalloc": "import tracemalloc\ndef test_a(): tracemalloc.start(), hw.root(4)",
     "the reference solution fails": "def test_a(): assert hw.root(4) == 3",
 }
 

@@ -1,4 +1,4 @@
-"""The Landlock rules: read the Python installation and data/, and write only the worker's own folder."""
+"""The Landlock rules: read Python and data/, and write only in the worker's own folder."""
 
 import ctypes
 import os

@@ -1,4 +1,4 @@
-"""A fork server's loop. Workers and judges each come from one, so each starts from a clean state."""
+"""A fork server's loop. Workers and judges each come from one, so each starts clean."""
 
 import ctypes
 import gc

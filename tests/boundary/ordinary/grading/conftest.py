@@ -1,7 +1,6 @@
+import kit
 import numpy as np
 import pytest
-
-import kit
 
 
 @pytest.fixture(scope="module")

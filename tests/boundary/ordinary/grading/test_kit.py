@@ -14,14 +14,14 @@ from fractions import Fraction
 from pathlib import Path
 from unittest import mock
 
+import kit
 import numpy as np
 import pandas as pd
 import pytest
+from kit import LIMIT, Colour, KitError, Model, Stack
 from scipy import sparse
 
-import kit
 from autograder.testing import sandboxed
-from kit import LIMIT, Colour, KitError, Model, Stack
 
 SEEN = []
 
