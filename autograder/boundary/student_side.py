@@ -86,6 +86,8 @@ class CallbackIterator(Callback):
 class StudentSide(Shared):
     """`exchange` sends a message and waits for the next. `report` adds what else happened."""
 
+    lock = threading.RLock()  # the student's threads take turns to call back
+
     def __init__(
         self,
         exchange: Callable[[bytes], bytes],
@@ -94,7 +96,7 @@ class StudentSide(Shared):
         super().__init__(first_number=1)
         self.exchange, self.report = exchange, report
         self.listening = False  # whether the test is capturing what is printed
-        self.lock = threading.RLock()
+        self.has_lent = False  # whether it has given the test a handle
         self.undo = ExitStack()
 
     def answer(self, request: bytes) -> bytes:
@@ -157,6 +159,7 @@ class StudentSide(Shared):
         described, number = self.encode(kind), self.remember(value)
         if issubclass(kind, BaseException):
             return ["@error", number, described, self._copy(error_parts(value)[1:])]
+        self.has_lent = True
         base = next((each for each in DATA_BASES if issubclass(kind, each)), None)
         if base is None:
             return ["@object", number, described]
@@ -174,6 +177,7 @@ class StudentSide(Shared):
         if is_plain_class(kind):
             form = BY_TYPE.get(kind)
             return ["@class by name", module, name, form.tag if form else ""]
+        self.has_lent = True
         bases = self._copy(list(kind.__bases__))
         names = [key for key, each in vars(kind).items() if type(key) is str and each is not None]
         unhashable = "__hash__" in vars(kind) and "__hash__" not in names

@@ -12,6 +12,7 @@ CHUNK = 1 << 16
 CALL = 0  # between a test and the student's code, in either direction; the grader only relays it
 CONTROL = 1  # between the grader and a process that it started
 STAND_IN = 2  # between the student's code and the reference, likewise relayed
+BATCH = 3  # a list of calls that each stand alone, or of their replies
 
 
 class TooLong(Exception):

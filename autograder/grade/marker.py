@@ -9,7 +9,6 @@ from dataclasses import replace
 from hashlib import sha256
 
 from autograder.grade import messages
-from autograder.grade.judges import Diverged, Judges
 from autograder.grade.second_chances import forgotten_import, may_hold_experiments
 from autograder.grade.sessions import Attempt, Rubric, Sessions
 from autograder.grade.sources import Sources
@@ -39,6 +38,8 @@ class Marker:
         self.flags: list[str] = []
         self.has_experiments: bool | None = None
         self.left_out: list[str] = []
+        # The reply to a request that was the first in its worker.
+        self.alone: dict[tuple[bytes | None, Begin, bool], bytes] = {}
 
     def mark(self, rubrics: list[Rubric], parts: list[str]) -> dict[str, QuestionResult]:
         program, declared = self.program, self.course.assignment.declared
@@ -101,7 +102,9 @@ class Marker:
         is_explained = findings and findings.diagnosis.exact and not begin.stand_ins
         is_own_fault = attempt.stopped and attempt.stopped.cause not in ACCUMULATING
         if not (is_explained or is_own_fault):
-            attempt = _better(attempt, self._attempt(rubric, begin, fresh=True))
+            quote = _shortest_failure(attempt)[0]  # which that worker can answer on its own, too
+            again = self._attempt(rubric, begin, fresh=True, first=quote and quote.request)
+            attempt = _better(attempt, again)
         if attempt.failed and self._experiments_matter():
             attempt = _better(attempt, self._attempt(rubric, begin, fresh=True, experiments=False))
         while (needed := forgotten_import(_error(attempt))) and needed not in begin.imports:
@@ -163,39 +166,46 @@ class Marker:
         fresh: bool = False,
         experiments: bool = True,
         only: str = "",
+        first: bytes | None = None,
     ) -> Attempt:
         self._use(experiments, fresh)
         used: list[str] = []
-        attempts = self.sessions.run(self.program, [rubric], begin, self._relay(begin, used), only)
-        attempt = attempts[rubric.question.id]
+        relay = self._relay(begin, used)
+        attempt = self.sessions.run(self.program, rubric, begin, relay, only, first)
+        if fresh and first and attempt.replies:
+            self.alone[first, begin, experiments] = attempt.replies[first]
         attempt.stood_in, attempt.fresh = used, fresh
         return attempt
 
     def _explain(self, attempt: Attempt, order: Order, fresh: bool) -> Findings | Quote | None:
         """Has a judge put further calls to the student's code, as it was in that attempt."""
-        judges: Judges = self.sessions.judges
         self._use(attempt.experiments, fresh)
-        for _ in range(2):
-            try:
-                self.program.begin(attempt.begin, self._relay(attempt.begin, []))
-                self.program.allow(attempt.rubric.limits)
-                judges.allow(attempt.rubric.limits)
-                key = repr(order) if attempt.rubric.pure else None
-                return judges.run(order, self.program, lambda _: None, key).result
-            except Diverged:
-                self.program.close()
-            except Stopped:
-                self.program.close()
-                break
-        return None
+        try:
+            self.program.begin(attempt.begin, self._relay(attempt.begin, []))
+            self.program.allow(attempt.rubric.limits)
+            self.sessions.judges.allow(attempt.rubric.limits)
+            return self.sessions.judges.run(order, self.program.call).result
+        except Stopped:
+            self.program.close()
+            return None
 
     def _survey(self, attempt: Attempt) -> Findings | None:
         if not attempt.failed or attempt.stopped:
             return None
-        keys, failed = (
-            tuple(c.key for c in each) for each in (attempt.rubric.checks, attempt.failed)
-        )
-        findings = self._explain(attempt, Survey(attempt.rubric.question.id, keys, failed), False)
+        rubric, replies = attempt.rubric, attempt.replies
+        keys, failed = (tuple(c.key for c in each) for each in (rubric.checks, attempt.failed))
+        order = Survey(rubric.question.id, keys, failed, replies)
+        if replies is None:
+            findings = self._explain(attempt, order, fresh=False)
+        elif (
+            key := (keys, *map(replies.__getitem__, rubric.requests))
+        ) in self.sessions.remembered:
+            findings = self.sessions.remembered[key]
+        else:  # every call has its reply already
+            findings = None
+            with suppress(Stopped):
+                findings = self.sessions.judges.run(order, lambda _: b"").result
+                self.sessions.remember(key, findings)
         return findings if isinstance(findings, Findings) else None
 
     def _quote(self, attempt: Attempt, is_known: bool) -> tuple[Quote, str]:
@@ -204,13 +214,12 @@ class Marker:
         The worker has seen hidden inputs, and could spell them out in an answer. So unless the
         answer is a known mistake's own, what is shown comes from a new worker.
         """
-        verdicts = [attempt.verdicts.get(check.key) for check in attempt.failed]
-        quotes = [(each.quote, each.key) for each in verdicts if each and each.quote]
-        quote, key = min(
-            quotes, key=lambda q: len(q[0].call), default=(None, attempt.failed[0].key)
-        )
+        quote, key = _shortest_failure(attempt)
         is_safe = bool(quote and (is_known or quote.says_nothing))
-        is_first = bool(quote and attempt.fresh and quote.is_first)
+        if quote and quote.request and attempt.replies:
+            on_its_own = self.alone.get((quote.request, attempt.begin, attempt.experiments))
+            is_safe |= bool(on_its_own) and on_its_own == attempt.replies.get(quote.request)
+        is_first = bool(quote and attempt.fresh and quote.is_first and not attempt.replies)
         if not quote or not (is_safe or quote.alone or is_first):
             alone = self._attempt(
                 attempt.rubric, attempt.begin, True, attempt.experiments, only=key
@@ -286,6 +295,12 @@ class Marker:
 
 def _better(first: Attempt, second: Attempt) -> Attempt:
     return second if second.share > first.share else first
+
+
+def _shortest_failure(attempt: Attempt) -> tuple[Quote | None, str]:
+    verdicts = [attempt.verdicts.get(check.key) for check in attempt.failed]
+    quotes = [(each.quote, each.key) for each in verdicts if each and each.quote]
+    return min(quotes, key=lambda each: len(each[0].call), default=(None, attempt.failed[0].key))
 
 
 def _error(attempt: Attempt) -> Error | None:

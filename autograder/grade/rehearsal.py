@@ -33,7 +33,9 @@ def collect(judges: Judges, reference: Program) -> list[Check]:
         reference.begin(Begin())
         reference.allow(limits)
         judges.allow(limits)
-        refusals = judges.run(RunChecks(reference.folder, None), reference, reports.append).notes
+        refusals = judges.run(
+            RunChecks(reference.folder, None), reference.call, reports.append
+        ).notes
     except Stopped as stopped:
         raise UsageError(f"the solutions {stoppage(stopped.cause, limits)}") from stopped
     if errors := reference.loaded.errors:
@@ -77,7 +79,12 @@ def rehearse(
     course: Course, checks: list[Check], sessions: Sessions, reference: Program
 ) -> list[Rubric]:
     rubrics = _rubrics(course, checks)
-    attempts = sessions.run_all(reference, rubrics, record=True)
+    attempts = {}
+    for rubric in (each for each in rubrics if all(check.pure for check in each.checks)):
+        if done := sessions.in_a_batch(reference, rubric, Begin()):
+            attempts[rubric.question.id] = done
+    rest = [each for each in rubrics if each.question.id not in attempts]
+    attempts |= sessions.run_all(reference, rest, record=True)
     reference.close()  # which settles the last question's times
     rehearsed = []
     for rubric in rubrics:
@@ -92,7 +99,10 @@ def rehearse(
             )
         limits = _stretched(course.limits, reference.times.get(rubric.question.id, (0, 0, 0)))
         operators = {key: each.operators for key, each in verdicts.items() if each.operators}
-        rehearsed.append(Rubric(rubric.question, kept, limits, operators))
+        calls = None
+        if attempt.replies is not None:
+            calls = {check.key: verdicts[check.key].requests or () for check in kept}
+        rehearsed.append(Rubric(rubric.question, kept, limits, operators, calls))
     return rehearsed
 
 
@@ -148,7 +158,7 @@ def run_plainly(sessions: Sessions, program: Program, rubrics: list[Rubric]) -> 
     folder = program.sandbox.new_folder(program.files)
     sessions.judges.allow(rubrics[0].limits)
     with suppress(StoppedIn, GraderError):
-        sessions.judges.run(RunChecks(folder, keys, direct=True), None, reports.append)
+        sessions.judges.run(RunChecks(folder, keys, direct=True), bytes, reports.append)
     shutil.rmtree(folder, ignore_errors=True)
     return {each.key: each for each in reports if isinstance(each, Verdict)}
 

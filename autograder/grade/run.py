@@ -46,7 +46,7 @@ def grade_all(
                     deferred[outcome].append(index)
             unsorted -= is_first
             if is_first and not unsorted:
-                for _, same in sorted(deferred.items(), reverse=True):
+                for _, same in sorted(deferred.items(), key=lambda each: -len(each[0])):
                     queue.extend((same[n : n + BATCH], False) for n in range(0, len(same), BATCH))
     return [results[index] for index in range(len(submissions))]
 

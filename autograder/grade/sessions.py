@@ -1,14 +1,21 @@
 """Runs some questions' checks on one worker, and gathers the verdicts by question."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
-from autograder.grade.judges import Diverged, Judges, StoppedIn
-from autograder.judge.orders import Check, Quote, Report, RunChecks, Started, Verdict
+from autograder.grade.judges import Judges, StoppedIn
+from autograder.judge.orders import Check, Name, Quote, Report, RunChecks, Started, Verdict
 from autograder.records.questions import Question
 from autograder.records.settings import Limits
 from autograder.sandbox.channel import Stopped
 from autograder.sandbox.program import Program, StandIn
 from autograder.sandbox.protocol import Begin
+
+MAX_REMEMBERED = 64 << 20  # bytes of replies, in one grader process
+UNPLACED = ("load", "student")  # the causes of a stop that comes before any call
+REMEMBERED_ALONE = 2000  # bytes that a verdict takes besides
 
 
 @dataclass
@@ -19,12 +26,17 @@ class Rubric:
     checks: list[Check]
     limits: Limits
     operators: dict[str, frozenset[str]] | None = None  # those that the reference's handles got
+    calls: dict[str, tuple[bytes, ...]] | None = None  # each check's, if all of them are pure
     keys: frozenset[str] = field(init=False)
-    pure: bool = field(init=False)
+    requests: list[bytes] = field(init=False)
 
     def __post_init__(self) -> None:
         self.keys = frozenset(check.key for check in self.checks)
-        self.pure = all(check.pure for check in self.checks)
+        self.requests = list(dict.fromkeys(chain.from_iterable((self.calls or {}).values())))
+
+    @property
+    def pure(self) -> bool:
+        return self.calls is not None
 
 
 @dataclass
@@ -39,6 +51,7 @@ class Attempt:
     stopped: StoppedIn | None = None
     notes: tuple[str, ...] = ()
     stood_in: list[str] = field(default_factory=list)
+    replies: dict[bytes, bytes] | None = None  # by request, if the calls went as one batch
 
     @property
     def passed(self) -> frozenset[str]:
@@ -58,38 +71,101 @@ class Attempt:
 class Sessions:
     def __init__(self, judges: Judges, last: dict[str, int]) -> None:
         self.judges, self.last = judges, last
+        self.remembered: dict[tuple[object, ...], Any] = {}
+        self.size = 0
+
+    def remember(self, key: tuple[object, ...], outcome: object) -> None:
+        """`key` holds all the replies that the outcome depends on."""
+        size = REMEMBERED_ALONE + sum(len(each) for each in key if isinstance(each, bytes))
+        if self.judges.reuse and self.size + size < MAX_REMEMBERED:
+            self.size += size
+            self.remembered[key] = outcome
 
     def run_all(self, program: Program, rubrics: list[Rubric], record: bool) -> dict[str, Attempt]:
-        """In one session and in the suite's order, as plain pytest would, but for pure ones.
+        """Ordinary tests run in one session and in the suite's order, as under plain pytest.
 
         After a question that is stopped, the rest go on in a new worker.
         """
         attempts: dict[str, Attempt] = {}
-        for group in [
-            [each for each in rubrics if not each.pure],
-            *([r] for r in rubrics if r.pure),
-        ]:
-            while waiting := [each for each in group if each.question.id not in attempts]:
-                attempts |= self.run(program, waiting, record=record)
-        return attempts
+        while waiting := [r for r in rubrics if not r.pure and r.question.id not in attempts]:
+            attempts |= self._with_handles(program, waiting, Begin(), None, "", record)
+        pure = {r.question.id: self.run(program, r, Begin()) for r in rubrics if r.pure}
+        return attempts | pure
 
     def run(
         self,
         program: Program,
-        rubrics: list[Rubric],
-        begin: Begin = Begin(),  # noqa: B008 (it is frozen)
+        rubric: Rubric,
+        begin: Begin,
         stand_in: StandIn | None = None,
         only: str = "",
-        record: bool = True,
-    ) -> dict[str, Attempt]:
-        """Leaves out the questions that a stop kept from finishing, but for the one at fault."""
-        try:
-            return self._run(program, rubrics, begin, stand_in, only, record)
-        except Diverged:
-            program.close()
-            return self._run(program, rubrics, begin, stand_in, only, record)
+        first: bytes | None = None,
+    ) -> Attempt:
+        """One question, or `only` one of its checks. In a batch, the `first` request goes first."""
+        if (
+            rubric.pure
+            and not only
+            and (done := self.in_a_batch(program, rubric, begin, stand_in, first))
+        ):
+            return done
+        return self._with_handles(program, [rubric], begin, stand_in, only, True)[
+            rubric.question.id
+        ]
 
-    def _run(
+    def in_a_batch(
+        self,
+        program: Program,
+        rubric: Rubric,
+        begin: Begin,
+        stand_in: StandIn | None = None,
+        first: bytes | None = None,
+    ) -> Attempt | None:
+        """None if the answers, or the checks, turn out to need handles."""
+        attempt, calls = Attempt(rubric, begin, program.experiments), rubric.calls or {}
+        requests = list(dict.fromkeys([first, *rubric.requests])) if first else rubric.requests
+        try:
+            program.begin(begin, stand_in, batch=True)
+            self._allow(program, rubric, announce=False)
+            attempt.replies = replies = dict(
+                zip(requests, program.call_all(requests), strict=False)
+            )
+            if len(replies) < len(requests):
+                return None
+            keys = {key: (key, *map(replies.__getitem__, each)) for key, each in calls.items()}
+            known = {key: self.remembered.get(each) for key, each in keys.items()}
+            if missed := frozenset(key for key in rubric.keys if not known.get(key)):
+                reports: list[Report] = []
+                order = RunChecks(
+                    program.folder, missed, self.last, rubric.operators, True, replies
+                )
+                self.judges.run(
+                    order, lambda each: b"".join(program.call_all([each])), reports.append
+                )
+                for verdict in (each for each in reports if isinstance(each, Verdict)):
+                    if verdict.requests is None:
+                        return None
+                    known[verdict.key] = verdict
+                    if verdict.key in keys and set(verdict.requests) <= set(calls[verdict.key]):
+                        self.remember(keys[verdict.key], verdict)
+            program.check_scratch()
+            attempt.verdicts = {key: verdict for key, verdict in known.items() if verdict}
+        except Stopped as stopped:
+            quote = getattr(stopped, "quote", None)
+            if attempt.replies is None and program.folder and stopped.cause not in UNPLACED:
+                quote = self._name(calls, requests[program.last_call() :][:1])
+            attempt.stopped = StoppedIn(stopped.cause, quote)
+            program.close()
+        return attempt
+
+    def _name(self, calls: dict[str, tuple[bytes, ...]], requests: list[bytes]) -> Quote | None:
+        for key, made in calls.items():
+            if requests and requests[0] in made:
+                with suppress(Stopped):
+                    named = self.judges.run(Name(key, made.index(requests[0])), bytes).result
+                    return named if isinstance(named, Quote) else None
+        return None
+
+    def _with_handles(
         self,
         program: Program,
         rubrics: list[Rubric],
@@ -98,6 +174,7 @@ class Sessions:
         only: str,
         record: bool,
     ) -> dict[str, Attempt]:
+        """Leaves out the questions that a stop kept from finishing, but for the one at fault."""
         attempts = [Attempt(each, begin, program.experiments) for each in rubrics]
         by_key = {key: each for each in attempts for key in each.rubric.keys}
         current: Attempt | None = None
@@ -111,29 +188,25 @@ class Sessions:
             elif type(report) is Started and by_key[report.key] is not current:
                 if current:
                     program.check_scratch()
-                if current or by_key[report.key] is not attempts[0]:
-                    self._allow(program, by_key[report.key].rubric, announce=True)
                 current = by_key[report.key]
+                self._allow(program, current.rubric, announce=True)
 
-        pure, keys = rubrics[0].pure, frozenset([only] if only else by_key)
         operators = None
         if rubrics[0].operators is not None:
             operators = {k: used for each in rubrics for k, used in (each.operators or {}).items()}
         try:
             program.begin(begin, stand_in)
             self._allow(program, rubrics[0], announce=False)
-            order = RunChecks(program.folder, keys, self.last, operators, record or pure, pure)
-            finished = self.judges.run(order, program, on_report, keys if pure else None)
+            keys = frozenset([only] if only else by_key)
+            order = RunChecks(program.folder, keys, self.last, operators, record)
+            attempts[0].notes = self.judges.run(order, program.call, on_report).notes
             program.check_scratch()
         except Stopped as stopped:
-            quote: Quote | None = getattr(stopped, "quote", None)
             # What stops before any test has begun would stop them all.
             for each in [current] if current else attempts:
-                each.stopped = StoppedIn(stopped.cause, quote)
+                each.stopped = StoppedIn(stopped.cause, getattr(stopped, "quote", None))
             program.close()
             attempts = [a for a in attempts if a.stopped or len(a.verdicts) == len(a.rubric.keys)]
-        else:
-            attempts[0].notes = finished.notes
         return {each.rubric.question.id: each for each in attempts}
 
     def _allow(self, program: Program, rubric: Rubric, announce: bool) -> None:

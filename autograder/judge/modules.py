@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from autograder.boundary.mirrors import READABLE, SPECIAL
+from autograder.boundary.mirrors import READABLE, SPECIAL, CannotCross
 from autograder.records.reference import PREFIX, reference_module
 from autograder.records.settings import Course
 
@@ -43,7 +43,7 @@ class Placeholder:
 class Missing:
     """A name that the student's module lacks. It fails only the tests that use it."""
 
-    def __init__(self, error: Exception) -> None:
+    def __init__(self, error: BaseException) -> None:
         self._error = error
 
     def _used(self, *_: object, **__: object) -> NoReturn:
@@ -193,10 +193,16 @@ class StudentModules:
             self.needs_student |= any(each() is not None for each in self.placeholders)
         self.placeholders.clear()
 
+    def in_reference(self, module: str, name: str) -> object:
+        return getattr(reference_module(self.assignment.solutions, module), name, None)
+
     def connect(self, side: "RecordingSide", folder: str, bind: bool) -> None:
         self.side, self.folder, self.notes, self.replaced = side, folder, [], {}
         for namespace, key, module, name in self.bindings if bind else ():
-            namespace[key] = self._found(sys.modules[module], name)
+            try:
+                namespace[key] = self._found(sys.modules[module], name)
+            except CannotCross as error:  # so these checks are not pure, and will be run again
+                namespace[key] = Missing(error)
 
     def import_directly(self, folder: str) -> None:
         """As plain pytest would: only for code that the staff wrote."""

@@ -47,6 +47,7 @@ class Quote(NamedTuple):
     outcome: list[str]
     error: Error | None = None
     alone: bytes | None = None  # the step, if it can be repeated with nothing before it
+    request: bytes | None = None  # in a pure check
     is_first: bool = False  # the student's code had been asked nothing else
     says_nothing: bool = False  # the answer has no room for a hidden input
 
@@ -57,7 +58,7 @@ class RunChecks(NamedTuple):
     last: dict[str, int] = {}  # noqa: RUF012 (each function's last number, on the reference)
     operators: dict[str, frozenset[str]] | None = None  # by key; None for the reference itself
     record: bool = False
-    pure: bool = False
+    replies: dict[bytes, bytes] | None = None  # for pure checks: those known already, by request
     direct: bool = False  # import the folder's code here, as plain pytest would
 
 
@@ -67,10 +68,18 @@ class Survey(NamedTuple):
     question: str
     keys: tuple[str, ...]
     failed: tuple[str, ...]
+    replies: dict[bytes, bytes] | None = None
 
 
 class Repeat(NamedTuple):
     quote: Quote
+
+
+class Name(NamedTuple):
+    """Asks for the words for one of the reference's calls."""
+
+    key: str
+    step: int
 
 
 class Collected(NamedTuple):
@@ -91,6 +100,7 @@ class Verdict(NamedTuple):
     quote: Quote | None = None
     refusals: tuple[str, ...] = ()
     operators: frozenset[str] = frozenset()
+    requests: tuple[bytes, ...] | None = None  # a pure check's, unless it has needed handles
     detail: str = ""  # for the staff, when it is the reference that fails
 
 
@@ -105,5 +115,5 @@ class Finished(NamedTuple):
     reusable: bool = False  # nothing in the judge has changed, so it may serve again
 
 
-Order = RunChecks | Survey | Repeat
+Order = RunChecks | Survey | Repeat | Name
 Report = Collected | Started | Verdict | Finished

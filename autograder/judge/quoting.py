@@ -42,7 +42,7 @@ class Script:
             return _Driver(path[2], loaded(*path[1:]))
         if path[0] == "other":
             self.mentioned.add(path)
-        return Named(path[1])
+        return (_Module if path[0] == "module" else Named)(path[1])
 
     def call(self, step: Step) -> str:
         self.mentioned, self.is_driver = set(), False
@@ -58,7 +58,7 @@ class Script:
         action, owner = step.action, show(target)
         if action in ("method", "getattr", "setattr", "delattr", "special"):
             name, *given = given
-            path = f"{owner}.{name}"
+            path = name if isinstance(target, _Module) and action == "method" else f"{owner}.{name}"
         shown = [*map(typed, given), *(f"{key}={typed(value)}" for key, value in named.items())]
         listed = ", ".join(shown)
         if action == "special":
@@ -98,6 +98,10 @@ class Script:
         return "\n".join(reversed(lines))
 
 
+class _Module(Named):
+    pass
+
+
 class _Driver(Named):
     function: Any
 
@@ -126,8 +130,13 @@ def _kinds(value: Any) -> object:
     return type(value) if isinstance(value, list | tuple | set | dict | str) else None
 
 
-def quote(steps: list[Step], right: list[Step], message: str, is_own: bool, raised: bool) -> Quote:
-    """`message` is the failure's. `is_own` says that the test's author wrote it for the student."""
+def quote(
+    steps: list[Step], right: list[Step], message: str, is_own: bool, raised: bool
+) -> tuple[int, Quote]:
+    """The step at fault, and its words.
+
+    `message` is the failure's. `is_own` says that the test's author wrote it for the student.
+    """
     script = Script(steps)
     expected = dict(zip(Script(right).numbered(), right, strict=True))
     pairs = [
@@ -146,14 +155,14 @@ def quote(steps: list[Step], right: list[Step], message: str, is_own: bool, rais
     script.call(step)
     alone = None if script.mentioned or not step.arguments else pickle.dumps(step)
     if is_own and message:
-        return Quote(text, [message[: 2 * MAX_SHOWN]], alone=alone)
+        return index, Quote(text, [message[: 2 * MAX_SHOWN]], alone=alone)
     if other and (len(step.arguments) > MAX_ON_PAPER or (blamed is None and message)):
         other = None
     lines = outcome(step, other, script.is_driver)
     if blamed is None and message:
         lines.append(f"and then the test failed: {message[: 2 * MAX_SHOWN]}")
     says_nothing = not step.error and _answer(step)[0] is None and len(step.answer) < 40
-    return Quote(text, lines, step.error, alone, says_nothing=says_nothing)
+    return index, Quote(text, lines, step.error, alone, says_nothing=says_nothing)
 
 
 def outcome(step: Step, right: Step | None, is_driver: bool) -> list[str]:

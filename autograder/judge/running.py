@@ -16,6 +16,7 @@ from autograder.boundary.trusted_side import WAY_OUT
 from autograder.judge.collecting import Collection
 from autograder.judge.guards import measures_this_process
 from autograder.judge.orders import Quote, Report, RunChecks, Started, Verdict
+from autograder.judge.pure import PureSide
 from autograder.judge.quoting import quote
 from autograder.judge.replaying import reference_steps, steps_file
 from autograder.judge.steps import RecordingSide
@@ -46,7 +47,7 @@ class Runner:
         return report
 
     def run(self, order: RunChecks, side: RecordingSide | None) -> None:
-        if not order.pure:
+        if order.replies is None:
             shared = Path(order.folder, "tmp")
             shared.mkdir(exist_ok=True)
             tempfile.tempdir = str(shared)
@@ -88,6 +89,11 @@ class Runner:
             error=None if passed else side.last_error,
             refusals=tuple(side.refusals),
         )
+        if isinstance(side, PureSide):
+            side.restore()
+            if not (side.is_pure and side.complete):
+                return verdict
+            verdict = verdict._replace(requests=tuple(side.requests))
         if order.operators is None:
             return self._of_reference(verdict, item, side, error)
         if passed or not order.record:
@@ -132,9 +138,11 @@ class Runner:
             return Quote("The test", [f"failed before it called your code: {message[:400]}"])
         right = reference_steps(self.notes, key)[0]
         try:
-            found = quote(side.steps, right, message, is_own and not raised, raised)
+            index, found = quote(side.steps, right, message, is_own and not raised, raised)
         except Exception:  # a value that cannot be shown must not keep the student from a mark
             return Quote("The test", [f"failed: {message[:400]}"])
+        if isinstance(side, PureSide):
+            found = found._replace(request=side.requests[index])
         return found._replace(
             is_first=side.calls == 1, alone=found.alone if side.complete else None
         )

@@ -1,6 +1,5 @@
 """Where judges come from: a fresh interpreter that collects the suite once, and then forks."""
 
-import gc
 import inspect
 import os
 import pickle
@@ -23,13 +22,16 @@ from autograder.judge.modules import StudentModules
 from autograder.judge.orders import (
     Collected,
     Finished,
+    Name,
     Order,
     Quote,
     Repeat,
     Report,
     RunChecks,
     Setup,
+    Survey,
 )
+from autograder.judge.pure import PureSide
 from autograder.judge.quoting import Script
 from autograder.judge.running import Runner
 from autograder.judge.steps import RecordingSide, Step
@@ -125,14 +127,18 @@ class Judge:
         if isinstance(order, RunChecks) and order.direct:
             modules.import_directly(folder)
             return
+        replies = order.replies if isinstance(order, RunChecks | Survey) else None
         record = order.record if isinstance(order, RunChecks) else isinstance(order, Repeat)
         side = RecordingSide(self._exchange, modules.is_suite, record=record)
+        if replies is not None:
+            side = PureSide(replies, self._exchange, modules.is_suite, modules.in_reference)
+            side.record = is_run
         beside.run_in_sandbox[:] = [side.run_sandboxed]
         self.side = side
         if isinstance(order, RunChecks) and order.operators is None:
             self.patches = self.patches or PatchGuard(modules)
             side.before_call = self.patches.check
-        if isinstance(order, RunChecks) and not self.files and (self.patches or not order.pure):
+        if isinstance(order, RunChecks) and not self.files and (self.patches or replies is None):
             self.files = FileGuard(modules, None if self.patches else self._files_opened())
         modules.connect(side, folder, bind=is_run)
 
@@ -151,6 +157,9 @@ class Judge:
         assert side
         # An answer that defeats the search for a hint must not keep the student from a mark.
         with warnings.catch_warnings(action="ignore"), suppress(Exception, CannotCross):
+            if isinstance(order, Name):
+                step = replaying.reference_steps(self.setup.notes, order.key)[0][order.step]
+                return Finished(Quote(Script([]).call(step), []), reusable=True)
             if isinstance(order, Repeat):
                 return Finished(replaying.repeat(side, order.quote), reusable=True)
             if order.question not in self.surveyors:
@@ -168,15 +177,11 @@ class Judge:
         notes = list(collection.problems)
         if collection.items:
             self.runner = self.runner or Runner(collection, self.setup.notes, self.report)
-            # A collection at another moment would change when handles are let go of.
-            gc.disable() if order.pure else gc.enable()
             self.runner.run(order, side)
-            gc.enable()
         if self.files and self.patches:
             with open(f"{self.setup.notes}/opened", "a", encoding="utf-8") as file:
                 file.writelines(f"{path}\n" for path in self.files.opened)
-        untouched = bool(side and order.pure and not side.changed_anything)
-        return Finished(notes=(*notes, *modules.notes), reusable=untouched)
+        return Finished(notes=(*notes, *modules.notes), reusable=order.replies is not None)
 
     def _exchange(self, request: bytes) -> bytes:
         self.wire.send(CALL, request)

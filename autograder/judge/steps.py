@@ -35,7 +35,6 @@ class RecordingSide(TrustedSide):
         self.record = record
         self.paths: dict[int, Path] = {}  # by the handle's number
         self.calls = 0  # in the whole session
-        self.changed_anything = False
         self.pending = NOTHING  # the call that is being made
         self.before_call: Callable[[], None] | None = None
         self.start("")
@@ -59,7 +58,6 @@ class RecordingSide(TrustedSide):
         outcome = super().perform(action, arguments, keywords)
         self.pending = NOTHING
         value, result = outcome.value, None
-        self.changed_anything |= bool(outcome.changed)
         self.last_error = _error(outcome.report) if outcome.raised else None
         self.last_raised = value if outcome.raised else None
         if is_handle(value) and not outcome.raised:

@@ -7,14 +7,17 @@ from typing import NamedTuple
 # What a fork server may import, so that each student need not. The list is fixed because a fork
 # server is not confined: it must never import a name that a student chose.
 STANDARD = ["fractions", "statistics", "csv", "dataclasses", "heapq", "encodings.utf_8_sig"]
+SCIPY = ["scipy", "scipy.special", "scipy.linalg", "scipy.sparse"]
+SKLEARN = "metrics datasets linear_model tree model_selection preprocessing"
+EVERYTHING = ["pandas", *SCIPY, "scipy.stats", "scipy.optimize"]
+EVERYTHING += [f"sklearn.{name}" for name in SKLEARN.split()]
+# Each name brings a whole set, so that a class needs few different fork servers.
 PRELOADED = {
-    "numpy": ["numpy.random", "numpy.ma", "numpy.typing"],
-    "pandas": [],
-    "scipy": ["scipy.special", "scipy.stats", "scipy.linalg", "scipy.sparse", "scipy.optimize"],
-    "sklearn": [
-        *("sklearn.metrics", "sklearn.datasets", "sklearn.linear_model", "sklearn.tree"),
-        *("sklearn.model_selection", "sklearn.preprocessing"),
-    ],
+    "numpy": ["numpy", "numpy.random", "numpy.ma", "numpy.typing"],
+    "pandas": ["pandas"],
+    "scipy": SCIPY,
+    "scipy.stats": EVERYTHING,
+    "sklearn": EVERYTHING,
     "matplotlib": ["matplotlib.pyplot"],
 }
 
@@ -41,14 +44,12 @@ def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
             waiting += [name.split(".")[0] for name in found]
             imported.update(found)
     packages = {name.split(".")[0] for name in imported}
-    named = {f"{name}." for name in imported}
-    preloaded = [
-        name
-        for package, inner in PRELOADED.items()
-        if package in packages - own
-        for name in (package, *inner)
-        if package == "numpy" or any(each.startswith(f"{name}.") for each in named)
-    ]
+    brought = [each for name, each in PRELOADED.items() if name in (imported | packages) - own]
+    if brought:
+        brought.insert(0, PRELOADED["numpy"])
+    if EVERYTHING in brought:
+        brought.insert(1, EVERYTHING)  # the same order, whatever else is named
+    preloaded = list(dict.fromkeys(name for each in brought for name in each))
     foreign = packages - own - sys.stdlib_module_names - PRELOADED.keys()
     others = sorted(name for name in imported if name.split(".")[0] in foreign)
     return Libraries(preloaded, others, sorted((packages & own) - set(modules)))

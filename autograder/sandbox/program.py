@@ -10,14 +10,14 @@ import msgspec
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from autograder.boundary.wire import CALL, CONTROL, MAX_MESSAGE, MB, STAND_IN
+from autograder.boundary.wire import BATCH, CALL, CONTROL, MAX_MESSAGE, MB, STAND_IN
 from autograder.records.errors import GraderError
 from autograder.records.settings import Limits
 from autograder.sandbox import protocol
 from autograder.sandbox.channel import Channel, Stopped
 from autograder.sandbox.host import Sandbox
 from autograder.sandbox.libraries import libraries
-from autograder.sandbox.protocol import Begin, Done, Exceeded, Progress
+from autograder.sandbox.protocol import Begin, CallCounter, Done, Exceeded, Progress
 from autograder.sandbox.watchdog import Watch
 
 LOAD_ATTEMPTS = 12
@@ -25,6 +25,7 @@ STARTING = Limits(call_seconds=60, question_seconds=60, wall_seconds=60, memory_
 NEXT_QUESTION = msgpack.encode(protocol.NextQuestion())
 
 decode_reply = msgpack.Decoder(protocol.Reply).decode
+decode_batch = msgpack.Decoder(list[bytes]).decode
 StandIn = Callable[[bytes], bytes]
 
 
@@ -47,13 +48,30 @@ class Program:
         self.loaded = Done()
         self.progress = Progress()
         self.stand_in: StandIn | None = None
+        self.batching: Begin | None = None
         self.question = ""
         self.seconds = 0.0  # of processor time and sleep, over all its workers
         self.times: dict[str, tuple[float, ...]] = {}  # by question: longest call, all, and asleep
 
-    def begin(self, session: Begin, stand_in: StandIn | None = None) -> None:
-        self.stand_in = stand_in
-        self.open().send(CONTROL, msgpack.encode(session))
+    def begin(self, session: Begin, stand_in: StandIn | None = None, batch: bool = False) -> None:
+        """Batches leave nothing behind them, so one after another they need no new session."""
+        channel, self.stand_in = self.open(), stand_in
+        if not (batch and self.batching == session):
+            channel.send(CONTROL, msgpack.encode(session))
+        self.batching = session if batch else None
+
+    def call_all(self, requests: list[bytes]) -> list[bytes]:
+        """A reply to each, or none at all if the answers need handles."""
+        assert self.channel
+        try:
+            replies = decode_batch(self.call(msgpack.encode(requests), BATCH))
+        except msgspec.MsgspecError:
+            self.channel.stop("garbled")
+        return replies if len(replies) == len(requests) and all(replies) else []
+
+    def last_call(self) -> int:
+        """After a batch was stopped, the place in it of the call that was being made."""
+        return CallCounter.read(self.folder)[1]
 
     def open(self) -> Channel:
         self._settle_times()
@@ -156,7 +174,7 @@ class Program:
         self.close()
         limits, sandbox = self.limits, self.sandbox
         self.folder = sandbox.new_folder(self.files)
-        self.names = os.listdir(self.folder)
+        self.names, self.batching = os.listdir(self.folder), Begin()
         start = protocol.Start(self.folder, limits.memory_mb, limits.output_mb, limits.scratch_mb)
         try:
             process = sandbox.start(self.libraries.preloaded)
@@ -177,6 +195,8 @@ class Program:
                 channel.close()
         finally:
             if self.folder:
+                with suppress(OSError):
+                    os.unlink(self.folder + CallCounter.SUFFIX)
                 with suppress(RecursionError):
                     shutil.rmtree(self.folder, ignore_errors=True)
                 self.folder = ""

@@ -1,5 +1,6 @@
 """What the grader and a worker say to each other, apart from the calls that the grader relays."""
 
+import mmap
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -71,6 +72,34 @@ class Exceeded(Message, frozen=True):
 
 Request = Start | Import | Load | Begin | NextQuestion
 Reply = Done | Progress | Exceeded
+
+
+class CallCounter:
+    """A page that the worker writes as it goes, since a message for each call would cost too much.
+
+    The student can write here too, so it only restarts the clock for one call, and names that call.
+    """
+
+    SUFFIX = ".calls"
+
+    def __init__(self, folder: str) -> None:
+        with open(folder + self.SUFFIX, "w+b", buffering=0) as file:
+            file.write(bytes(16))
+            self.words = memoryview(mmap.mmap(file.fileno(), 16)).cast("Q")
+
+    def tick(self) -> None:
+        self.words[0] += 1
+
+    def begin_call(self, index: int) -> None:
+        self.words[0] += 1
+        self.words[1] = index
+
+    @classmethod
+    def read(cls, folder: str) -> list[int]:
+        """How often the clock has been restarted, and the place of the call in its batch."""
+        with suppress(OSError, TypeError), open(folder + cls.SUFFIX, "rb") as file:
+            return memoryview(file.read(16).ljust(16, b"\0")).cast("Q").tolist()
+        return [0, 0]
 
 
 def folder_size(folder: str) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 from autograder.boundary.wire import MB
 from autograder.records.settings import Limits
-from autograder.sandbox.protocol import folder_size
+from autograder.sandbox.protocol import CallCounter, folder_size
 
 TICK = 0.02
 MAX_THREADS = 32
@@ -22,7 +22,7 @@ class Watch:
         self.new_call = True
         self.asleep = self.bookkeeping = self.began = self.call_began = self.cpu = 0.0
         self.longest_call = 0.0
-        self.memory = self.written = 0
+        self.memory = self.written = self.ticks = 0
 
     @property
     def seconds(self) -> float:
@@ -45,8 +45,9 @@ class Watch:
         if not self.process:
             self.process, self.memory, self.written = process, memory, _written(process)
             self.began = self.cpu = cpu
-        if self.new_call:
-            self.new_call, self.call_began = False, cpu
+        ticks = CallCounter.read(self.folder)[0] if self.folder else 0
+        if self.new_call or ticks != self.ticks:
+            self.new_call, self.ticks, self.call_began = False, ticks, cpu
         # Waiting for a core or a disk is the machine's doing. Only Linux can tell that apart.
         idle = status == "sleeping" or sys.platform != "linux"
         if waited and idle and cpu == self.cpu:

@@ -15,14 +15,15 @@ from typing import Any, NoReturn
 from msgspec import msgpack
 
 from autograder.boundary.student_side import StudentSide
-from autograder.boundary.wire import CALL, CONTROL, MAX_MESSAGE, MB, STAND_IN, Wire
+from autograder.boundary.wire import BATCH, CALL, CONTROL, MAX_MESSAGE, MB, STAND_IN, Wire
 from autograder.sandbox import protocol
 from autograder.sandbox.inside import stand_in
 from autograder.sandbox.inside.forks import import_libraries
 from autograder.sandbox.inside.loader import Loader, own_modules
-from autograder.sandbox.protocol import Done, Exceeded, Progress
+from autograder.sandbox.protocol import CallCounter, Done, Exceeded, Progress
 
 MAX_WARNINGS = 100  # for one call
+MAX_BATCH = 4 * MB
 
 decode_request = msgpack.Decoder(protocol.Request).decode
 decode_start = msgpack.Decoder(protocol.Start).decode
@@ -31,7 +32,7 @@ running: list["Worker"] = []
 
 def next_call() -> None:
     """What `autograder.testing.next_call` is inside a sandboxed function."""
-    running[0].tell(Progress())
+    running[0].progress.tick()
 
 
 class Output(io.RawIOBase):
@@ -77,6 +78,7 @@ class Worker:
         self.start = decode_start(self.wire.receive()[1])
         self.folder = os.path.join(self.start.folder, "")
         self.side = TimedSide(self.exchange, self.report)
+        self.progress = CallCounter(self.start.folder)
         self.installed = ExitStack()
         self.room = self.start.output_mb * MB
         self.printed: list[tuple[int, str]] = []
@@ -91,6 +93,8 @@ class Worker:
                 kind, body = self.wire.receive()
                 if kind == CALL:
                     self.send(CALL, self.side.answer(body))
+                elif kind == BATCH:
+                    self.send(BATCH, msgpack.encode(self.answer_all(msgpack.decode(body))))
                 elif kind == STAND_IN:
                     self.send(STAND_IN, stand_in.answer(body, own_modules(self.folder)))
                 else:
@@ -102,6 +106,19 @@ class Worker:
             self.give_up(Exceeded("value"))
         finally:
             os._exit(0)
+
+    def answer_all(self, requests: list[bytes]) -> list[bytes]:
+        """Gives nothing if one of the answers is not plain data, or they are too large together."""
+        self.room = self.start.output_mb * MB
+        replies, size = [], 0
+        for index, request in enumerate(requests):
+            self.progress.begin_call(index)
+            side = StudentSide(self.exchange, self.report)
+            replies.append(side.answer(request))
+            size += len(replies[-1])
+            if side.has_lent or size > MAX_BATCH:
+                return []
+        return replies
 
     def _settle_in(self) -> None:
         os.chdir(self.folder)
