@@ -47,7 +47,7 @@ def _plain(value: Any, depth: int, room: list[int]) -> Any:
         return value
     if room[0] <= 0:
         return TOO_LARGE
-    items = value if type(value) in (list, tuple) else list(islice(value, MAX_ITEMS))
+    items: Any = value if type(value) in (list, tuple) else list(islice(value, MAX_ITEMS))
     room[0] -= 1 + len(items) // 100
     if isinstance(value, Mapping):
         return {key: _plain(value[key], depth - 1, room) for key in items}
