@@ -5,14 +5,20 @@ import re
 import pytest
 
 from autograder.records.assignment import PACKAGE
-from tests.marks import BUNDLED
 
+# Listed here, since a question that the staff add may have an ordinary word for its name.
+NAMES = {
+    *("perceptron", "decision_tree", "boosting", "pac", "short_answers", "mistake_bound"),
+    *("entropy", "boolean_entropy", "remainder", "information_gain", "best_attribute"),
+    *("weighted_error", "hypothesis_weight", "reweight", "weighted_vote", "epsilon"),
+    *("hypothesis_space_size", "consistent_hypotheses", "approximately_correct"),
+    "probability_approximately_correct",
+}
 FOLDERS = sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py"))
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_the_engine_names_no_part_and_no_stub(folder):
-    names = {*BUNDLED.parts, *(question.function for question in BUNDLED.questions)}
     paths = (PACKAGE / folder).rglob("*.py")
     source = "\n".join(path.read_text(encoding="utf-8") for path in paths)
-    assert set(re.findall(r"\w+", source.lower())) & names == set()
+    assert set(re.findall(r"\w+", source.lower())) & NAMES == set()

@@ -142,11 +142,14 @@ def test_the_pac_counts_are_exact_even_from_numpy_integers():
 @pytest.mark.parametrize("part", Course().parts)
 def test_the_docstrings_examples(part):
     results = doctest.testmod(reference(BUNDLED, part))
-    assert results.attempted and not results.failed
+    assert not results.failed
+    assert results.attempted or not any(q.id in EXAMPLES for q in BUNDLED.parts[part].questions)
 
 
 @pytest.mark.parametrize(
-    "question", [q for q in Course().questions if q.function == q.id], ids=lambda q: q.id
+    "question",
+    [q for q in Course().questions if q.function == q.id and q.id in EXAMPLES],
+    ids=lambda q: q.id,
 )
 def test_a_stand_in_takes_lists_and_changes_no_argument(question):
     function = getattr(reference(BUNDLED, question.part), question.id)

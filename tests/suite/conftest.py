@@ -17,6 +17,7 @@ from autograder.records.settings import Course
 from tests.marks import BUNDLED
 
 QUESTIONS = {question.id: question for question in BUNDLED.questions}
+TABLE_FIXTURES = {"student", "reference", "course", "cases"}
 
 
 @cache
@@ -40,6 +41,25 @@ def checks_of(question_id):
             tables = [mark.args[1] for mark in marks if mark.name == "parametrize"]
             found += [(test, cases) for cases in (tables[0] if tables else [None])]
     return found
+
+
+def is_tabled(question_id):
+    """Whether its tests are tables of calls on `student`, which is all that `Suite` can run."""
+    path = BUNDLED.grading / f"test_{QUESTIONS[question_id].part}.py"
+    tests = [test for test, _ in checks_of(question_id)] if path.exists() else []
+    needs = [set(inspect.signature(test).parameters) for test in tests]
+    return bool(needs) and all({"student"} <= each <= TABLE_FIXTURES for each in needs)
+
+
+def pytest_collection_modifyitems(items):
+    """A question with ordinary tests is left to `autograder release`, which runs real pytest."""
+
+    def is_left_out(item):
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        question = params.get("question_id") or getattr(params.get("question"), "id", None)
+        return "suite" in item.fixturenames and question and not is_tabled(question)
+
+    items[:] = [item for item in items if not is_left_out(item)]
 
 
 @cache

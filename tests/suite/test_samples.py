@@ -23,7 +23,8 @@ def test_a_mixed_class_is_seeded_distinct_and_free_of_markers():
     assert students == dict(samples.mixed_class(60, seed=3)) != dict(samples.mixed_class(60, 4))
     texts = {"".join(modules.values()) for modules in students.values()}
     assert len(texts) == 60
-    assert sum(bool(samples.LIBRARY.search(text)) for text in texts) == 6
+    given = len(samples.LIBRARY.findall("".join(samples.modules().values())))
+    assert sum(len(samples.LIBRARY.findall(text)) > given for text in texts) == 6
     for text in texts:
         assert "SOLUTION" not in text
         ast.parse(text)
