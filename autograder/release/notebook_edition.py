@@ -65,6 +65,12 @@ def write_course(
             f"\n{CONFIG}"
         )
     name = course.homework or "assignment"  # of the nbgrader assignment, and of its one notebook
+    known = {name, *(each.name for each in course.homeworks)}
+    if others := sorted({each.parent.name for each in folder.glob(f"source/*/{TOOLS}")} - known):
+        raise UsageError(
+            f"{folder} also holds {others[0]}, which is no homework of this {SETTINGS} and so "
+            "could no longer be graded. Name another folder"
+        )
     in_cells = {*solutions.modules, *(f"{part}.md" for part in solutions.written)}
     given = {
         path: data

@@ -6,10 +6,11 @@ import shutil
 import pytest
 from nbgrader.api import Gradebook
 
+from autograder.records.errors import UsageError
 from autograder.records.settings import read_course
 from autograder.release.answers import read_solutions
 from autograder.release.build import build
-from autograder.release.notebook_edition import Notebook
+from autograder.release.notebook_edition import Notebook, write_course
 from tests.helpers import contents
 from tests.release.notebooks import cell_of, nbgrader
 from tests.release.varied import write_varied
@@ -95,3 +96,10 @@ def test_a_later_homework_has_cells_for_the_part_that_it_needs(tmp_path):
     assert "%%module scaling.py" in text
     assert 'mark("predict", "b")' in text
     assert 'mark("scaling_fit"' not in text
+
+
+def test_another_assignment_cannot_take_over_a_courses_settings(course, small, solutions):
+    before, settings = (course / "course.toml").read_bytes(), small / "course.toml"
+    with pytest.raises(UsageError, match="also holds hw1"):
+        write_course({}, solutions, read_course(settings), settings, course)
+    assert (course / "course.toml").read_bytes() == before
