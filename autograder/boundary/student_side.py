@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial, reduce
 from importlib import import_module, reload
+from types import ModuleType
 from typing import Any
 
 from autograder.boundary.errors import build_error, error_parts
@@ -196,7 +197,7 @@ class StudentSide(Shared):
 
     def decode_other(self, tag: str, *parts: Any) -> Any:
         if tag == "@module":
-            return import_module(parts[0])
+            return _module(parts[0])
         number, *rest = parts
         if tag == "@function":
             register = partial(self.remember, number=number)
@@ -220,6 +221,21 @@ class StudentSide(Shared):
             value = (CallbackIterator if tag == "@iterator" else Callback)(self._call_back, *rest)
         self.remember(value, number)
         return value
+
+
+def _module(name: str) -> ModuleType:
+    """One that cannot be imported fails the calls on it, and no others."""
+    try:
+        return import_module(name)
+    except Exception as error:
+        failure = error
+
+    def fail(_: str) -> None:
+        raise failure
+
+    missing = ModuleType(name)
+    vars(missing)["__getattr__"] = fail
+    return missing
 
 
 class _Input(io.TextIOBase):

@@ -72,6 +72,8 @@ class Grader:
         if modules is None:
             tops = {path.split("/")[0].removesuffix(".py") for path in files if path[-3:] == ".py"}
             modules = [name for name in self.course.modules if name in tops]
+        inner = (path[:-3] for path in self.solutions if path.endswith(".py") and path in files)
+        modules = [*modules, *(p.replace("/", ".") for p in inner if "/" in p and "/__" not in p)]
         if missing := self.given.keys() - files.keys():
             used = libraries(self.given | files, modules).helpers
             files = {name: self.given[name] for name in missing if name[:-3] in used} | files

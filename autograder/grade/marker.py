@@ -9,16 +9,18 @@ from dataclasses import replace
 from hashlib import sha256
 
 from autograder.grade import messages
-from autograder.grade.second_chances import forgotten_import, may_hold_experiments
+from autograder.grade.charges import Charges
+from autograder.grade.examiner import Examiner, shortest_failure
+from autograder.grade.second_chances import forgotten_import
 from autograder.grade.sessions import Attempt, Rubric, Sessions
 from autograder.grade.sources import Sources
 from autograder.grade.stand_ins import StandIns
 from autograder.hints.diagnose import Diagnosis
-from autograder.judge.orders import Error, Findings, Order, Quote, Repeat, Survey
+from autograder.judge.orders import Error, Findings
 from autograder.records.results import QuestionResult
 from autograder.records.settings import Course
 from autograder.sandbox.channel import Stopped
-from autograder.sandbox.program import Program, StandIn
+from autograder.sandbox.program import Program
 from autograder.sandbox.protocol import Begin
 
 ACCUMULATING = ("memory", "scratch", "threads")  # limits that an earlier question may have used up
@@ -29,17 +31,12 @@ class Marker:
         self, course: Course, program: Program, sessions: Sessions, stand_ins: StandIns
     ) -> None:
         self.course, self.program = course, program
-        self.sessions, self.stand_ins = sessions, stand_ins
-        self.sources = Sources(course, program.files)
-        self.broken: list[Rubric] = []  # whose functions have lost marks
+        self.sessions, self.sources = sessions, Sources(course, program.files)
+        self.examiner = Examiner(program, self.sources, sessions, stand_ins)
         self.unmarked: list[Rubric] = []  # of other parts, such as an earlier homework's
-        self.charged: dict[str, str] = {}  # each habit and forgotten import, and where it was
+        self.charges = Charges(self.sources)
         self.notes: list[str] = []
-        self.flags: list[str] = []
-        self.has_experiments: bool | None = None
-        self.left_out: list[str] = []
-        # The reply to a request that was the first in its worker.
-        self.alone: dict[tuple[bytes | None, Begin, bool], bytes] = {}
+        self.flags = self.charges.flags
 
     def mark(self, rubrics: list[Rubric], parts: list[str]) -> dict[str, QuestionResult]:
         program, declared = self.program, self.course.assignment.declared
@@ -81,7 +78,7 @@ class Marker:
         else:
             result = self._result(attempt, findings)
         if attempt.failed and question.function:
-            self.broken.append(attempt.rubric)
+            self.examiner.broken.append(attempt.rubric)
         return result
 
     def _best(self, attempt: Attempt) -> tuple[Attempt, Findings | None]:
@@ -89,12 +86,12 @@ class Marker:
         rubric, question = attempt.rubric, attempt.rubric.question
         related = (question.part, *self.course.assignment.parts[question.part].needs)
         self._find_broken(related)
-        earlier = [each.question for each in self.broken if each.question.part in related]
+        earlier = [each.question for each in self.examiner.broken if each.question.part in related]
         begin = Begin(tuple((q.part, q.function) for q in earlier if question.function))
         if begin.stand_ins:
-            helped = self._attempt(rubric, begin)
+            helped = self.examiner.attempt(rubric, begin)
             attempt = helped if helped.stood_in and helped.share >= attempt.share else attempt
-        findings = self._survey(attempt)
+        findings = self.examiner.survey(attempt)
         if not attempt.failed or not self.course.assignment.declared:
             return attempt, findings
         before = attempt
@@ -102,20 +99,24 @@ class Marker:
         is_explained = findings and findings.diagnosis.exact and not begin.stand_ins
         is_own_fault = attempt.stopped and attempt.stopped.cause not in ACCUMULATING
         if not (is_explained or is_own_fault):
-            quote = _shortest_failure(attempt)[0]  # which that worker can answer on its own, too
-            again = self._attempt(rubric, begin, fresh=True, first=quote and quote.request)
+            quote = shortest_failure(attempt)[0]  # which that worker can answer on its own, too
+            again = self.examiner.attempt(rubric, begin, fresh=True, first=quote and quote.request)
             attempt = _better(attempt, again)
-        if attempt.failed and self._experiments_matter():
-            attempt = _better(attempt, self._attempt(rubric, begin, fresh=True, experiments=False))
+        if attempt.failed and self.examiner.experiments_matter():
+            attempt = _better(
+                attempt, self.examiner.attempt(rubric, begin, fresh=True, experiments=False)
+            )
         while (needed := forgotten_import(_error(attempt))) and needed not in begin.imports:
-            if self.charged.setdefault(needed, question.id) == question.id:
+            if self.charges.first.setdefault(needed, question.id) == question.id:
                 break
             begin = Begin(begin.stand_ins, (*begin.imports, needed))
-            supplied = self._attempt(rubric, begin, fresh=True, experiments=attempt.experiments)
+            supplied = self.examiner.attempt(
+                rubric, begin, fresh=True, experiments=attempt.experiments
+            )
             attempt = supplied if supplied.share >= attempt.share else attempt
         if attempt is not before:
-            self._use(attempt.experiments, fresh=False)
-            findings = self._survey(attempt)
+            self.examiner.use(attempt.experiments, fresh=False)
+            findings = self.examiner.survey(attempt)
         if begin.imports:
             self.program.close()
         return attempt, findings
@@ -125,116 +126,18 @@ class Marker:
         needed = [r for r in self.unmarked if r.question.part in parts and r.question.function]
         self.unmarked = [each for each in self.unmarked if each not in needed]
         attempts = self.sessions.run_all(self.program, needed, record=False)
-        self.broken += [each.rubric for each in attempts.values() if each.failed]
+        self.examiner.broken += [each.rubric for each in attempts.values() if each.failed]
 
     def _all_without_experiments(self, attempts: dict[str, Attempt]) -> dict[str, Attempt]:
         """Without questions.toml the tests may share code, so they are tried again together."""
-        if not any(each.failed for each in attempts.values()) or not self._experiments_matter():
+        if (
+            not any(each.failed for each in attempts.values())
+            or not self.examiner.experiments_matter()
+        ):
             return attempts
-        self._use(experiments=False, fresh=False)
+        self.examiner.use(experiments=False, fresh=False)
         again = self.sessions.run_all(self.program, [a.rubric for a in attempts.values()], False)
         return {id_: _better(each, again[id_]) for id_, each in attempts.items()}
-
-    def _experiments_matter(self) -> bool:
-        if self.has_experiments is None:
-            program = self.program
-            own = [*program.modules, *program.libraries.helpers]
-            self.has_experiments = may_hold_experiments(program.files, own)
-            if self.has_experiments:
-                known = {*program.loaded.errors, *program.stuck}
-                self._use(experiments=False, fresh=True)
-                with suppress(Stopped):
-                    program.open()
-                found = {*program.loaded.errors, *program.loaded.left_out, *program.stuck}
-                self.has_experiments = bool(found - known)
-                self.left_out = messages.about_loading(program, self.sources)
-        return self.has_experiments
-
-    def _use(self, experiments: bool, fresh: bool) -> None:
-        if fresh or self.program.experiments != experiments:
-            self.program.close()
-        self.program.experiments = experiments
-
-    def _relay(self, begin: Begin, used: list[str]) -> StandIn:
-        pure = {(each.question.part, each.question.function): each.pure for each in self.broken}
-        return self.stand_ins.relay({":".join(each): pure[each] for each in begin.stand_ins}, used)
-
-    def _attempt(
-        self,
-        rubric: Rubric,
-        begin: Begin,
-        fresh: bool = False,
-        experiments: bool = True,
-        only: str = "",
-        first: bytes | None = None,
-    ) -> Attempt:
-        self._use(experiments, fresh)
-        used: list[str] = []
-        relay = self._relay(begin, used)
-        attempt = self.sessions.run(self.program, rubric, begin, relay, only, first)
-        if fresh and first and attempt.replies:
-            self.alone[first, begin, experiments] = attempt.replies[first]
-        attempt.stood_in, attempt.fresh = used, fresh
-        return attempt
-
-    def _explain(self, attempt: Attempt, order: Order, fresh: bool) -> Findings | Quote | None:
-        """Has a judge put further calls to the student's code, as it was in that attempt."""
-        self._use(attempt.experiments, fresh)
-        try:
-            self.program.begin(attempt.begin, self._relay(attempt.begin, []))
-            self.program.allow(attempt.rubric.limits)
-            self.sessions.judges.allow(attempt.rubric.limits)
-            return self.sessions.judges.run(order, self.program.call).result
-        except Stopped:
-            self.program.close()
-            return None
-
-    def _survey(self, attempt: Attempt) -> Findings | None:
-        if not attempt.failed or attempt.stopped:
-            return None
-        rubric, replies = attempt.rubric, attempt.replies
-        keys, failed = (tuple(c.key for c in each) for each in (rubric.checks, attempt.failed))
-        order = Survey(rubric.question.id, keys, failed, replies)
-        if replies is None:
-            findings = self._explain(attempt, order, fresh=False)
-        elif (
-            key := (keys, *map(replies.__getitem__, rubric.requests))
-        ) in self.sessions.remembered:
-            findings = self.sessions.remembered[key]
-        else:  # every call has its reply already
-            findings = None
-            with suppress(Stopped):
-                findings = self.sessions.judges.run(order, lambda _: b"").result
-                self.sessions.remember(key, findings)
-        return findings if isinstance(findings, Findings) else None
-
-    def _quote(self, attempt: Attempt, is_known: bool) -> tuple[Quote, str]:
-        """A failing call, and the message about it.
-
-        The worker has seen hidden inputs, and could spell them out in an answer. So unless the
-        answer is a known mistake's own, what is shown comes from a new worker.
-        """
-        quote, key = _shortest_failure(attempt)
-        is_safe = bool(quote and (is_known or quote.says_nothing))
-        if quote and quote.request and attempt.replies:
-            on_its_own = self.alone.get((quote.request, attempt.begin, attempt.experiments))
-            is_safe |= bool(on_its_own) and on_its_own == attempt.replies.get(quote.request)
-        is_first = bool(quote and attempt.fresh and quote.is_first and not attempt.replies)
-        if not quote or not (is_safe or quote.alone or is_first):
-            alone = self._attempt(
-                attempt.rubric, attempt.begin, True, attempt.experiments, only=key
-            )
-            verdict = alone.verdicts.get(key)
-            if alone.stopped or not verdict or not verdict.quote:
-                quote = Quote(quote.call if quote else "A test", [])
-                return quote, messages.without_quote(quote, alone, verdict)
-            quote, is_first = verdict.quote, verdict.quote.is_first
-        if quote.alone and not (is_safe or is_first or quote.says_nothing):
-            again = self._explain(attempt, Repeat(quote), fresh=True)
-            if again != quote:
-                again = again if isinstance(again, Quote) else Quote(quote.call, [])
-                return again, messages.after_other_calls(again)
-        return quote, messages.failure(quote, self.sources)
 
     def _result(self, attempt: Attempt, findings: Findings | None = None) -> QuestionResult:
         rubric, question = attempt.rubric, attempt.rubric.question
@@ -248,10 +151,10 @@ class Marker:
             names = [name.partition(":")[2] for name in order if name in attempt.stood_in]
             result.messages.append(messages.follow_through(names))
         for statement in attempt.begin.imports:
-            result.messages.append(messages.supplied(statement, self.charged[statement]))
+            result.messages.append(messages.supplied(statement, self.charges.first[statement]))
         if not attempt.experiments:
             result.messages.append(messages.WITHOUT_EXPERIMENTS)
-            self.notes += self.left_out
+            self.notes += self.examiner.left_out
         refusals = [text for each in attempt.verdicts.values() for text in each.refusals]
         if refusals or (attempt.stopped and attempt.stopped.cause == "judge"):
             self.flags.append(messages.cannot_judge(rubric.question.id, refusals))
@@ -264,13 +167,16 @@ class Marker:
             answers = attempt.stopped.cause
             result.messages.append(messages.stopped(attempt.stopped, rubric))
         else:
-            quote, text = self._quote(attempt, diagnosis.exact)
+            quote, text = self.examiner.quote(attempt, diagnosis.exact)
             answers = (findings and findings.answers) or repr(quote.outcome)
             result.messages.append(text)
             result.failed_at = self.sources.place(quote.error)
             if messages.KEPT_STATE in text:  # so the answers say little about the function
                 diagnosis = Diagnosis()
-        for place, text in self.sources.faults(question):
+        # A known mistake that runs and gives values has no mechanical fault behind it.
+        runs = not (_error(attempt) or "None" in result.messages[0] or self.program.loaded.errors)
+        faults = [] if diagnosis.exact and runs else self.sources.faults(question)
+        for place, text in faults:
             result.failed_at = result.failed_at or place
             self.flags.append(text)
             if not diagnosis.exact:  # the fault is the cause, whatever the answers look like
@@ -279,14 +185,21 @@ class Marker:
                 result.messages.append(text)
         result.mistakes = list(diagnosis.names)
         result.messages += [f"Hint: {hint}" for hint in diagnosis.hints]
+        if not (
+            diagnosis.hints
+            or faults
+            or attempt.stopped
+            or messages.KEPT_STATE in result.messages[0]
+        ):
+            result.messages.append(messages.NEXT_STEP)
         if len(rubric.checks) > 1 and not attempt.stopped:
             names = [check.name for check in attempt.failed]
             result.messages.append(messages.failed(names, len(rubric.checks)))
         earned = round(question.points * max(attempt.share, diagnosis.credit), 2)
         result.score = max(0.0, min(earned, round(question.points - 0.01, 2)))
-        if diagnosis.habit and self.charged.setdefault(diagnosis.habit, question.id) != question.id:
+        if first := self.charges.charged_before(question, diagnosis):
             result.score = question.points
-            result.messages.append(messages.charged_once(self.charged[diagnosis.habit]))
+            result.messages.append(messages.charged_once(first))
         elif diagnosis.credit > attempt.share:
             result.messages.append(messages.credit(result.score, question.points))
         same = repr((question.id, [check.key for check in attempt.failed], answers))
@@ -295,12 +208,6 @@ class Marker:
 
 def _better(first: Attempt, second: Attempt) -> Attempt:
     return second if second.share > first.share else first
-
-
-def _shortest_failure(attempt: Attempt) -> tuple[Quote | None, str]:
-    verdicts = [attempt.verdicts.get(check.key) for check in attempt.failed]
-    quotes = [(each.quote, each.key) for each in verdicts if each and each.quote]
-    return min(quotes, key=lambda each: len(each[0].call), default=(None, attempt.failed[0].key))
 
 
 def _error(attempt: Attempt) -> Error | None:

@@ -12,6 +12,7 @@ WITHOUT_EXPERIMENTS = (
     'that mark stands. Keep experiments under `if __name__ == "__main__":`.'
 )
 OUT_OF_TIME = "The code used up the time for one student, so not everything could be tried."
+NEXT_STEP = "Next: make this call yourself, and compare each step of your code with the docstring."
 KEPT_STATE = (
     "Look for a global variable, a class attribute or a default argument that keeps its value."
 )
@@ -51,8 +52,9 @@ def not_started(function: str) -> str:
 def failed(names: list[str], checks: int) -> str:
     if len(names) == checks:
         return f"Failed all {checks} checks."
+    count, names = len(names), list(dict.fromkeys(names))
     more = f"; and {len(names) - 10} more" if len(names) > 10 else ""
-    return f"Failed {len(names)} of {checks} checks: {'; '.join(names[:10])}{more}."
+    return f"Failed {count} of {checks} checks: {'; '.join(names[:10])}{more}."
 
 
 def follow_through(functions: list[str]) -> str:
@@ -72,6 +74,10 @@ def charged_once(question: str) -> str:
 
 def credit(score: float, points: float) -> str:
     return f"The method is right but for this slip, so it keeps {score:g} of {points:g} points."
+
+
+def shared_helper(helper: str, first: str, second: str) -> str:
+    return f"{first} and {second} both lost marks, and both call `{helper}`. Is it one mistake?"
 
 
 def cannot_judge(question: str, refusals: list[str]) -> str:

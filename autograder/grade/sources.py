@@ -1,8 +1,9 @@
 """What the text of a submission says: where a line is, and which mechanical faults it has."""
 
 import re
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 from autograder.judge.orders import Error
 from autograder.records.questions import Question
@@ -16,7 +17,6 @@ REDIRECT = re.compile(r"\s*from (\w+) import \*\s*")  # a part that the reader f
 class Sources:
     def __init__(self, course: Course, files: dict[str, bytes]) -> None:
         self.course, self.files = course, files
-        self.found: dict[tuple[str, str], list[tuple[Place, str]]] = {}
 
     def text(self, file: str) -> str:
         return self.files.get(file, b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
@@ -39,21 +39,30 @@ class Sources:
     def code_files(self) -> list[str]:
         return [path for path in self.files if path.endswith(".py")]
 
-    def faults(self, question: Question) -> list[tuple[Place, str]]:
-        from autograder.hints.faults import find_faults
+    def _file_of(self, part: str) -> str:
+        other = REDIRECT.fullmatch(self.text(f"{part}.py"))
+        return f"{other[1] if other else part}.py"
 
-        key = file, function = f"{question.part}.py", question.function or question.uses
-        if key not in self.found:
-            original = _read(self.course.assignment.solutions / file)
-            if other := REDIRECT.fullmatch(self.text(file)):
-                file = f"{other[1]}.py"
-            modules = {path.split("/")[0].removesuffix(".py") for path in self.code_files}
-            modules |= self.course.assignment.parts.keys()
-            self.found[key] = [
-                (Place(file, line), f"{self.name(file, line)}: {text}")
-                for line, text in find_faults(self.text(file), function, original, modules)
-            ]
-        return self.found[key]
+    def faults(self, question: Question) -> list[tuple[Place, str]]:
+        file, function = self._file_of(question.part), question.function or question.uses
+        original = _read(self.course.assignment.solutions / f"{question.part}.py")
+        modules = {path.split("/")[0].removesuffix(".py") for path in self.code_files}
+        found = _faults(
+            self.text(file),
+            function,
+            original,
+            frozenset(modules | {*self.course.assignment.parts}),
+        )
+        return [(Place(file, line), f"{self.name(file, line)}: {text}") for line, text in found]
+
+    def helpers(self, question: Question) -> set[str]:
+        """The functions that the student added, and that the answer to this question calls."""
+        from autograder.records.outline import names_read, outline
+
+        own = outline(self.text(self._file_of(question.part))).functions
+        given = outline(_read(self.course.assignment.solutions / f"{question.part}.py")).functions
+        called = set(names_read(own[question.function][-1])) if question.function in own else set()
+        return called & own.keys() - given.keys()
 
     def forbidden_uses(self) -> list[str]:
         if not self.course.forbidden:
@@ -77,6 +86,13 @@ class Sources:
                     f"Grade this student again with Python {version} or later."
                 )
         return ""
+
+
+@lru_cache(64)  # many students hand in the same untouched file
+def _faults(source: str, function: str, original: str, modules: frozenset[str]) -> list[Any]:
+    from autograder.hints.faults import find_faults
+
+    return find_faults(source, function, original, modules)
 
 
 @cache

@@ -32,6 +32,7 @@ class Diagnosis:
     credit: float = 0.0  # the share of the question to keep, at least
     habit: str = ""  # a slip that only the first question to show it is charged for
     exact: bool = False  # a catalogue body gave the same answer to every example
+    whole: bool = False  # one relation turns every right answer into the student's
 
 
 def hint_for(assignment: Assignment, question: Question, name: str) -> str:
@@ -104,7 +105,9 @@ class Diagnoser:
             )
             return Diagnosis([part.name], [hint])
         found = self.relations.find(got)
-        return Diagnosis([each.name for each in found], [each.hint for each in found])
+        whole = len(found) == 1 and found[0] == self.relations.transformation(got)
+        names, hints = [each.name for each in found], [each.hint for each in found]
+        return Diagnosis(names, hints, whole=whole)
 
     def _gives_away(self, body: _Body, seen: list[Any], index: int) -> bool:
         def near(answer: Any) -> bool:

@@ -92,7 +92,12 @@ class Collection:
     def _check(self, item: pytest.Item, test: str, number: int) -> Check:
         marks = {mark.name: mark for mark in reversed(list(item.iter_markers()))}
         callspec = getattr(item, "callspec", None)
-        name = callspec.id if callspec else item.name.removeprefix("test_")
+        # The ids that pytest makes up spell out the hidden inputs, so only an author's are shown.
+        tables = list(item.iter_markers("parametrize"))
+        is_named = callspec and tables and all(mark.kwargs.get("ids") for mark in tables)
+        name = (
+            callspec.id if callspec and is_named else test.rpartition("::")[2].removeprefix("test_")
+        )
         fixtures = set(getattr(item, "fixturenames", ())) - OWN_FIXTURES
         owners = (getattr(item, "cls", None), getattr(item, "function", None))
         skipped = evaluate_skip_marks(item) or evaluate_xfail_marks(item)

@@ -176,10 +176,11 @@ class StudentModules:
         try:
             return self.live().attribute(module, name)
         except Exception as error:
-            self.notes.append(
-                f"{module.__name__} has no `{name}`. Under plain pytest that would stop every "
-                "test in a file that imports it; here it fails only those that use it."
-            )
+            if isinstance(error, AttributeError):
+                self.notes.append(
+                    f"{module.__name__} has no `{name}`. Under plain pytest that would stop every "
+                    "test in a file that imports it; here it fails only those that use it."
+                )
             return Missing(error)
 
     def take_placeholders(self) -> None:
@@ -203,6 +204,12 @@ class StudentModules:
                 namespace[key] = self._found(sys.modules[module], name)
             except CannotCross as error:  # so these checks are not pure, and will be run again
                 namespace[key] = Missing(error)
+
+    def forget_the_suite(self) -> None:
+        """So that it can be collected again in this process."""
+        sys.meta_path.remove(self)
+        for name in [each for each in sys.modules if self._is_own(sys.modules[each])]:
+            del sys.modules[name]
 
     def import_directly(self, folder: str) -> None:
         """As plain pytest would: only for code that the staff wrote."""

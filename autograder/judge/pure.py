@@ -16,7 +16,7 @@ from autograder.judge.steps import RecordingSide
 
 
 class PureSide(RecordingSide):
-    """`find` gives the reference's object for a module and a name. `ask` makes an unforeseen call."""
+    """`find` gives the reference's object of a name. `ask` makes a call that was not foreseen."""
 
     def __init__(
         self,

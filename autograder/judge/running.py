@@ -22,6 +22,8 @@ from autograder.judge.replaying import reference_steps, steps_file
 from autograder.judge.steps import RecordingSide
 from autograder.testing import beside
 
+UNREADABLE = "the answer could not be read"
+
 
 class Runner:
     """A pytest plugin that listens to one check at a time."""
@@ -87,7 +89,7 @@ class Runner:
         verdict = verdict._replace(
             remarks=tuple(beside.remarks) if passed else (),
             error=None if passed else side.last_error,
-            refusals=tuple(side.refusals),
+            refusals=(*side.refusals, *[UNREADABLE] * isinstance(error, Garbled)),
         )
         if isinstance(side, PureSide):
             side.restore()

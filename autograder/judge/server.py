@@ -64,7 +64,16 @@ def serve_forks(control: socket.socket, pickled: bytes) -> NoReturn:
 
 
 def run_alone(connection: socket.socket, pickled: bytes) -> NoReturn:
-    Judge(connection, _prepare(pickled), random.getstate()).collect_and_serve()
+    setup = _prepare(pickled)
+    judge, modules = Judge(connection, setup, random.getstate()), StudentModules(setup.course)
+
+    def serve(collection: Collection) -> None:
+        if not (collection.problems or modules.needs_student):
+            judge.serve(collection)
+
+    Collection(setup.course, modules, serve).run()
+    modules.forget_the_suite()
+    judge.collect_and_serve()
 
 
 def _prepare(pickled: bytes) -> Setup:

@@ -8,7 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import IO, Any, NamedTuple
 
 from autograder.records.errors import Refused
@@ -98,6 +98,7 @@ class _Head(io.BytesIO):
         raise _Enough
 
 
+@lru_cache(4096)
 def split_name(name: str) -> tuple[str, str]:
     """The stem and the lower-case suffix. Editors and browsers save `a.py` as `a.py.txt`."""
     stem, dot, suffix = name.rpartition(".")

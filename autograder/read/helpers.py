@@ -20,6 +20,7 @@ class Helpers:
     def __init__(self, contents: Contents, expected: Expected) -> None:
         self.contents, self.expected = contents, expected
         self.parts = {part.lower() for part in expected.modules}
+        self.paths: dict[object, dict[str, list[File]]] = {}
         self.files = [
             file
             for file in contents.files
@@ -69,6 +70,15 @@ class Helpers:
         # A module's own folder is needed a second time only for `from src.helpers import ...`.
         imported = re.findall(rb"(?:from|import) (\w+)", code) if home else []
         spare = {base for base in bases if base and base[-1].encode() not in imported}
+        # Each part asks, and in most submissions each gets the same answer.
+        key = home, frozenset(spare), any(file.made_by == maker for file in self.files) and maker
+        if key not in self.paths:
+            self.paths[key] = self._ranked(bases, spare, maker)
+        return self.paths[key]
+
+    def _ranked(
+        self, bases: set[tuple[str, ...]], spare: set[tuple[str, ...]], maker: str
+    ) -> dict[str, list[File]]:
         ranked = defaultdict(list)
         for file in self.files:
             stem, suffix = file.entry.stem, file.entry.suffix

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import lru_cache
 from typing import NamedTuple
 
 # What a fork server may import, so that each student need not. The list is fixed because a fork
@@ -55,6 +56,7 @@ def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
     return Libraries(preloaded, others, sorted((packages & own) - set(modules)))
 
 
+@lru_cache(16)
 def _imports(source: bytes) -> list[str]:
     found = []
     for match in IMPORT.finditer(source):

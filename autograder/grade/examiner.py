@@ -1,0 +1,131 @@
+"""Puts further questions to a submission, in the worker that it has or in a new one."""
+
+from contextlib import suppress
+
+from autograder.grade import messages
+from autograder.grade.second_chances import may_hold_experiments
+from autograder.grade.sessions import Attempt, Rubric, Sessions
+from autograder.grade.sources import Sources
+from autograder.grade.stand_ins import StandIns
+from autograder.judge.orders import Findings, Order, Quote, Repeat, Survey
+from autograder.sandbox.channel import Stopped
+from autograder.sandbox.program import Program, StandIn
+from autograder.sandbox.protocol import Begin
+
+
+class Examiner:
+    def __init__(
+        self, program: Program, sources: Sources, sessions: Sessions, stand_ins: StandIns
+    ) -> None:
+        self.program, self.sources = program, sources
+        self.sessions, self.stand_ins = sessions, stand_ins
+        self.broken: list[Rubric] = []  # whose functions have lost marks
+        self.has_experiments: bool | None = None
+        self.left_out: list[str] = []  # notes on the experiments
+        # The reply to a request that was the first in its worker.
+        self.alone: dict[tuple[bytes | None, Begin, bool], bytes] = {}
+
+    def experiments_matter(self) -> bool:
+        if self.has_experiments is None:
+            program = self.program
+            own = [*program.modules, *program.libraries.helpers]
+            self.has_experiments = may_hold_experiments(program.files, own)
+            if self.has_experiments:
+                known = {*program.loaded.errors, *program.stuck}
+                self.use(experiments=False, fresh=True)
+                with suppress(Stopped):
+                    program.open()
+                found = {*program.loaded.errors, *program.loaded.left_out, *program.stuck}
+                self.has_experiments = bool(found - known)
+                self.left_out = messages.about_loading(program, self.sources)
+        return self.has_experiments
+
+    def use(self, experiments: bool, fresh: bool) -> None:
+        if fresh or self.program.experiments != experiments:
+            self.program.close()
+        self.program.experiments = experiments
+
+    def _relay(self, begin: Begin, used: list[str]) -> StandIn:
+        pure = {(each.question.part, each.question.function): each.pure for each in self.broken}
+        return self.stand_ins.relay({":".join(each): pure[each] for each in begin.stand_ins}, used)
+
+    def attempt(
+        self,
+        rubric: Rubric,
+        begin: Begin,
+        fresh: bool = False,
+        experiments: bool = True,
+        only: str = "",
+        first: bytes | None = None,
+    ) -> Attempt:
+        self.use(experiments, fresh)
+        used: list[str] = []
+        relay = self._relay(begin, used)
+        attempt = self.sessions.run(self.program, rubric, begin, relay, only, first)
+        if fresh and first and attempt.replies:
+            self.alone[first, begin, experiments] = attempt.replies[first]
+        attempt.stood_in, attempt.fresh = used, fresh
+        return attempt
+
+    def _explain(self, attempt: Attempt, order: Order, fresh: bool) -> Findings | Quote | None:
+        """Has a judge put further calls to the student's code, as it was in that attempt."""
+        self.use(attempt.experiments, fresh)
+        try:
+            self.program.begin(attempt.begin, self._relay(attempt.begin, []))
+            self.program.allow(attempt.rubric.limits)
+            self.sessions.judges.allow(attempt.rubric.limits)
+            return self.sessions.judges.run(order, self.program.call).result
+        except Stopped:
+            self.program.close()
+            return None
+
+    def survey(self, attempt: Attempt) -> Findings | None:
+        if not attempt.failed or attempt.stopped:
+            return None
+        rubric, replies = attempt.rubric, attempt.replies
+        keys, failed = (tuple(c.key for c in each) for each in (rubric.checks, attempt.failed))
+        order = Survey(rubric.question.id, keys, failed, replies)
+        if replies is None:
+            findings = self._explain(attempt, order, fresh=False)
+        elif (
+            key := (keys, *map(replies.__getitem__, rubric.requests))
+        ) in self.sessions.remembered:
+            findings = self.sessions.remembered[key]
+        else:  # every call has its reply already
+            findings = None
+            with suppress(Stopped):
+                findings = self.sessions.judges.run(order, lambda _: b"").result
+                self.sessions.remember(key, findings)
+        return findings if isinstance(findings, Findings) else None
+
+    def quote(self, attempt: Attempt, is_known: bool) -> tuple[Quote, str]:
+        """A failing call, and the message about it.
+
+        The worker has seen hidden inputs, and could spell them out in an answer. So unless the
+        answer is a known mistake's own, what is shown comes from a new worker.
+        """
+        quote, key = shortest_failure(attempt)
+        is_safe = bool(quote and (is_known or quote.says_nothing))
+        if quote and quote.request and attempt.replies:
+            on_its_own = self.alone.get((quote.request, attempt.begin, attempt.experiments))
+            is_safe |= bool(on_its_own) and on_its_own == attempt.replies.get(quote.request)
+        is_first = bool(quote and attempt.fresh and quote.is_first and not attempt.replies)
+        if not quote or not (is_safe or quote.alone or is_first):
+            alone = self.attempt(attempt.rubric, attempt.begin, True, attempt.experiments, only=key)
+            verdict = alone.verdicts.get(key)
+            if alone.stopped or not verdict or not verdict.quote:
+                quote = Quote(quote.call if quote else "A test", [])
+                return quote, messages.without_quote(quote, alone, verdict)
+            quote, is_first = verdict.quote, verdict.quote.is_first
+        if quote.alone and not (is_safe or is_first or quote.says_nothing):
+            again = self._explain(attempt, Repeat(quote), fresh=True)
+            if again != quote:
+                again = again if isinstance(again, Quote) else Quote(quote.call, [])
+                return again, messages.after_other_calls(again)
+        return quote, messages.failure(quote, self.sources)
+
+
+def shortest_failure(attempt: Attempt) -> tuple[Quote | None, str]:
+    verdicts = [attempt.verdicts.get(check.key) for check in attempt.failed]
+    quotes = [(each.quote, each.key) for each in verdicts if each and each.quote]
+    return min(quotes, key=lambda each: len(each[0].call), default=(None, attempt.failed[0].key))
