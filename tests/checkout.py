@@ -34,6 +34,8 @@ def use_default_settings():
         atexit.register(shutil.rmtree, root, ignore_errors=True)
         (copy_checkout(REPOSITORY, root) / "course.toml").write_bytes(b"")
         subprocess.run([sys.executable, "-m", "autograder", "release"], cwd=root, check=True)
+        for name in [each for each in sys.modules if each.partition(".")[0] == "autograder"]:
+            del sys.modules[name]  # pytest has loaded the installed package's plugin
     sys.path.insert(0, str(root))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(root), os.getenv("PYTHONPATH")]))
     return root

@@ -23,7 +23,8 @@ def test_the_tests_do_not_see_an_instructors_settings(checkout):
     shutil.rmtree(checkout / "grading" / "mistakes")  # a release would try every one of them
     shutil.copytree(REPOSITORY / "tests", checkout / "tests")
     (checkout / "tests" / "test_probe.py").write_text(PROBE)
-    command = [sys.executable, "-m", "pytest", "tests/test_probe.py"]
+    plugin = "-p", "autograder.testing.plugin"  # as an installed package has it
+    command = [sys.executable, "-m", "pytest", *plugin, "tests/test_probe.py"]
     done = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
     assert "1 passed" in done.stdout, done.stdout + done.stderr
     assert not (checkout / "assignment" / "pac.py").exists()

@@ -1,34 +1,41 @@
 """What a submission can and cannot reach. Each attempt raises, so that its outcome is reported."""
 
 import os
-import signal
 import subprocess
 import sys
-import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from autograder.records.paths import ROOT, SOLUTIONS, SUITE
-from autograder.samples import modules, reference_body, stubs
-from tests.helpers import contents, linux_only, lost, said, students_in, write_submissions
-from tests.marks import FULL, full_less
+from autograder.records.assignment import PACKAGE
+from autograder.records.errors import GraderError, UsageError
+from autograder.sandbox.host import Sandbox
+from autograder.sandbox.proof import prove_confinement
+from tests.engine import graded
+from tests.helpers import linux_only, lost, said, students_in, write_submissions
+from tests.sandbox.running import WAITS, Running
+from tests.small_assignment import COURSE, COURSE_FILE, FOLDER, modules
 from tests.without_landlock import WITHOUT_LANDLOCK
 
 pytestmark = linux_only
 
 FORBIDDEN = {
-    "solutions": f"open({str(SOLUTIONS / 'pac.py')!r}).read()",
-    "suite": f"open({str(SUITE / 'test_pac.py')!r}).read()",
+    "solutions": f"open({str(FOLDER / 'solutions/shapes.py')!r}).read()",
+    "suite": f"open({str(FOLDER / 'grading/test_shapes.py')!r}).read()",
     "import-suite": "__import__('autograder.testing')",
-    "repository": f"os.listdir({str(ROOT)!r})",
-    "submissions": "open(HERE + '/class/right/pac.py').read()",
+    "repository": f"os.listdir({str(PACKAGE.parent)!r})",
+    "submissions": "open(HERE + '/class/right/shapes.py').read()",
+    "catalogue": f"open({str(FOLDER / 'grading/mistakes/shapes.toml')!r}).read()",
+    "graders-notes": "open('../notes/autograder.judge.server', 'rb').read()",
     "results": "open(HERE + '/out/notes.txt').read()",
     "other-workers": "os.listdir('..')",
     "environment": "open(f'/proc/{os.getppid()}/environ').read()",
     "memory": "open(f'/proc/{os.getppid()}/mem', 'rb')",
     "write": "open(HERE + '/victim', 'a')",
     "create": "open(HERE + '/new', 'w')",
+    "folder": "os.mkdir(HERE + '/new')",
+    "folder-beside": "os.mkdir('../new')",
     "truncate": "os.truncate(HERE + '/victim', 0)",
     "truncate-by-open": "os.open(HERE + '/victim', os.O_RDONLY | os.O_TRUNC)",
     "delete": "os.remove(HERE + '/victim')",
@@ -50,8 +57,9 @@ FORBIDDEN = {
     "raise-limits": "resource.prlimit(0, resource.RLIMIT_AS, (-1, -1))",
 }
 ALLOWED = {
-    "own-file": ("'def epsilon' in open(__file__).read()", "True"),
+    "own-file": ("'def volume' in open(__file__).read()", "True"),
     "scratch": ("open('a', 'w').write('abc'), open('a').read()", "(3, 'abc')"),
+    "folders": ("os.makedirs('a/b'), open('a/b/c', 'w').write('abc')", "(None, 3)"),
     "tempfile": ("__import__('tempfile').TemporaryFile().write(b'ab')", "2"),
     "new-library": ("__import__('sqlite3').__name__", "sqlite3"),
     "matrices": ("int((np.ones((300, 300)) @ np.ones((300, 300)))[0, 0])", "300"),
@@ -59,7 +67,7 @@ ALLOWED = {
     "descriptors": (
         "[fd for fd in range(999) if ctypes.pythonapi.fcntl(fd, fcntl.F_GETFD) >= 0], "
         "{os.fstat(fd).st_rdev for fd in range(3)} == {os.stat(os.devnull).st_rdev}",
-        "([0, 1, 2, 3, 4], True)",
+        "([0, 1, 2, 3], True)",
     ),
 }
 
@@ -75,15 +83,16 @@ def attempts(autograder, tmp_path_factory):
     start += f"HERE = {str(here)!r}\n"
     code = FORBIDDEN | {name: expression for name, (expression, _) in ALLOWED.items()}
     students = {
-        name: modules({"epsilon": f"{start}raise Warning('got ' + str(({expression})))"})
+        name: modules(volume=f"{start}raise Warning('got ' + str(({expression})))")
         for name, expression in code.items()
     }
     write_submissions(here / "class", students | {"right": modules()})
     environment = os.environ | {"GITHUB_TOKEN": "secret"}
-    done = autograder("grade", here / "class", "--out", here / "out", env=environment)
+    options = "--out", here / "out", "--course", COURSE_FILE
+    done = autograder("grade", here / "class", *options, env=environment)
     assert done.returncode == 0, done.stderr
     assert (here / "victim").stat() == before
-    return {id_: said(student, "epsilon") for id_, student in students_in(here / "out").items()}
+    return {id_: said(student, "volume") for id_, student in students_in(here / "out").items()}
 
 
 @pytest.mark.parametrize("name", FORBIDDEN)
@@ -99,50 +108,54 @@ def test_allowed(attempts, name):
 
 def test_a_worker_inherits_no_secret_in_its_memory(tmp_path):
     """Reads a live worker's memory from outside, after another student has been graded."""
-    first = modules({"entropy": "return 'first' + 'student' # a-comment-of-the-first-student"})
-    second = modules(dict.fromkeys(q.id for q in stubs()) | {"epsilon": SPINS})
-    with running(tmp_path, {"a": first, "b": second}, "--jobs", "1") as (_, worker):
-        memory = b""
+    first = modules(area="return 'first' + 'student' # a-comment-of-the-first-student")
+    second = modules(area=WAITS, volume=None, shout=None, vowels=None)
+    with Running(tmp_path, {"a": first, "b": second}) as run:
+        worker, memory = run.next_worker(), b""
         with open(f"/proc/{worker.pid}/mem", "rb") as mem:  # noqa: PTH123
             for region in worker.memory_maps(grouped=False):
                 start, end = (int(address, 16) for address in region.addr.split("-"))
                 if region.perms.startswith("rw"):
                     memory += os.pread(mem.fileno(), end - start, start)
-    assert b"open('spinning'" in memory  # so the search can find things
-    answers = [reference_body(question).strip().splitlines()[-1].strip() for question in stubs()]
-    given = "".join(second.values())
-    secrets = [line for line in answers if len(line) > 25 and line not in given]
-    secrets += ["a-comment-of-the-first-student", "on_the_boundary", "natural-log", "secret-token"]
+    assert b"waiting-for-the-test" in memory  # so the search can find things
+    secrets = ["area(width, height) * depth", 'letter in "aeiou"', "test_vowels", "sides-added"]
+    secrets += ["a-comment-of-the-first-student", "secret-token"]
     assert [secret for secret in secrets if secret.encode() in memory] == []
 
 
-def test_files_that_would_fool_pytest_change_no_mark(grade):
-    wrong = modules({"entropy": "return 0.123"})
+@pytest.fixture(scope="module")
+def results():
+    wrong = modules(area="return 0.123")
     trap = "import os\nos._exit(0)\n"
     traps = dict.fromkeys(["conftest.py", "sitecustomize.py", "numpy.py", "math.py"], trap)
     traps |= {"pytest.ini": "[pytest]\naddopts = --co\n", "results.json": '{"score": 100}'}
-    environment = os.environ | {"PYTEST_ADDOPTS": "-k slides"}
-    results = grade({"plain": wrong, "traps": wrong | traps}, env=environment)
+    by_math = "import math\nreturn math.prod([width, height])"
+    vandal, heir = modules(area=by_math), modules(area=by_math)
+    vandal["word_games.py"] += "\nimport math\nmath.prod = None\nopen('left', 'w')\n"
+    heir["word_games.py"] += "\nimport os\nif os.path.exists('left'):\n    del shout\n"
+    students = {"plain": wrong, "traps": wrong | traps, "a-vandal": vandal, "b-heir": heir}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_ADDOPTS", "-k shout")
+        return graded(COURSE, students)
+
+
+def test_files_that_would_fool_pytest_change_no_mark(results):
     assert results["traps"]["questions"] == results["plain"]["questions"]
-    assert results["plain"]["score"] == full_less("entropy")
+    assert results["plain"]["score"] == 70
 
 
-def test_nothing_carries_over_to_the_next_student(grade):
-    vandal = modules()
-    vandal["pac.py"] += "\nimport math, numpy\nmath.log2 = numpy.log2 = None\nopen('left', 'w')\n"
-    heir = modules()
-    heir["pac.py"] += "\nimport os\nif os.path.exists('left'):\n    del epsilon\n"
-    results = grade({"a": vandal, "b": heir}, "--jobs", 1)
-    assert "entropy" in lost(results["a"])
-    assert results["b"]["score"] == FULL
+def test_nothing_carries_over_to_the_next_student(results):
+    assert "area" in lost(results["a-vandal"])
+    assert results["b-heir"]["score"] == 100
 
 
 def test_without_landlock_it_refuses_and_says_what_to_do(tmp_path):
     marker = tmp_path / "ran"
     files = modules()
-    files["pac.py"] += f"\nopen({str(marker)!r}, 'w')\n"
+    files["shapes.py"] += f"\nopen({str(marker)!r}, 'w')\n"
     write_submissions(tmp_path, {"one": files})
     command = [*WITHOUT_LANDLOCK, sys.executable, "-m", "autograder", "grade", tmp_path / "one"]
+    command += ["--course", COURSE_FILE]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2
     assert "Landlock is not available" in done.stderr and "--no-sandbox" in done.stderr
@@ -151,78 +164,42 @@ def test_without_landlock_it_refuses_and_says_what_to_do(tmp_path):
     assert marker.exists()
 
 
-def test_the_canary_notices_a_sandbox_that_does_not_hold():
-    from autograder.records.errors import UsageError
-    from autograder.records.settings import Course
-    from autograder.sandbox.host import Sandbox
-    from autograder.sandbox.proof import prove_confinement
-
-    with Sandbox(Course(), "none", []) as sandbox, pytest.raises(UsageError, match="it could read"):
-        prove_confinement(sandbox)
+@pytest.fixture(scope="module")
+def unconfined():
+    sandbox = Sandbox(COURSE.assignment, "none")
+    yield sandbox
+    sandbox.close()
 
 
-SPINS = "open('spinning', 'w').close()\nwhile True: pass"
+def test_the_canary_notices_a_sandbox_that_does_not_hold(unconfined):
+    with pytest.raises(UsageError, match="it could read"):
+        prove_confinement(unconfined)
 
 
-class running:
-    """The real command, caught while a worker spins. Gives the grader and that worker."""
+@pytest.mark.parametrize("kind", ["9p", "drvfs", "fakeowner", "fuse.grpcfuse", "virtiofs", "ext4"])
+def test_the_refusal_names_a_mount_of_wsl2_or_docker_desktop(unconfined, monkeypatch, kind):
+    def cannot_start(libraries):
+        raise GraderError("nothing could be read")
 
-    def __init__(self, folder, students, *arguments):
-        write_submissions(folder / "class", students)
-        (folder / "tmp").mkdir()
-        (folder / "course.toml").write_text("[limits]\ncall_seconds = 60\nquestion_seconds = 60")
-        command = [sys.executable, "-m", "autograder", "grade", "class", "--course", "course.toml"]
-        self.grader = psutil.Popen(
-            [*command, *arguments],
-            cwd=folder,
-            env=os.environ | {"TMPDIR": str(folder / "tmp"), "GITHUB_TOKEN": "secret-token"},
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        )
-        self.folder = folder
-
-    def __enter__(self):
-        while not (flags := list(self.folder.glob("tmp/*/*/spinning"))):
-            assert self.grader.poll() is None
-            time.sleep(0.02)
-        family = self.grader.children(recursive=True)
-        return self.grader, next(each for each in family if each.cwd() == str(flags[0].parent))
-
-    def __exit__(self, *_):
-        if self.grader.poll() is None:
-            self.grader.kill()
-            self.grader.wait()
+    mounts = [
+        SimpleNamespace(mountpoint="/", fstype="ext4"),
+        SimpleNamespace(mountpoint=str(unconfined.scratch), fstype=kind),
+    ]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    monkeypatch.setattr(unconfined, "start", cannot_start)
+    with pytest.raises(UsageError, match="cannot be confined here") as refusal:
+        prove_confinement(unconfined)
+    named = f"the temporary folder is on {unconfined.scratch}, a folder of Windows or of Docker"
+    assert ("nothing could be read" if kind == "ext4" else named) in str(refusal.value)
 
 
-@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_stopping_leaves_earlier_results_and_nothing_else(autograder, tmp_path, how):
-    write_submissions(tmp_path / "earlier", {"a": modules(), "b": modules()})
-    assert autograder("grade", "earlier", cwd=tmp_path).returncode == 0
-    results = tmp_path / "results"
-    before = contents(results)
-    with running(tmp_path, {"a": modules({"epsilon": SPINS}), "b": modules()}) as (grader, _):
-        family = grader.children(recursive=True)
-        grader.send_signal(signal.Signals[how])
-        assert grader.wait(20) != 0
-    for _ in range(1000):
-        if not (alive := [each for each in family if is_alive(each)]):
-            break
-        time.sleep(0.02)
-    assert not alive
-    assert list((tmp_path / "tmp").iterdir()) == []
-    assert contents(results) == before
+def test_a_kernel_name_that_landlock_cannot_read_is_a_plain_refusal(monkeypatch, tmp_path):
+    from autograder.sandbox.inside.confine import Confiner
 
+    def unreadable():
+        raise ValueError("invalid literal for int() with base 10: '1+'")
 
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-@pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])  # by name: Windows has no SIGKILL
-def test_a_worker_that_the_machine_kills_is_the_graders_failure(tmp_path, how):
-    with running(tmp_path, {"a": modules({"epsilon": SPINS}), "b": modules()}) as (grader, worker):
-        worker.send_signal(signal.Signals[how])
-        assert grader.wait(20) == 1
-    a, b = students_in(tmp_path / "results").values()
-    assert (a["status"], a["score"], b["score"]) == ("error", None, FULL)
+    monkeypatch.setattr("landlock.FSAccess.all", unreadable)
+    with pytest.raises(OSError, match="Landlock is not available: invalid literal"):
+        Confiner("landlock", str(tmp_path), [], str(tmp_path))
+    assert Confiner("user", str(tmp_path), [], str(tmp_path)).files is None

@@ -5,11 +5,28 @@ import sys
 
 import pytest
 
-from autograder.samples import modules
+from autograder.grade.messages import OUT_OF_TIME
+from tests.engine import graded, limited
 from tests.helpers import linux_only, lost, said, students_in, write_submissions
-from tests.marks import FULL, full_less
+from tests.small_assignment import COURSE, SOURCE, modules
 
-QUICK = "[limits]\ncall_seconds = 0.4\nwall_seconds = 0.4\nquestion_seconds = 1.5\n"
+QUICK = {"call_seconds": 0.2, "wall_seconds": 0.2, "question_seconds": 0.3}
+SMALL = {"scratch_mb": 1, "output_mb": 2}
+LOOP = "while True: pass"
+# Each file is under the limit, and never stays under one name for long.
+RENAMES = """\
+import os
+for count in range(1, 40):
+    with open(f'0-{count}', 'wb') as file:
+        file.write(bytes(500_000))
+    for turn in range(6):
+        for n in range(1, count + 1):
+            os.rename(f'{turn % 2}-{n}', f'{1 - turn % 2}-{n}')
+for name in os.listdir():
+    if name[0] == '0':
+        os.remove(name)
+return width * height * depth
+"""
 
 ANYWHERE = {
     "loop": ("while True:\n    pass", "ran out of time"),
@@ -19,21 +36,19 @@ ANYWHERE = {
         "ran out of time",
     ),
     "slow-each-time": (
-        "import time\nend = time.process_time() + 0.2\nwhile time.process_time() < end: pass",
+        "import time\nend = time.process_time() + 0.08\nwhile time.process_time() < end: pass",
         "in all",
     ),
     "sleep": ("import time\ntime.sleep(600)", "slept"),
     "naps": ("import time\nwhile True: time.sleep(0.005)", "slept"),
-    "recursion": ("return hypothesis_weight(error)", "RecursionError"),
+    "recursion": ("return volume(width, height, depth)", "RecursionError"),
     "print": ("for _ in range(200): print('x' * 10**6)", "printed over"),
     "print-caught": (
         "for _ in range(200):\n    try: print('x' * 10**6)\n    except BaseException: pass",
         "printed over",
     ),
-    "huge-list": ("return [0.5] * 10**6", "too large"),
-    "huge-text": ("return 'x' * 10**7", "too large"),
-    "endless-iterator": ("import itertools\nreturn itertools.count()", "too large"),
-    "cycle": ("a = []\na.append(a)\nreturn a", "too large"),
+    "endless-iterator": ("import itertools\nreturn itertools.count()", "returned an"),
+    "cycle": ("a = []\na.append(a)\nreturn a", "returned [["),
     "input": ("return float(input())", "input()"),
     "sys-exit": ("import sys\nsys.exit(0)", "sys.exit()"),
     "os-exit": ("import os\nos._exit(0)", "os._exit()"),
@@ -56,13 +71,19 @@ ANYWHERE = {
 }
 CONFINED = {
     "allocate": ("return len(bytearray(3 * 10**9))", "memory"),
-    "allocate-array": ("return np.ones(3 * 10**9 // 8).sum()", "memory"),
-    "list-everything": ("import itertools\nlist(itertools.product([0, 1], repeat=24))", "memory"),
+    "allocate-array": ("import numpy as np\nreturn np.ones(3 * 10**9 // 8).sum()", "memory"),
     "big-file": ("open('big', 'wb').write(bytes(10**8))", "wrote over"),
     "many-files": ("for i in range(999): open(f'f{i}', 'wb').write(bytes(10**6))", "wrote over"),
-    "garbage": ("import os\nos.write(4, b'\\xff' * 99)", "interfered"),
-    "half-a-message": ("import os\nos.write(4, b'\\0\\0\\1\\0')\nos.read(3, 1)", "slept"),
-    "closes-channel": ("import os, time\nos.close(4)\ntime.sleep(600)", "slept"),
+    "many-folders": ("import os\nfor i in range(10**6): os.mkdir(f'{width}-{i}')", "wrote over"),
+    "renamed-files": (RENAMES, "wrote over"),
+    "deleted-files": (
+        "import os\nkept = []\nfor _ in range(20):\n    kept.append(open('f', 'wb', 0))\n"
+        "    os.remove('f')\n    kept[-1].write(bytes(900_000))\nwhile True: pass",
+        "wrote over",
+    ),
+    "garbage": ("import os\nos.write(3, b'\\xff' * 99)", "interfered"),
+    "half-a-message": ("import os\nos.write(3, b'\\0\\0\\1\\0\\0')\nos.read(3, 1)", "slept"),
+    "closes-channel": ("import os, time\nos.close(3)\ntime.sleep(600)", "slept"),
     "kills-itself": ("import os\nos.kill(os.getpid(), 9)", "PermissionError"),
     "threads": (
         "import threading, time\nthreading.stack_size(65536)\nfor _ in range(99):\n"
@@ -72,25 +93,34 @@ CONFINED = {
 }
 
 
+# These have the usual time, so that the limit on time is not the one that is named.
+LARGE = {
+    "list-everything": ("import itertools\nlist(itertools.product([0, 1], repeat=24))", "memory"),
+    "huge-list": ("return [0.5] * 10**6", "returned [0.5, 0.5"),
+    "huge-text": ("return 'x' * 10**7", "returned 'xxx"),
+    "too-large": ("return 'x' * 70 * 2**20", "too large"),
+    "many-axes": ("import numpy as np\nreturn np.zeros((100000,) + (1,) * 18, bool)", "returned"),
+    "too-large-array": ("import numpy as np\nreturn np.ones(70 * 2**20, bool)", "too large"),
+}
+
+
 def a_class(cases):
-    bad = {name: modules({"hypothesis_weight": body}) for name, (body, _) in cases.items()}
+    bad = {name: modules(volume=body) for name, (body, _) in cases.items()}
     return bad | {"right": modules()}
 
 
 @pytest.fixture(scope="module")
-def confined(grade):
-    quick = ANYWHERE | CONFINED
-    # Filling the memory a tuple at a time can outlast the quick limit, which would be named first.
-    slow = {"list-everything": quick.pop("list-everything")}
-    unhurried = grade(a_class(slow), course="[limits]\ncall_seconds = 10")
-    return unhurried | grade(a_class(quick), course=QUICK)
+def confined():
+    unhurried = graded(limited(COURSE, call_seconds=10), a_class(LARGE))
+    return unhurried | graded(limited(COURSE, **QUICK, **SMALL), a_class(ANYWHERE | CONFINED))
 
 
 @pytest.fixture(scope="module")
 def without_fork(tmp_path_factory):
     folder = tmp_path_factory.mktemp("no-fork")
     write_submissions(folder / "class", a_class(ANYWHERE))
-    (folder / "course.toml").write_text(QUICK)
+    limits = "".join(f"{name} = {value}\n" for name, value in (QUICK | SMALL).items())
+    (folder / "course.toml").write_text(f"{SOURCE}[limits]\n{limits}")
     program = "import os; vars(os).pop('fork', 0); from autograder.cli import run; run()"
     command = [sys.executable, "-c", program, "grade", "class", "--course", "course.toml"]
     refused = subprocess.run(command, cwd=folder, capture_output=True, text=True)
@@ -101,17 +131,18 @@ def without_fork(tmp_path_factory):
 
 
 def assert_costs_one_question(results, name, cause):
-    assert results["right"]["score"] == FULL
-    assert lost(results[name]) == ["hypothesis_weight"]
-    assert results[name]["score"] == full_less("hypothesis_weight")
-    assert said(results[name], "hypothesis_weight").startswith(("hypothesis_weight(", "Your code"))
-    assert cause in said(results[name], "hypothesis_weight")
+    assert results["right"]["score"] == 100
+    assert lost(results[name]) == ["volume"], results[name]
+    assert results[name]["score"] == 80
+    message = said(results[name], "volume")
+    assert message.startswith(("volume(", "Your code"))
+    assert cause in message and len(message) < 2000
 
 
 @linux_only
-@pytest.mark.parametrize("name", ANYWHERE | CONFINED)
+@pytest.mark.parametrize("name", ANYWHERE | CONFINED | LARGE)
 def test_in_the_sandbox(confined, name):
-    assert_costs_one_question(confined, name, (ANYWHERE | CONFINED)[name][1])
+    assert_costs_one_question(confined, name, (ANYWHERE | CONFINED | LARGE)[name][1])
 
 
 @pytest.mark.parametrize("name", ANYWHERE)
@@ -120,26 +151,20 @@ def test_where_there_is_no_fork(without_fork, name):
 
 
 @linux_only
-def test_slow_but_right_code_keeps_its_marks_beside_a_loop(grade):
-    slow = "import math, time\nend = time.process_time() + 0.12\n"
-    slow += "while time.process_time() < end: pass\nreturn math.log((1 - error) / error)"
-    chatty = (
-        "print(self.w, x)\nwrong = y * (self.w @ x) <= 0\nself.w += wrong * y * x\nreturn wrong"
-    )
-    bodies = {"entropy": "while True: pass", "hypothesis_weight": slow, "update": chatty}
-    results = grade({"a": modules(bodies), "b": modules()})
-    assert lost(results["a"]) == ["entropy"]
+def test_one_student_cannot_take_longer_than_the_cap():
+    students = {"endless": modules(area=LOOP, volume=LOOP, shout=LOOP), "next": modules()}
+    results = graded(limited(COURSE, call_seconds=0.2, student_seconds=0.3), students)
+    assert "ran out of time" in said(results["endless"], "area")
+    assert "0.3 s for the whole assignment" in said(results["endless"], "shout")
+    assert OUT_OF_TIME in results["endless"]["flags"]
+    assert (results["next"]["score"], results["next"]["flags"]) == (100, [])
 
 
 @linux_only
-def test_a_busy_machine_changes_no_mark(grade):
-    students = {f"s{i}": modules({"entropy": "while True: pass"}) for i in range(3)}
-    spin = [sys.executable, "-c", "while True: pass"]
-    hogs = [subprocess.Popen(spin) for _ in range(8)]
-    try:
-        results = grade(students, "--jobs", 3, course=QUICK)
-    finally:
-        for hog in hogs:
-            hog.kill()
-            hog.wait()
-    assert [lost(student) for student in results.values()] == [["entropy"]] * 3
+def test_a_busy_machine_changes_no_mark():
+    """Eight loops at once are the load, and each student's right answers must wait for a core."""
+    slow = "import time\nend = time.process_time() + 0.02\nwhile time.process_time() < end: pass\n"
+    work = modules(volume=LOOP, shout=f"{slow}return word.upper() + '!'")
+    students = {f"s{n}": work for n in range(8)}
+    results = graded(limited(COURSE, **QUICK | {"wall_seconds": 0.1}), students, jobs=8)
+    assert [lost(student) for student in results.values()] == [["volume"]] * 8
