@@ -61,16 +61,16 @@ class Running:
                 return {str(flag.parent) for flag in flags} - self.seen
 
         self.seen.add(folder := min(until(new_folders)))
-        return next(each for each in self.family() if each.info["cwd"] == folder)
+        return next(each for each in self.family("sandbox.inside") if each.info["cwd"] == folder)
 
-    def family(self):
-        """The command's descendants, each with its folder and command line in `info`."""
+    def family(self, named=""):
+        """The command's descendants that have this in their command line."""
         found = []
         for each in self.command.children(recursive=True):
             with suppress(psutil.NoSuchProcess):
                 each.info = each.as_dict(["cwd", "cmdline"])
                 found.append(each)
-        return found
+        return [each for each in found if named in " ".join(each.info["cmdline"] or [])]
 
     def let_go(self, worker):
         Path(worker.info["cwd"], "go").touch()

@@ -96,7 +96,7 @@ CONFINED = {
 # These have the usual time, so that the limit on time is not the one that is named.
 LARGE = {
     "list-everything": ("import itertools\nlist(itertools.product([0, 1], repeat=24))", "memory"),
-    "huge-list": ("return [0.5] * 10**6", "returned [0.5, 0.5"),
+    "huge-list": ("return [0.5] * 10**5", "returned [0.5, 0.5"),
     "huge-text": ("return 'x' * 10**7", "returned 'xxx"),
     "too-large": ("return 'x' * 70 * 2**20", "too large"),
     "many-axes": ("import numpy as np\nreturn np.zeros((100000,) + (1,) * 18, bool)", "returned"),

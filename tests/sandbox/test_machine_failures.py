@@ -51,8 +51,7 @@ def test_a_signal_to_a_judge(tmp_path):
     with Running(tmp_path, dict.fromkeys(SIGNALS, WAITING) | {"spared": RIGHT}) as run:
         for how in SIGNALS:
             worker = run.next_worker()
-            side = [p for p in run.family() if "judge.server" in " ".join(p.info["cmdline"] or "")]
-            (judge,) = (each for each in side if not each.children())
+            (judge,) = (each for each in run.family("judge.server") if not each.children())
             judge.send_signal(signal.Signals[how])
             run.let_go(worker)
         assert run.outcome() == (1, dict.fromkeys(SIGNALS, FAILED) | {"spared": FULL})
