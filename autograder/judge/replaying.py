@@ -158,10 +158,10 @@ def repeat(side: RecordingSide, earlier: Quote) -> Quote | None:
     """The quote, if its call gives the same answer on its own. Otherwise what it gives."""
     step: Step = pickle.loads(earlier.alone or b"")
     Player(import_module, side).play(step)
-    if not side.steps or same_answer(side.steps[-1], step):
+    if not side.steps or same_answer(side.steps[0], step):
         return earlier if side.steps else None
     script = Script([step])
     script.call(step)
-    again = side.steps[-1]
+    again = side.steps[0]  # any later step only looked at the answer
     lines = outcome(again, None, script.is_driver)
     return Quote(earlier.call, lines, again.error)

@@ -128,6 +128,8 @@ class Runner:
     def _quote(self, key: str, side: RecordingSide, error: BaseException | None) -> Quote:
         if isinstance(error, Garbled):
             return Quote("Your code", ["interfered with its connection to the grader."])
+        raised = error is not None and error is side.last_raised
+        steps = list(side.steps)  # describing an error of the student's adds a step
         message, is_own = _described(error), False
         if isinstance(error, AssertionError | pytest.fail.Exception):
             frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
@@ -135,12 +137,11 @@ class Runner:
             files = [each for each in files if not each.endswith("outcomes.py")]
             is_own = "".join(files[-1:]).startswith(str(self.collection.course.assignment.grading))
             message = str(error).strip()
-        raised = error is not None and error is side.last_raised
-        if not side.steps:
+        if not steps:
             return Quote("The test", [f"failed before it called your code: {message[:400]}"])
         right = reference_steps(self.notes, key)[0]
         try:
-            index, found = quote(side.steps, right, message, is_own and not raised, raised)
+            index, found = quote(steps, right, message, is_own and not raised, raised)
         except Exception:  # a value that cannot be shown must not keep the student from a mark
             return Quote("The test", [f"failed: {message[:400]}"])
         if isinstance(side, PureSide):

@@ -67,7 +67,7 @@ class Progress(Message, frozen=True):
 
 
 class Exceeded(Message, frozen=True):
-    limit: Literal["memory", "output", "value", "disk"]
+    limit: Literal["memory", "output", "value", "disk", "scratch"]
 
 
 Request = Start | Import | Load | Begin | NextQuestion

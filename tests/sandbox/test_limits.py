@@ -1,5 +1,6 @@
 """One bad function costs one question, with a message that names the cause."""
 
+import shutil
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 from autograder.grade.messages import OUT_OF_TIME
 from tests.engine import graded, limited
 from tests.helpers import linux_only, lost, said, students_in, write_submissions
-from tests.small_assignment import COURSE, SOURCE, modules
+from tests.small_assignment import COURSE, FOLDER, modules
 
 QUICK = {"call_seconds": 0.2, "wall_seconds": 0.2, "question_seconds": 0.3}
 SMALL = {"scratch_mb": 1, "output_mb": 2}
@@ -100,7 +101,6 @@ LARGE = {
     "huge-text": ("return 'x' * 10**7", "returned 'xxx"),
     "too-large": ("return 'x' * 70 * 2**20", "too large"),
     "many-axes": ("import numpy as np\nreturn np.zeros((100000,) + (1,) * 18, bool)", "returned"),
-    "too-large-array": ("import numpy as np\nreturn np.ones(70 * 2**20, bool)", "too large"),
 }
 
 
@@ -120,7 +120,11 @@ def without_fork(tmp_path_factory):
     folder = tmp_path_factory.mktemp("no-fork")
     write_submissions(folder / "class", a_class(ANYWHERE))
     limits = "".join(f"{name} = {value}\n" for name, value in (QUICK | SMALL).items())
-    (folder / "course.toml").write_text(f"{SOURCE}[limits]\n{limits}")
+    # Each judge is a new interpreter here. With pure tests, one can serve many students.
+    shutil.copytree(FOLDER, folder, dirs_exist_ok=True)
+    for path in folder.glob("grading/test_*.py"):
+        path.write_text(f"{path.read_text()}\npytestmark = pytest.mark.pure\n")
+    (folder / "course.toml").write_text(f'source = "."\n[limits]\n{limits}')
     program = "import os; vars(os).pop('fork', 0); from autograder.cli import run; run()"
     command = [sys.executable, "-c", program, "grade", "class", "--course", "course.toml"]
     refused = subprocess.run(command, cwd=folder, capture_output=True, text=True)

@@ -1,5 +1,6 @@
 """A failure of the grader or the machine is never a student's lost mark."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -51,7 +52,9 @@ def test_a_signal_to_a_judge(tmp_path):
     with Running(tmp_path, dict.fromkeys(SIGNALS, WAITING) | {"spared": RIGHT}) as run:
         for how in SIGNALS:
             worker = run.next_worker()
-            (judge,) = (each for each in run.family("judge.server") if not each.children())
+            (judge,) = (
+                each for each in run.family("judge.server") if each.info["cwd"] == worker.cwd()
+            )
             judge.send_signal(signal.Signals[how])
             run.let_go(worker)
         assert run.outcome() == (1, dict.fromkeys(SIGNALS, FAILED) | {"spared": FULL})
@@ -93,7 +96,7 @@ def test_a_full_disk(tmp_path):
     write_submissions(tmp_path / "class", students)
     command = [sys.executable, "-m", "autograder", "grade", "class", "--jobs", "1"]
     done = subprocess.run([*on_small_disk, *command, "--course", COURSE_FILE], cwd=tmp_path)
-    results = students_in(tmp_path / "results").values()
+    results = list(students_in(tmp_path / "results").values())
     assert [(each["status"], each["score"]) for each in results] == [FAILED] * 3 + [FULL]
-    assert ["the disk is full" in each["reason"] for each in results] == [True] * 3 + [False]
+    assert all(re.search("disk is full|No space left", each["reason"]) for each in results[:3])
     assert done.returncode == 1

@@ -182,6 +182,8 @@ class Worker:
             self.give_up(Exceeded("memory"))
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             self.give_up(Exceeded("disk"))
+        if isinstance(error, OSError) and error.errno == errno.EFBIG:
+            self.give_up(Exceeded("scratch"))
         return report | {"error": self._describe(error)} if error else report
 
     def _describe(self, error: BaseException) -> tuple[str, str, str, int, str]:
