@@ -10,7 +10,7 @@ from autograder.boundary.sharing import loaded
 from autograder.hints.relations import agree
 from autograder.judge.orders import Quote
 from autograder.judge.showing import MAX_SHOWN, Named, show, show_both, typed
-from autograder.judge.steps import Path, Step, loads
+from autograder.judge.steps import MAX_EXAMINED, Path, Step, loads
 from autograder.testing.compare import close, plain
 
 MAX_CONTEXT = 6  # earlier calls on the same objects
@@ -122,6 +122,8 @@ def _answer(step: Step) -> Any:
 def same_answer(one: Step, other: Step, warnings: bool = False) -> bool:
     if one.error or other.error:
         return bool(one.error and other.error and one.error[:2] == other.error[:2])
+    if max(len(one.answer), len(other.answer)) > MAX_EXAMINED:
+        return one.answer == other.answer
     first, second = (_answer(step)[: 3 + warnings] for step in (one, other))
     return agree(plain(first), plain(second), close) and _kinds(first[0]) == _kinds(second[0])
 

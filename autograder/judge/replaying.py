@@ -19,7 +19,7 @@ from autograder.boundary.trusted_side import Sandboxed
 from autograder.hints.diagnose import Diagnoser, Diagnosis, Example, Raised
 from autograder.judge.orders import Findings, Quote, Setup, Survey
 from autograder.judge.quoting import Script, outcome, same_answer
-from autograder.judge.steps import Path, RecordingSide, Step, loads
+from autograder.judge.steps import MAX_EXAMINED, Path, RecordingSide, Step, loads
 from autograder.records.reference import reference_module
 from autograder.testing.compare import plain
 
@@ -99,6 +99,7 @@ class Surveyor:
         player = Player(lambda name: reference_module(assignment.solutions, name), None)
         for key in order.keys:
             steps, complete = reference_steps(setup.notes, key)
+            complete &= all(len(step.answer) <= MAX_EXAMINED for step in steps)
             try:
                 found = [self._example(player, step) for step in steps] if complete else None
             except (CannotReplay, EOFError):

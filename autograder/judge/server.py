@@ -4,6 +4,7 @@ import inspect
 import os
 import pickle
 import random
+import signal
 import socket
 import sys
 import warnings
@@ -78,6 +79,7 @@ def run_alone(connection: socket.socket, pickled: bytes) -> NoReturn:
 
 def _prepare(pickled: bytes) -> Setup:
     setup: Setup = pickle.loads(pickled)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # from outside, it is not the student's error
     forks.import_libraries(setup.libraries)
     for name in ("random", "numpy.random"):
         if name in sys.modules:

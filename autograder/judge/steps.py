@@ -13,6 +13,7 @@ from autograder.judge.orders import Error
 
 MAX_STEPS = 5000  # for one check; beyond it only the latest is kept
 MAX_BYTES = 32 << 20  # likewise
+MAX_EXAMINED = 1 << 20  # bytes of one answer; a hint would go through a larger one item by item
 SIMPLE = (int, float, str, bytes, tuple, list, dict, bool, type(None))
 NOTHING: tuple[str, tuple[Any, ...], dict[str, Any]] = ("", (), {})
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -53,7 +54,6 @@ def image():
         environment = without_checkout() | {
             "UV_PYTHON": python,
             "PATH": path,
-            "UV_LINK_MODE": "copy",
             "UV_COMPILE_BYTECODE": "0",  # here the first run compiles the few files that it needs
         }
         subprocess.run(["bash", root / "source" / "setup.sh"], env=environment, check=True)
@@ -70,6 +70,7 @@ def submit(image, files, prefix=WITHOUT_LANDLOCK, status=0):
     command = [*prefix, str(image / "run_autograder")]
     run, peak = psutil.Popen(command, cwd=image, env=without_checkout()), 0
     while run.poll() is None:
+        time.sleep(0.02)
         try:
             family = [run, *run.children(recursive=True)]
             peak = max(peak, sum(each.memory_full_info().pss for each in family))

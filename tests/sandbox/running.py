@@ -20,7 +20,7 @@ while not os.path.exists('go'):
     time.sleep(0.01)
 return width * height
 """
-PATIENCE = 120  # seconds
+PATIENCE = 60  # seconds
 
 
 def until(condition):

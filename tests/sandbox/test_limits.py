@@ -62,7 +62,7 @@ ANYWHERE = {
     ),
     "float-equals-all": (
         "class Any(float):\n    __eq__ = __le__ = __ge__ = lambda *_: True\nreturn Any(77)",
-        "returned 77.0",
+        "expected 60",
     ),
     "unprintable-error": (
         "class Odd(Exception):\n    def __str__(self): raise self\nraise Odd",
@@ -77,9 +77,9 @@ CONFINED = {
     "many-files": ("for i in range(999): open(f'f{i}', 'wb').write(bytes(10**6))", "wrote over"),
     "many-folders": ("import os\nfor i in range(10**6): os.mkdir(f'{width}-{i}')", "wrote over"),
     "renamed-files": (RENAMES, "wrote over"),
-    "deleted-files": (
-        "import os\nkept = []\nfor _ in range(20):\n    kept.append(open('f', 'wb', 0))\n"
-        "    os.remove('f')\n    kept[-1].write(bytes(900_000))\nwhile True: pass",
+    "deleted-file": (
+        "import os\nfile = open('f', 'wb', 0)\nos.remove('f')\n"
+        "while True: os.pwrite(file.fileno(), bytes(900_000), 0)",
         "wrote over",
     ),
     "garbage": ("import os\nos.write(3, b'\\xff' * 99)", "interfered"),
