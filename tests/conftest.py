@@ -10,6 +10,7 @@ from tests.checkout import copy_checkout, use_default_settings
 from tests.helpers import HAS_SANDBOX, NO_SANDBOX_REASON, students_in, write_submissions
 
 ROOT = use_default_settings()
+SLOWEST = {"test_nbgrader.py", "test_gradescope.py", "test_same_marks.py", "test_limits.py"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -39,12 +40,20 @@ def autograder():
     return run
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files start first, so that no core is left to finish one of them alone."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("FAIL_ON_SKIP"):
-        report.outcome = "failed"
+        report.outcome, report.longrepr = "failed", f"No skip is allowed: {report.longrepr}"
     return report
+
+
+pytest_make_collect_report = pytest_runtest_makereport  # for a file that skips as a whole
 
 
 @pytest.fixture(scope="session")
