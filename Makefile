@@ -11,6 +11,7 @@ demo: .venv/grading
 		$(if $(filter Linux,$(shell uname -s)),,--no-sandbox)
 
 test: .venv/dev
+	$(BIN)/python -m compileall -q autograder
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
