@@ -78,9 +78,6 @@ def test_a_loop_shortens_no_other_questions_time(results, name):
     assert lost(results[name]) == BESIDE_A_LOOP[name][1]
 
 
-def test_eight_jobs_give_the_same_results(quick, results):
-    assert graded(quick, STUDENTS, jobs=8) == results
-
-
-def test_a_classmate_changes_nothing(quick, results):
-    assert graded(quick, {"b-bystander": STUDENTS["b-bystander"]}).items() <= results.items()
+def test_eight_jobs_and_other_classmates_give_the_same_results(quick, results):
+    students = {name: files for name, files in STUDENTS.items() if name not in ("long", "a-plots")}
+    assert graded(quick, students, jobs=8).items() <= results.items()

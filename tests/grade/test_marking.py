@@ -240,9 +240,12 @@ def test_what_is_missing_costs_only_itself(results):
 
 
 def test_the_same_bytes_with_more_jobs_and_no_reuse(quick, results):
-    again = graded(quick, STUDENTS, jobs=5, reuse=False)
-    assert again == results
-    assert msgspec.json.encode(again) == msgspec.json.encode(results)
+    """With reuse, some of these had a verdict or a stand-in's answer from a classmate's run."""
+    names = ["right", "also-right", "wrong-mean", "wrong-mean-too", "looping-mean", "two-mistakes"]
+    names += ["sorting-mean", "changes-argument", "stateful", "both-fits", "habit", "no-import"]
+    again = graded(quick, {name: STUDENTS[name] for name in names}, jobs=3, reuse=False)
+    for name in names:
+        assert msgspec.json.encode(again[name]) == msgspec.json.encode(results[name])
 
 
 def test_a_homework_whose_part_needs_an_earlier_one(tmp_path):

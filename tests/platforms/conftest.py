@@ -26,7 +26,7 @@ def five(thief):
         "right": modules(),
         "stubs": modules(dict.fromkeys(question.id for question in stubs())),
         "partly": modules({"boolean_entropy": "return -q * np.log2(q) - (1 - q) * np.log2(1 - q)"}),
-        "looping": modules({"entropy": "while True: pass"}),
+        "looping": modules({"mistake_bound": "while True: pass"}),
         "thief": thief(BUNDLED.solutions),
     }
 
@@ -40,7 +40,7 @@ def marks(five, grade):
     assert scores == {
         "right": FULL,
         "stubs": 0,
-        "looping": full_less("entropy"),
+        "looping": full_less("mistake_bound"),
         "thief": full_less("epsilon"),
     }
     return {

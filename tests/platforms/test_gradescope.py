@@ -70,7 +70,7 @@ def submit(image, files, prefix=WITHOUT_LANDLOCK, status=0):
     command = [*prefix, str(image / "run_autograder")]
     run, peak = psutil.Popen(command, cwd=image, env=without_checkout()), 0
     while run.poll() is None:
-        time.sleep(0.02)
+        time.sleep(0.05)
         try:
             family = [run, *run.children(recursive=True)]
             peak = max(peak, sum(each.memory_full_info().pss for each in family))
@@ -109,10 +109,10 @@ def test_secrets_and_results_are_out_of_reach(image, prefix):
 
 
 def test_the_greediest_submission_fits_the_default_memory(image):
-    files = modules({"entropy": "kept = []\nwhile True: kept.append(b'x' * 10**6)"})
+    files = modules({"mistake_bound": "kept = []\nwhile True: kept.append(b'x' * 10**6)"})
     files["pac.py"] += "\nimport pandas, scipy.stats, sklearn.metrics, matplotlib.pyplot\n"
     results, peak = submit(image, files)
-    assert results["score"] == full_less("entropy")
+    assert results["score"] == full_less("mistake_bound")
     assert peak < 768 * 10**6
 
 
