@@ -168,6 +168,7 @@ class Grader:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         cause = self.sandbox.last_words()
+        self.judges.close()  # where there is no fork, Python would wait for an idle one at exit
         self.judges.launcher.close()
         self.sandbox.close()
         if type(error) is GraderError and cause:
