@@ -10,6 +10,7 @@ from tests.checkout import copy_checkout, use_default_settings
 from tests.helpers import HAS_SANDBOX, NO_SANDBOX_REASON, students_in, write_submissions
 
 ROOT = use_default_settings()
+FAIL_ON_SKIP = bool(os.environ.get("FAIL_ON_SKIP"))
 SLOWEST = {"test_nbgrader.py", "test_gradescope.py", "test_same_marks.py", "test_limits.py"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -21,6 +22,13 @@ def in_the_tested_checkout():
     """`python -m autograder` looks in the current folder first."""
     with chdir(ROOT):
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def options_stay_in_this_run():
+    """Some tests start a pytest of their own."""
+    for name in ("FAIL_ON_SKIP", "PYTEST_ADDOPTS"):
+        os.environ.pop(name, None)
 
 
 @pytest.fixture
@@ -48,7 +56,7 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("FAIL_ON_SKIP"):
+    if report.skipped and FAIL_ON_SKIP:
         report.outcome, report.longrepr = "failed", f"No skip is allowed: {report.longrepr}"
     return report
 
