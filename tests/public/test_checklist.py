@@ -97,6 +97,7 @@ PLAIN = {
 
 def run_pytest(folder, *arguments):
     command = [sys.executable, "-B", "-X", "utf8", "-c", PYTEST, *arguments]
+    command += ["-p", "no:autograder.testing.plugin"]  # a student's machine has no grader
     done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", input="")
     listed = re.findall(r"(?m)^([\w.]+)  +(.+)$", done.stdout.partition("= checklist =")[2])
     return done, dict(listed)
