@@ -22,13 +22,16 @@ class TooLong(Exception):
 class Wire:
     def __init__(self, connection: socket.socket, limit: int = 1 << 32) -> None:
         self.socket, self.limit = connection, limit
-        self.unread = b""
+        self.unread = self.unsent = b""
         # Called with True whenever the socket's own time limit passes with nothing sent or read.
         self.on_wait: Callable[[bool], None] = lambda _: None
 
-    def send(self, kind: int, body: bytes) -> None:
-        header = HEADER.pack(len(body), kind)
-        if len(body) < CHUNK:
+    def send(self, kind: int, body: bytes, later: bool = False) -> None:
+        """With `later`, it goes with the next message."""
+        header, self.unsent = self.unsent + HEADER.pack(len(body), kind), b""
+        if later:
+            self.unsent = header + body
+        elif len(body) < CHUNK:
             self._write(header + body)
         else:  # joining them would take as much memory again
             self._write(header)

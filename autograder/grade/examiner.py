@@ -89,13 +89,13 @@ class Examiner:
             findings = self._explain(attempt, order, fresh=False)
         elif (
             key := (keys, *map(replies.__getitem__, rubric.requests))
-        ) in self.sessions.remembered:
-            findings = self.sessions.remembered[key]
+        ) in self.sessions.memory.known:
+            findings = self.sessions.memory.known[key]
         else:  # every call has its reply already
             findings = None
             with suppress(Stopped):
                 findings = self.sessions.judges.run(order, lambda _: b"").result
-                self.sessions.remember(key, findings)
+                self.sessions.memory.add(key, findings)
         return findings if isinstance(findings, Findings) else None
 
     def quote(self, attempt: Attempt, is_known: bool) -> tuple[Quote, str]:

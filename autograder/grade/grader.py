@@ -16,6 +16,7 @@ from autograder.grade import rehearsal
 from autograder.grade.best_copy import grade_best_copy
 from autograder.grade.judges import Judges
 from autograder.grade.marker import Marker
+from autograder.grade.memory import Memory
 from autograder.grade.sessions import Rubric, Sessions
 from autograder.grade.stand_ins import StandIns
 from autograder.judge.orders import Check, Setup
@@ -57,12 +58,13 @@ class Grader:
         self.judges = Judges(
             launch.launcher("autograder.judge.server", setup, self.sandbox.log), reuse
         )
+        self.memory = Memory(self.sandbox.notes / "memory" if reuse else None)
         self.rubrics: list[Rubric] = []
         self.last: dict[str, int] = {}
         self._connect()
 
     def _connect(self) -> None:
-        self.sessions = Sessions(self.judges, self.last)
+        self.sessions = Sessions(self.judges, self.last, self.memory)
         modules = [name for name, part in self.course.assignment.parts.items() if part.has_code]
         self.reference = self.program(self.solutions, modules)
         self.stand_ins = StandIns(self.reference, self.reuse)

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
 
 from autograder.grade.judges import Judges, StoppedIn
+from autograder.grade.memory import Memory
 from autograder.judge.orders import Check, Name, Quote, Report, RunChecks, Started, Verdict
 from autograder.records.questions import Question
 from autograder.records.settings import Limits
@@ -13,9 +13,7 @@ from autograder.sandbox.channel import Stopped
 from autograder.sandbox.program import Program, StandIn
 from autograder.sandbox.protocol import Begin
 
-MAX_REMEMBERED = 64 << 20  # bytes of replies, in one grader process
 UNPLACED = ("load", "student")  # the causes of a stop that comes before any call
-REMEMBERED_ALONE = 2000  # bytes that a verdict takes besides
 
 
 @dataclass
@@ -69,17 +67,8 @@ class Attempt:
 
 
 class Sessions:
-    def __init__(self, judges: Judges, last: dict[str, int]) -> None:
-        self.judges, self.last = judges, last
-        self.remembered: dict[tuple[object, ...], Any] = {}
-        self.size = 0
-
-    def remember(self, key: tuple[object, ...], outcome: object) -> None:
-        """`key` holds all the replies that the outcome depends on."""
-        size = REMEMBERED_ALONE + sum(len(each) for each in key if isinstance(each, bytes))
-        if self.judges.reuse and self.size + size < MAX_REMEMBERED:
-            self.size += size
-            self.remembered[key] = outcome
+    def __init__(self, judges: Judges, last: dict[str, int], memory: Memory) -> None:
+        self.judges, self.last, self.memory = judges, last, memory
 
     def run_all(self, program: Program, rubrics: list[Rubric], record: bool) -> dict[str, Attempt]:
         """Ordinary tests run in one session and in the suite's order, as under plain pytest.
@@ -132,7 +121,9 @@ class Sessions:
             if len(replies) < len(requests):
                 return None
             keys = {key: (key, *map(replies.__getitem__, each)) for key, each in calls.items()}
-            known = {key: self.remembered.get(each) for key, each in keys.items()}
+            if not all(map(self.memory.known.__contains__, keys.values())):
+                self.memory.catch_up()
+            known = {key: self.memory.known.get(each) for key, each in keys.items()}
             if missed := frozenset(key for key in rubric.keys if not known.get(key)):
                 reports: list[Report] = []
                 order = RunChecks(
@@ -146,7 +137,7 @@ class Sessions:
                         return None
                     known[verdict.key] = verdict
                     if verdict.key in keys and set(verdict.requests) <= set(calls[verdict.key]):
-                        self.remember(keys[verdict.key], verdict)
+                        self.memory.add(keys[verdict.key], verdict._replace(requests=()))
             program.check_scratch()
             attempt.verdicts = {key: verdict for key, verdict in known.items() if verdict}
         except Stopped as stopped:

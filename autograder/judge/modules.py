@@ -93,6 +93,7 @@ class StudentModules:
     def __init__(self, course: Course) -> None:
         self.assignment = course.assignment
         self.side: RecordingSide | None = None
+        self.own = (str(self.assignment.grading), str(self.assignment.solutions))
         self.folder = ""
         self.collecting, self.needs_student = True, False
         self.collected_live = False  # with a student, and so with no placeholders
@@ -104,15 +105,14 @@ class StudentModules:
         for name in [each for each in sys.modules if each.split(".")[0] in self.assignment.parts]:
             del sys.modules[name]  # a part may have a standard module's name
         sys.meta_path.insert(0, self)
-        sys.path += [str(self.assignment.grading), str(self.assignment.solutions)]
+        sys.path += self.own
 
     def is_suite(self, module: str) -> bool:
         found = sys.modules.get(module)
         return module.startswith(PREFIX) or type(found) is RemoteModule or self._is_own(found)
 
     def _is_own(self, module: object) -> bool:
-        folders = (str(self.assignment.grading), str(self.assignment.solutions))
-        return type(module) is ModuleType and str(vars(module).get("__file__")).startswith(folders)
+        return type(module) is ModuleType and str(vars(module).get("__file__")).startswith(self.own)
 
     def namespaces(self) -> Iterator[dict[str, Any]]:
         for name, module in list(sys.modules.items()):

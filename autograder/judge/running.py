@@ -61,7 +61,8 @@ class Runner:
             if key in (order.keys or ()):
                 chosen.append((key, item))
         for index, (key, item) in enumerate(chosen, 1):
-            self.report(Started(key))
+            if order.replies is None:
+                self.report(Started(key))
             self.errors, self.outcomes, beside.remarks[:] = [], set(), []
             if side:
                 side.start(key)

@@ -31,6 +31,7 @@ from autograder.judge.orders import (
     RunChecks,
     Setup,
     Survey,
+    Verdict,
 )
 from autograder.judge.pure import PureSide
 from autograder.judge.quoting import Script
@@ -101,7 +102,8 @@ class Judge:
         _limit_memory()
 
     def report(self, report: Report) -> None:
-        self.wire.send(CONTROL, pickle.dumps(report))
+        # A verdict can wait for the next report, since each message wakes the grader.
+        self.wire.send(CONTROL, pickle.dumps(report), later=isinstance(report, Verdict))
 
     def next_order(self) -> Order:
         try:

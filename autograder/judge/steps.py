@@ -14,7 +14,7 @@ from autograder.judge.orders import Error
 MAX_STEPS = 5000  # for one check; beyond it only the latest is kept
 MAX_BYTES = 32 << 20  # likewise
 MAX_EXAMINED = 1 << 20  # bytes of one answer; a hint would go through a larger one item by item
-SIMPLE = (int, float, str, bytes, tuple, list, dict, bool, type(None))
+LIBRARY_DATA = {"numpy", "numpy.dtypes"}
 NOTHING: tuple[str, tuple[Any, ...], dict[str, Any]] = ("", (), {})
 
 # How a test came by an object of the student's:
@@ -93,8 +93,6 @@ class RecordingSide(TrustedSide):
     def path(self, value: Any) -> Path | None:
         """None for a value that is pickled as it is."""
         kind = type(value)
-        if kind in SIMPLE:
-            return None
         if is_handle(value):
             known = self.paths.get(self.numbers.get(id(value), -1))
             return known or ("other", f"an object of type {kind.__name__}")
@@ -102,7 +100,7 @@ class RecordingSide(TrustedSide):
             return ("sandboxed", value.function.__module__, value.function.__qualname__)
         if isinstance(value, ModuleType):
             return ("module", value.__name__)
-        if callable(value):
+        if callable(value) and value is not _found_at:
             module, name = (str(getattr(value, n, "")) for n in ("__module__", "__name__"))
             if self.is_suite(module) or loaded(module, name) is not value:
                 return ("other", name if name.isidentifier() else "a_function")
@@ -124,15 +122,21 @@ class _Pickler(pickle.Pickler):
         super().__init__(stream, 4)
         self.path = path
 
-    def persistent_id(self, value: Any) -> Path | None:
-        return self.path(value)
+    def reducer_override(self, value: Any) -> Any:
+        is_data = type(value).__module__ in LIBRARY_DATA and not is_handle(value)
+        path = None if is_data else self.path(value)
+        return (_found_at, (path,)) if path else NotImplemented
+
+
+def _found_at(path: Path) -> None:
+    """Stands in a pickle for the `follow` of whoever loads it."""
 
 
 class _Unpickler(pickle.Unpickler):
     follow: Callable[[Path], Any]
 
-    def persistent_load(self, path: Path) -> Any:
-        return self.follow(path)
+    def find_class(self, module: str, name: str) -> Any:
+        return self.follow if name == "_found_at" else super().find_class(module, name)
 
 
 def loads(data: bytes, follow: Callable[[Path], Any]) -> Any:

@@ -39,10 +39,10 @@ class Channel:
         else:
             process.socket.settimeout(TICK)
 
-    def send(self, kind: int, body: bytes) -> None:
+    def send(self, kind: int, body: bytes, later: bool = False) -> None:
         self.watch.new_call = True
         with suppress(ConnectionError):  # its last words, or its silence, will say why
-            self.wire.send(kind, body)
+            self.wire.send(kind, body, later)
 
     def receive(self) -> tuple[int, bytes]:
         try:

@@ -14,6 +14,7 @@ from msgspec import msgpack
 
 from autograder.records.assignment import PACKAGE, Assignment
 from autograder.sandbox import launch
+from autograder.sandbox.inside.given_code import BETWEEN_DEFINITIONS
 from autograder.sandbox.libraries import STANDARD
 from autograder.sandbox.protocol import Confinement
 
@@ -45,7 +46,7 @@ class Sandbox:
         if self.data_files:  # the solutions find it one folder up, so a student's code may too
             self._link(self.data, f"{self.scratch}/data")
         setup = (confinement, str(self.scratch), [*map(str, self.private)], str(self.data))
-        preloaded = msgpack.encode((*setup, [*STANDARD, *libraries]))
+        preloaded = msgpack.encode((*setup, _given_code(assignment), [*STANDARD, *libraries]))
         self.launcher = launch.launcher("autograder.sandbox.inside.server", preloaded, self.log)
         self.numbers = count()
         self.special: tuple[list[str], launch.Launcher] | None = None
@@ -102,3 +103,14 @@ class Sandbox:
     def close(self) -> None:
         self.launcher.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def _given_code(assignment: Assignment) -> list[bytes]:
+    """The definitions that students receive exactly as the solutions have them, so no answer."""
+    given = []
+    for part in assignment.parts:
+        paths = [folder / f"{part}.py" for folder in (assignment.released, assignment.solutions)]
+        if all(path.exists() for path in paths):
+            released, solved = (BETWEEN_DEFINITIONS.split(path.read_bytes())[1:] for path in paths)
+            given += [piece for piece in released if piece in solved and b"SOLUTION" not in piece]
+    return given

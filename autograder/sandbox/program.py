@@ -57,7 +57,7 @@ class Program:
         """Batches leave nothing behind them, so one after another they need no new session."""
         channel, self.stand_in = self.open(), stand_in
         if not (batch and self.batching == session):
-            channel.send(CONTROL, msgpack.encode(session))
+            channel.send(CONTROL, msgpack.encode(session), later=True)
         self.batching = session if batch else None
 
     def call_all(self, requests: list[bytes]) -> list[bytes]:
@@ -89,7 +89,7 @@ class Program:
         self.question = question
         self.channel.allow(Watch(self.channel.process.pid, limits, self.folder, self.folder_limit))
         if announce:
-            self.channel.send(CONTROL, NEXT_QUESTION)
+            self.channel.send(CONTROL, NEXT_QUESTION, later=True)
 
     def _settle_times(self) -> None:
         if self.channel and (watch := self.channel.watch).process:

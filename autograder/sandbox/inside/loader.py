@@ -8,6 +8,7 @@ from importlib import import_module
 from types import ModuleType
 
 from autograder.sandbox.inside.forgiving_import import ForgivingImporter, Statement
+from autograder.sandbox.inside.given_code import QuickImporter
 from autograder.sandbox.protocol import Done, Load, Progress, Remark
 
 CAREFUL_AFTER = 2  # statements that hung or crashed
@@ -22,8 +23,7 @@ class Loader(ForgivingImporter):
         for name in self.request.modules:  # a part may have a standard module's name
             for loaded in [each for each in sys.modules if each.partition(".")[0] == name]:
                 del sys.modules[loaded]
-        if not self.experiments:
-            sys.meta_path.insert(0, self)
+        sys.meta_path.insert(0, QuickImporter(self.folder) if self.experiments else self)
         for name in self.request.modules:
             self.tell(Progress(name))
             if name in self.request.forgive or not self._imports(name):

@@ -17,6 +17,7 @@ from msgspec import msgpack
 
 from autograder.boundary.forms import add_library
 from autograder.sandbox.inside import forks
+from autograder.sandbox.inside.given_code import precompile
 from autograder.sandbox.inside.worker import Worker
 
 if TYPE_CHECKING:
@@ -28,12 +29,13 @@ CHANNEL = 3
 def serve_forks(control: socket.socket, setup: bytes) -> NoReturn:
     from autograder.sandbox.inside.confine import Confiner
 
-    confinement, scratch, private, data, libraries = msgpack.decode(setup)
+    confinement, scratch, private, data, released, libraries = msgpack.decode(setup)
     if control.fileno() != CHANNEL:  # so that nothing which a worker needs gets that number
         os.dup2(0, CHANNEL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # from outside, it is not the student's error
     confiner = Confiner(confinement, scratch, private, data)
     _prepare(libraries)
+    precompile(released)
     forks.serve(control, partial(_become_worker, confiner))
     for _ in range(100):  # processes that are being ended may still be writing there
         shutil.rmtree(scratch, ignore_errors=True)
