@@ -3,9 +3,11 @@
 import pickle
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from operator import is_
 from typing import Any
 
 from autograder.boundary.forms import LIBRARIES, Form
+from autograder.boundary.wire import MAX_MESSAGE, TooLong
 
 
 def _pickled(value: Any) -> object:
@@ -30,6 +32,8 @@ def _numpy_forms() -> Iterator[tuple[type, Form]]:
         return np.lib.format.descr_to_dtype(description)
 
     def array_parts(array: Any) -> list[Any]:
+        if array.nbytes > MAX_MESSAGE:
+            raise TooLong
         # Objects are pointers in memory, so they cross one by one.
         content = array.ravel().tolist() if array.dtype.hasobject else array.tobytes()
         return [describe(array.dtype), content, array.flags.writeable, *array.shape]
@@ -58,12 +62,20 @@ def _numpy_forms() -> Iterator[tuple[type, Form]]:
     def snapshot(array: Any) -> object:
         return array.shape, array.tobytes()
 
-    def matches(array: Any, before: tuple[object, bytes]) -> bool:
+    def matches(array: Any, parts: list[Any]) -> bool:
+        if list(array.shape) != parts[3:]:
+            return False
+        if array.dtype.kind == "T":
+            return bool(array.ravel().tolist() == parts[1])
+        if array.dtype.hasobject:
+            return all(map(is_, array.ravel().tolist(), parts[1]))
         in_place = array.flags.c_contiguous and array.dtype.kind in "biuf"
-        content = array if in_place else array.tobytes()
-        return array.shape == before[0] and before[1].startswith(content)
+        return bool(parts[1].startswith(array if in_place else array.tobytes()))
 
-    yield np.ndarray, Form("numpy.array", array_parts, build_array, refill_array, snapshot, matches)
+    yield (
+        np.ndarray,
+        Form("numpy.array", array_parts, build_array, refill_array, array_parts, matches),
+    )
     yield (
         np.matrix,
         Form(

@@ -86,10 +86,12 @@ class Shared:
             self.watched.pop(number, None)
             self.kept.discard(number)
 
-    def watch(self, number: int, form: Form) -> None:
+    def watch(self, number: int, form: Form, parts: list[Any] | None = None) -> None:
+        """The value's `parts`, if they are at hand, may save copying it for a snapshot."""
         value = self.objects[number]
-        snapshot = form.snapshot(value) if form.snapshot else list(form.parts(value))
-        self.watched[number] = form, snapshot
+        if not (form.matches and parts):
+            parts = form.snapshot(value) if form.snapshot else list(form.parts(value))  # type: ignore[assignment]
+        self.watched[number] = form, parts
 
     def encode(self, value: Any) -> Any:
         kind = type(value)
@@ -108,8 +110,8 @@ class Shared:
         if not form:
             return self.encode_other(value)
         number = self.remember(value)
-        self.watch(number, form)
-        encoded = [form.tag, self.encode_parts(form, value), number]
+        self.watch(number, form, parts := list(form.parts(value)))
+        encoded = [form.tag, self.encode_parts(form, value, parts), number]
         if form.tag == "numpy.array" and value.base is not None:
             return self.encode_view(value, encoded)
         return encoded
@@ -118,9 +120,9 @@ class Shared:
         """An array that shares memory with another. Only the student's side does more."""
         return encoded
 
-    def encode_parts(self, form: Form, value: Any) -> Any:
-        parts = list(form.parts(value))
-        if len(parts) > 2 and SCALARS.issuperset(map(type, parts)):
+    def encode_parts(self, form: Form, value: Any, parts: list[Any] | None = None) -> Any:
+        parts = parts or list(form.parts(value))
+        if len(parts) > 8 and SCALARS.issuperset(map(type, parts)):
             try:
                 return Raw(pack(parts))
             except (OverflowError, UnicodeError):
@@ -148,13 +150,14 @@ class Shared:
             return self.decode_other(*encoded)
         form = form_tagged(tag)
         is_container = form.refill and not form.snapshot
-        value = form.build() if is_container else form.build(*self.decode_parts(encoded[1]))
+        parts = [] if is_container else self.decode_parts(encoded[1])
+        value = form.build(*parts)
         if len(encoded) > 2 and form.refill:
             self.remember(value, encoded[2])
         if is_container and form.refill:
             form.refill(value, *self.decode_parts(encoded[1]))
         if len(encoded) > 2:
-            self.watch(encoded[2], form)
+            self.watch(encoded[2], form, parts)
         return value
 
     def known(self, number: int) -> Any:

@@ -83,7 +83,8 @@ class TrustedSide(Shared):
 
     def _relive(self, message: Message) -> dict[str, Any]:
         """Prints and warns here what the student's code did there."""
-        if len(message.values) < 2 or type(report := message.values[-1] or {}) is not dict:
+        least = 3 if message.action == "callback" else 2
+        if len(message.values) < least or type(report := message.values[-1] or {}) is not dict:
             raise Garbled("not a reply")
         for stream, text in report.get("printed", ()):
             (sys.stderr if stream else sys.stdout).write(text)

@@ -34,6 +34,7 @@ class Marker:
         self.sessions, self.sources = sessions, Sources(course, program.files)
         self.examiner = Examiner(program, self.sources, sessions, stand_ins)
         self.unmarked: list[Rubric] = []  # of other parts, such as an earlier homework's
+        self.recognised: set[tuple[str, str]] = set()  # the functions that are a known mistake
         self.charges = Charges(self.sources)
         self.notes: list[str] = []
         self.flags = self.charges.flags
@@ -98,6 +99,7 @@ class Marker:
         # A new worker holds nothing that another question, or a broken function, left behind.
         is_explained = findings and findings.diagnosis.exact and not begin.stand_ins
         is_own_fault = attempt.stopped and attempt.stopped.cause not in ACCUMULATING
+        is_own_fault = is_own_fault or any(each.function == question.uses for each in earlier)
         if not (is_explained or is_own_fault):
             quote = shortest_failure(attempt)[0]  # which that worker can answer on its own, too
             again = self.examiner.attempt(rubric, begin, fresh=True, first=quote and quote.request)
@@ -163,11 +165,14 @@ class Marker:
     def _deduct(self, result: QuestionResult, attempt: Attempt, findings: Findings | None) -> None:
         rubric, question = attempt.rubric, attempt.rubric.question
         diagnosis = findings.diagnosis if findings else Diagnosis()
+        is_known = diagnosis.exact or (question.part, question.uses) in self.recognised
+        if diagnosis.exact:
+            self.recognised.add((question.part, question.function))
         if attempt.stopped:
             answers = attempt.stopped.cause
             result.messages.append(messages.stopped(attempt.stopped, rubric))
         else:
-            quote, text = self.examiner.quote(attempt, diagnosis.exact)
+            quote, text = self.examiner.quote(attempt, is_known)
             answers = (findings and findings.answers) or repr(quote.outcome)
             result.messages.append(text)
             result.failed_at = self.sources.place(quote.error)

@@ -11,6 +11,7 @@ from autograder.records.results import Place
 from autograder.records.settings import Course
 
 CELL = re.compile(r"# %% (cell \d+)")  # how the notebook reader marks each cell
+FUNCTION = re.compile(r"(?m)^def +(\w+)")
 REDIRECT = re.compile(r"\s*from (\w+) import \*\s*")  # a part that the reader found in another file
 
 
@@ -59,10 +60,13 @@ class Sources:
         """The functions that the student added, and that the answer to this question calls."""
         from autograder.records.outline import names_read, outline
 
-        own = outline(self.text(self._file_of(question.part))).functions
-        given = outline(_read(self.course.assignment.solutions / f"{question.part}.py")).functions
+        text = self.text(self._file_of(question.part))
+        original = _read(self.course.assignment.solutions / f"{question.part}.py")
+        if not (added := set(FUNCTION.findall(text)) - set(FUNCTION.findall(original))):
+            return set()
+        own = outline(text).functions
         called = set(names_read(own[question.function][-1])) if question.function in own else set()
-        return called & own.keys() - given.keys()
+        return called & added
 
     def forbidden_uses(self) -> list[str]:
         if not self.course.forbidden:

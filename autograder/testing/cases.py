@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from copy import deepcopy
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pytest
+if TYPE_CHECKING:
+    import pytest
 
 Arguments = tuple[Any, ...]
 Case = Arguments | Callable[[Random], Arguments]  # as written, or drawn at random
@@ -27,8 +28,10 @@ class Cases:
         return [(deepcopy(each), answer) for each, answer in self._answered[function, seed]]
 
 
-def checks(table: dict[str, list[Case]]) -> pytest.MarkDecorator:
+def checks(table: dict[str, list[Case]]) -> "pytest.MarkDecorator":
     """Runs a test once for each entry. Students see the names of those that fail."""
+    import pytest  # only now, since the command imports this package and has no use for pytest
+
     return pytest.mark.parametrize("cases", [Cases(*each) for each in table.items()], ids=table)
 
 

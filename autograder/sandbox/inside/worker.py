@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from msgspec import msgpack
 
 from autograder.boundary.student_side import StudentSide
-from autograder.boundary.wire import BATCH, CALL, CONTROL, MAX_MESSAGE, MB, STAND_IN, Wire
+from autograder.boundary.wire import BATCH, CALL, CONTROL, MAX_MESSAGE, MB, STAND_IN, TooLong, Wire
 from autograder.sandbox import protocol
 from autograder.sandbox.inside import stand_in
 from autograder.sandbox.inside.forks import import_libraries
@@ -102,7 +102,7 @@ class Worker:
         except MemoryError as error:
             error.__traceback__ = None
             self.give_up(Exceeded("memory"))
-        except RecursionError:
+        except (RecursionError, TooLong):
             self.give_up(Exceeded("value"))
         finally:
             os._exit(0)
