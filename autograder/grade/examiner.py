@@ -22,6 +22,7 @@ class Examiner:
         self.broken: list[Rubric] = []  # whose functions have lost marks
         self.has_experiments: bool | None = None
         self.left_out: list[str] = []  # notes on the experiments
+        self.quoted: dict[str, Quote] = {}  # by check
         # The reply to a request that was the first in its worker.
         self.alone: dict[tuple[bytes | None, Begin, bool], bytes] = {}
 
@@ -98,6 +99,28 @@ class Examiner:
                 self.sessions.memory.add(key, findings)
         return findings if isinstance(findings, Findings) else None
 
+    def quote_together(self, attempts: list[Attempt]) -> None:
+        """Finds quotes for many failed tests in two new workers, in place of one for each.
+
+        Each worker sees only the tests that the feedback is about. A failure that reads the same
+        whether those run forwards or backwards owes nothing to the others.
+        """
+        attempts = [each for each in attempts if each.failed and not each.stopped]
+        if len(attempts) < 3 or len({each.experiments for each in attempts}) > 1:
+            return
+        keys, found = frozenset(each.failed[0].key for each in attempts), []
+        for backwards in (False, True):
+            self.use(attempts[0].experiments, fresh=True)
+            rubrics = [each.rubric for each in attempts]
+            again = self.sessions.with_handles(
+                self.program, rubrics, Begin(), None, keys, True, backwards
+            )
+            verdicts = (each for attempt in again.values() for each in attempt.verdicts.values())
+            found.append({each.key: each.quote for each in verdicts if each.quote})
+        for key, quote in found[0].items():
+            if (other := found[1].get(key)) and _last_words(other) == _last_words(quote):
+                self.quoted[key] = quote
+
     def quote(self, attempt: Attempt, is_known: bool) -> tuple[Quote, str]:
         """A failing call, and the message about it.
 
@@ -109,8 +132,11 @@ class Examiner:
         if quote and quote.request and attempt.replies:
             on_its_own = self.alone.get((quote.request, attempt.begin, attempt.experiments))
             is_safe |= bool(on_its_own) and on_its_own == attempt.replies.get(quote.request)
-        is_first = bool(quote and attempt.fresh and quote.is_first and not attempt.replies)
-        if not quote or not (is_safe or quote.alone or is_first):
+        is_apart = attempt.fresh and key == attempt.rubric.checks[0].key and not attempt.replies
+        if key in self.quoted:
+            quote, is_apart = self.quoted[key], True
+        is_first = bool(quote and is_apart and quote.is_first)
+        if not quote or not (is_safe or quote.alone or is_apart):
             alone = self.attempt(attempt.rubric, attempt.begin, True, attempt.experiments, only=key)
             verdict = alone.verdicts.get(key)
             if alone.stopped or not verdict or not verdict.quote:
@@ -123,6 +149,11 @@ class Examiner:
                 again = again if isinstance(again, Quote) else Quote(quote.call, [])
                 return again, messages.after_other_calls(again)
         return quote, messages.failure(quote, self.sources)
+
+
+def _last_words(quote: Quote) -> object:
+    """Without the calls above it, which depend on where a shared fixture was set up."""
+    return quote.call.rpartition("\n")[2], quote.outcome, quote.error
 
 
 def shortest_failure(attempt: Attempt) -> tuple[Quote | None, str]:

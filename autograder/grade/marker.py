@@ -52,6 +52,7 @@ class Marker:
         self.notes += [note for each in attempts.values() for note in each.notes]
         if not declared:
             attempts = self._all_without_experiments(attempts)
+            self.examiner.quote_together([a for a in attempts.values() if not _is_unwritten(a)])
         results = {}
         for rubric in rubrics:
             question = rubric.question

@@ -77,7 +77,7 @@ class Sessions:
         """
         attempts: dict[str, Attempt] = {}
         while waiting := [r for r in rubrics if not r.pure and r.question.id not in attempts]:
-            attempts |= self._with_handles(program, waiting, Begin(), None, "", record)
+            attempts |= self.with_handles(program, waiting, Begin(), record=record)
         pure = {r.question.id: self.run(program, r, Begin()) for r in rubrics if r.pure}
         return attempts | pure
 
@@ -97,9 +97,8 @@ class Sessions:
             and (done := self.in_a_batch(program, rubric, begin, stand_in, first))
         ):
             return done
-        return self._with_handles(program, [rubric], begin, stand_in, only, True)[
-            rubric.question.id
-        ]
+        keys = frozenset([only] if only else [])
+        return self.with_handles(program, [rubric], begin, stand_in, keys)[rubric.question.id]
 
     def in_a_batch(
         self,
@@ -156,14 +155,15 @@ class Sessions:
                     return named if isinstance(named, Quote) else None
         return None
 
-    def _with_handles(
+    def with_handles(
         self,
         program: Program,
         rubrics: list[Rubric],
         begin: Begin,
-        stand_in: StandIn | None,
-        only: str,
-        record: bool,
+        stand_in: StandIn | None = None,
+        only: frozenset[str] = frozenset(),
+        record: bool = True,
+        backwards: bool = False,
     ) -> dict[str, Attempt]:
         """Leaves out the questions that a stop kept from finishing, but for the one at fault."""
         attempts = [Attempt(each, begin, program.experiments) for each in rubrics]
@@ -188,8 +188,10 @@ class Sessions:
         try:
             program.begin(begin, stand_in)
             self._allow(program, rubrics[0], announce=False)
-            keys = frozenset([only] if only else by_key)
-            order = RunChecks(program.folder, keys, self.last, operators, record)
+            keys = only or frozenset(by_key)
+            order = RunChecks(
+                program.folder, keys, self.last, operators, record, backwards=backwards
+            )
             attempts[0].notes = self.judges.run(order, program.call, on_report).notes
             program.check_scratch()
         except Stopped as stopped:

@@ -48,7 +48,7 @@ class Quote(NamedTuple):
     error: Error | None = None
     alone: bytes | None = None  # the step, if it can be repeated with nothing before it
     request: bytes | None = None  # in a pure check
-    is_first: bool = False  # the student's code had been asked nothing else
+    is_first: bool = False  # of its check's calls
     says_nothing: bool = False  # the answer has no room for a hidden input
 
 
@@ -59,6 +59,7 @@ class RunChecks(NamedTuple):
     operators: dict[str, frozenset[str]] | None = None  # by key; None for the reference itself
     record: bool = False
     replies: dict[bytes, bytes] | None = None  # for pure checks: those known already, by request
+    backwards: bool = False
     direct: bool = False  # import the folder's code here, as plain pytest would
 
 

@@ -60,6 +60,7 @@ class Runner:
             key = f"{check.test}#{min(check.number, order.last.get(check.test, check.number))}"
             if key in (order.keys or ()):
                 chosen.append((key, item))
+        chosen = chosen[::-1] if order.backwards else chosen
         for index, (key, item) in enumerate(chosen, 1):
             if order.replies is None:
                 self.report(Started(key))
@@ -147,9 +148,7 @@ class Runner:
             return Quote("The test", [f"failed: {message[:400]}"])
         if isinstance(side, PureSide):
             found = found._replace(request=side.requests[index])
-        return found._replace(
-            is_first=side.calls == 1, alone=found.alone if side.complete else None
-        )
+        return found._replace(is_first=index == 0, alone=found.alone if side.complete else None)
 
 
 def _described(error: BaseException | None) -> str:
