@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from operator import is_
 from typing import Any
@@ -36,9 +37,12 @@ def _numpy_forms() -> Iterator[tuple[type, Form]]:
             raise TooLong
         # Objects are pointers in memory, so they cross one by one.
         content = array.ravel().tolist() if array.dtype.hasobject else array.tobytes()
-        return [describe(array.dtype), content, array.flags.writeable, *array.shape]
+        flags = array.flags
+        return [describe(array.dtype), content, flags.writeable, flags.fnc, *array.shape]
 
-    def build_array(description: Any, content: Any, writeable: bool, *shape: int) -> Any:
+    def build_array(
+        description: Any, content: Any, writeable: bool, by_column: bool, *shape: int
+    ) -> Any:
         dtype = dtype_of(description)
         if dtype.hasobject:
             array = np.empty(len(content), dtype)
@@ -46,7 +50,7 @@ def _numpy_forms() -> Iterator[tuple[type, Form]]:
                 array[index] = item
         else:
             array = np.frombuffer(content, dtype) if content else np.empty(0, dtype)
-        array = array.reshape(shape).copy()
+        array = array.reshape(shape).copy("F" if by_column else "C")
         if not writeable:
             array.flags.writeable = False
         return array
@@ -63,7 +67,7 @@ def _numpy_forms() -> Iterator[tuple[type, Form]]:
         return array.shape, array.tobytes()
 
     def matches(array: Any, parts: list[Any]) -> bool:
-        if list(array.shape) != parts[3:]:
+        if list(array.shape) != parts[4:]:
             return False
         if array.dtype.kind == "T":
             return bool(array.ravel().tolist() == parts[1])
@@ -155,7 +159,9 @@ def _pandas_forms() -> Iterator[tuple[type, Form]]:
 
     def index(content: Any, name: Any, frequency: str | None) -> Any:
         built = pd.Index(content, content.dtype, name=name, tupleize_cols=False)
-        return type(built)(built, freq=frequency) if frequency else built
+        with suppress(ValueError):  # a frequency's name may not spell out all of its calendar
+            return type(built)(built, freq=frequency) if frequency else built
+        return built
 
     def index_parts(labels: Any) -> list[Any]:
         timed = isinstance(labels, pd.DatetimeIndex | pd.TimedeltaIndex)

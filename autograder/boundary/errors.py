@@ -1,6 +1,7 @@
 """How an exception is taken apart and built again, on either side."""
 
 from contextlib import suppress
+from types import MemberDescriptorType
 from typing import Any
 
 
@@ -9,7 +10,9 @@ def error_parts(error: BaseException) -> list[Any]:
     arguments = error.args
     if isinstance(error, OSError) and error.filename is not None and len(arguments) == 2:
         arguments = (*arguments, error.filename)
-    attributes = {name: value for name, value in vars(error).items() if name[:2] != "__"}
+    state: Any = object.__getstate__(error)
+    slots = state[1] if type(state) is tuple else {}
+    attributes = {name: each for name, each in (vars(error) | slots).items() if name[:2] != "__"}
     return [type(error), arguments, attributes, error.__cause__]
 
 
@@ -21,6 +24,9 @@ def build_error(kind: Any, arguments: Any, attributes: Any, cause: Any) -> BaseE
         builtin.__init__(error, *arguments)
     own = BaseException.__dict__["__dict__"].__get__(error)
     own.update({name: value for name, value in attributes.items() if name[:2] != "__"})
+    for name in own if type(kind) is type else ():
+        if type(slot := getattr(kind, name, None)) is MemberDescriptorType:
+            slot.__set__(error, own[name])
     if cause is not None:
         BaseException.__dict__["__cause__"].__set__(error, cause)
     return error

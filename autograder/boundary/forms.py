@@ -5,6 +5,7 @@ hold data, and whatever they raise is treated as a garbled message.
 """
 
 import array
+import dataclasses
 import datetime
 import inspect
 import io
@@ -21,6 +22,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 Parts = list[Any]
+FIELD_KINDS = ("_FIELD", "_FIELD_CLASSVAR", "_FIELD_INITVAR")
 
 
 class Form(NamedTuple):
@@ -86,6 +88,14 @@ def _fields(kind: type, names: str, keywords: str = "") -> tuple[type, Form]:
     return kind, Form(kind.__name__, lambda value: [getattr(value, n) for n in first + last], build)
 
 
+def _moment_parts(moment: datetime.datetime) -> Parts:
+    """Another library's time zone crosses as its offset, which keeps the moment equal."""
+    zone, offset = moment.tzinfo, moment.utcoffset()
+    if offset is not None and not form_of(type(zone)):
+        zone = datetime.timezone(offset)
+    return [moment.date(), moment.time(), zone]
+
+
 def _as_text(kind: type) -> tuple[type, Form]:
     return kind, Form(kind.__name__, lambda value: [str(value)], kind)
 
@@ -105,9 +115,9 @@ def _mutable(
     return kind, Form(kind.__name__, parts, build, refill, parts)
 
 
-def _parameter(name: str, kind: int, *default: Any) -> inspect.Parameter:
-    kinds: Any = type(inspect.Parameter.KEYWORD_ONLY)
-    return inspect.Parameter(name, kinds(kind), default=(*default, inspect.Parameter.empty)[0])
+def _given(value: Any, *names: str) -> dict[str, Any]:
+    """Those attributes of a signature or a parameter that are not empty."""
+    return {name: each for name in names if (each := getattr(value, name)) is not value.empty}
 
 
 def _standard_forms() -> Iterator[tuple[type, Form]]:
@@ -128,13 +138,17 @@ def _standard_forms() -> Iterator[tuple[type, Form]]:
     yield type({}.items()), Form("items", iter, lambda *items: dict(items).items())
     yield type(...), Form("...", lambda _: [], lambda: ...)
     yield type(NotImplemented), Form("NotImplemented", lambda _: [], lambda: NotImplemented)
+    yield type(dataclasses.MISSING), Form("MISSING", lambda _: [], lambda: dataclasses.MISSING)
+    # `dataclasses.fields` and `asdict` know a field by the identity of one of these.
+    fields = {each.name: each for key, each in vars(dataclasses).items() if key in FIELD_KINDS}
+    yield type(fields["_FIELD"]), Form("field kind", lambda x: [x.name], fields.__getitem__)
     yield _fields(complex, "real imag")
     yield _fields(range, "start stop step")
     yield _fields(slice, "start stop step")
     yield _fields(Fraction, "numerator denominator")
     yield _fields(datetime.date, "year month day")
     yield _fields(datetime.time, "hour minute second microsecond tzinfo", "fold")
-    yield _fields(datetime.datetime, "year month day hour minute second microsecond tzinfo", "fold")
+    yield datetime.datetime, Form("datetime", _moment_parts, datetime.datetime.combine)
     yield _fields(datetime.timedelta, "days seconds microseconds")
     yield datetime.timezone, Form("timezone", lambda x: x.__getinitargs__(), datetime.timezone)
     yield re.Pattern, Form("Pattern", lambda x: [x.pattern, x.flags], re.compile)
@@ -161,13 +175,17 @@ def _standard_forms() -> Iterator[tuple[type, Form]]:
         inspect.Parameter,
         Form(
             "Parameter",
-            lambda x: [x.name, int(x.kind), *([] if x.default is x.empty else [x.default])],
-            _parameter,
+            lambda x: [x.name, int(x.kind), _given(x, "default", "annotation")],
+            lambda name, kind, given: inspect.Parameter(name, kind, **given),
         ),
     )
     yield (
         inspect.Signature,
-        Form("Signature", lambda x: x.parameters.values(), lambda *each: inspect.Signature(each)),
+        Form(
+            "Signature",
+            lambda x: [_given(x, "return_annotation"), *x.parameters.values()],
+            lambda given, *parameters: inspect.Signature(parameters, **given),
+        ),
     )
 
 

@@ -47,6 +47,7 @@ class Mirror(type):
     """The type of every mirror."""
 
     _side: "TrustedSide"
+    _unfit: tuple[type, ...]  # the original's bases that a mirror cannot have, such as ndarray
 
     def __new__(cls, name: str, bases: tuple[type, ...], *_: Any, **__: Any) -> "Mirror":
         parent = next(each for each in bases if isinstance(each, Mirror))
@@ -86,7 +87,9 @@ def _forward(name: str) -> Callable[..., Any]:
             if name in COMPARISONS:
                 return side.compare_with_data(self, name, arguments[0])
             if name in OPERATORS and not side.may_use(name):
-                return arguments[0] in iter(self) if name == "__contains__" else NotImplemented
+                if name == "__contains__":
+                    return arguments[0] in iter(self)
+                return side.on_content(self, name, arguments[0])
         return side.ask("special", self, name, *arguments, **keywords)
 
     return forward
@@ -106,8 +109,26 @@ def is_handle(value: object) -> bool:
 def _set(self: Any, name: str, value: object) -> None:
     if name in _dunders("traceback context cause suppress_context notes"):
         BaseException.__setattr__(self, name, value)
+    elif name[0] == "_" and type(value).__module__.startswith("sklearn") and not is_handle(value):
+        object.__setattr__(self, name, value)  # a Pipeline's own note on one of its steps
     else:
         self._side.change("setattr", self, name, value)
+
+
+def _delete(self: Any, name: str) -> None:
+    try:
+        object.__delattr__(self, name)
+    except (AttributeError, TypeError):
+        self._side.change("delattr", self, name)
+
+
+class _ModuleName(str):
+    """The module of the mirror of all functions. Each function has a module of its own."""
+
+    def __get__(self, function: Any, _: object) -> Any:
+        if function is None:
+            return str(self)
+        return function._side.ask("getattr", function, "__module__")
 
 
 def _no_pickle(self: Any, _: int) -> None:
@@ -117,11 +138,20 @@ def _no_pickle(self: Any, _: int) -> None:
 def _apparent_class(self: Any) -> Any:
     """The mirror, or a class that also passes for the library classes that the original extends."""
     mirror: Any = type(self)
-    found = [_library_class(each) for each in mirror.__mro__ if type(each) is Mirror]
-    if found[0] or not any(found):
-        return found[0] or mirror
+    if not (found := library_classes(mirror)) or _library_class(mirror):
+        return found[0] if found else mirror
     members = {"__new__": lambda _, *given, **named: mirror(*given, **named)}
-    return type(mirror.__name__, tuple(filter(None, found)), members)
+    try:
+        return type(mirror.__name__, found, members)
+    except TypeError:  # it allows no subclass
+        return found[0]
+
+
+def library_classes(mirror: type) -> tuple[type, ...]:
+    """The test's own copies of the library classes that the original is, or extends."""
+    mirrors = [each for each in mirror.__mro__ if type(each) is Mirror]
+    found = (kind for each in mirrors for kind in (_library_class(each), *each._unfit))
+    return tuple(dict.fromkeys(filter(None, found)))
 
 
 def _library_class(mirror: type) -> type | None:
@@ -135,7 +165,7 @@ def _library_class(mirror: type) -> type | None:
 COMMON = {
     "__getattr__": lambda self, name: self._side.attribute(self, name),
     "__setattr__": _set,
-    "__delattr__": lambda self, name: self._side.change("delattr", self, name),
+    "__delattr__": _delete,
     "__repr__": lambda self: self._side.ask("repr", self),
     "__dir__": lambda self: self._side.ask("dir", self),
     "__copy__": lambda self: self._side.ask("copy", self),
@@ -155,6 +185,7 @@ def make_mirror(
     names: list[str],
     unhashable: bool,
     text: str | None,
+    unfit: tuple[type, ...],
 ) -> type:
     """`names` are those that the student's class defines itself."""
     members: dict[str, Any] = {each: FORWARDS[each] for each in SPECIAL.intersection(names)}
@@ -168,6 +199,9 @@ def make_mirror(
     elif "__eq__" in members:
         members["__hash__"] = FORWARDS["__hash__"]
     members |= COMMON | {"_side": side, "__module__": str(module), "__qualname__": name}
+    members["_unfit"] = unfit
+    if (module, name) == ("builtins", "function"):
+        members["__module__"] = _ModuleName(module)
     own_text = property(lambda self: side.ask("getattr", self, "__doc__"))
     members["__doc__"] = own_text if module == "builtins" else text
     return type.__new__(Mirror, name.rpartition(".")[2], bases, members)

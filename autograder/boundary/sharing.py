@@ -14,9 +14,11 @@ from msgspec import Raw, msgpack
 
 from autograder.boundary import array_forms  # noqa: F401 (it registers its forms)
 from autograder.boundary.forms import BY_TYPE, Form, form_of, form_tagged
+from autograder.boundary.wire import TooLong
 
 AS_THEY_ARE = frozenset({type(None), bool, float, bytes})
 SCALARS = AS_THEY_ARE | {int, str}
+ROOM = 6000  # frames beyond the recursion limit, since each level of a nested value takes three
 ONLY_THE_TABLE = 2  # references: the table's own, and the argument of getrefcount
 
 pack, unpack = msgpack.Encoder().encode, msgpack.Decoder().decode
@@ -42,6 +44,7 @@ class Shared:
         self.watched: dict[int, tuple[Form, Any]] = {}  # the form and snapshot of each mutable one
         self.kept: set[int] = set()  # watched, but only the other side may let go of them
         self.released: list[int] = []
+        self.unbuilt: Exception | None = None  # why a value in this message could not be built
         self.copying = 0  # while above 0, values are the parts of another and get no number
 
     def encode_other(self, value: Any) -> Any:
@@ -53,23 +56,32 @@ class Shared:
     def write(self, action: str, values: list[Any]) -> bytes:
         """Empties `values`, so that this side can let go of those that nothing else refers to."""
         fresh = self.next_number
-        encoded = [self.encode(value) for value in values]
-        values.clear()
-        changes = self._changes(fresh) if self.watched else ()
-        released, self.released = self.released, []
-        return pack((action, encoded, changes, released))
+        limit = _make_room()
+        try:
+            encoded = [self.encode(value) for value in values]
+            values.clear()
+            changes = self._changes(fresh) if self.watched else ()
+            released, self.released = self.released, []
+            return pack((action, encoded, changes, released))
+        finally:
+            sys.setrecursionlimit(limit)
 
     def read(self, data: bytes) -> Message:
+        limit, self.unbuilt = _make_room(), None
         try:
             action, encoded, changes, released = unpack(data)
             values = [self.decode(each) for each in encoded]
-            changed = [self._refill(*each) for each in changes]
+            changed = [self._refill(*each) for each in changes if each[0] in self.objects]
             for number in released:
                 self.forget(number)
+            if self.unbuilt:
+                raise self.unbuilt
         except (RecursionError, MemoryError):
             raise
         except Exception as error:
             raise Garbled(f"{type(error).__name__}: {error}") from error
+        finally:
+            sys.setrecursionlimit(limit)
         return Message(action, values, changed)
 
     def remember(self, value: Any, number: int | None = None) -> int:
@@ -103,15 +115,23 @@ class Shared:
             bits = value.bit_length()
             return value if bits < 64 else ["int", value.to_bytes(bits // 8 + 1, signed=True)]
         form = BY_TYPE.get(kind) or form_of(kind)
-        if form and (not form.refill or self.copying):
-            return [form.tag, self.encode_parts(form, value)]
-        if (number := self.numbers.get(id(value))) is not None:
+        is_copy = form and (not form.refill or self.copying)
+        if not is_copy and (number := self.numbers.get(id(value))) is not None:
             return ["known", number]
         if not form:
             return self.encode_other(value)
-        number = self.remember(value)
-        self.watch(number, form, parts := list(form.parts(value)))
-        encoded = [form.tag, self.encode_parts(form, value, parts), number]
+        try:
+            if is_copy:
+                return [form.tag, self.encode_parts(form, value)]
+            self.watch(number := self.remember(value), form, parts := list(form.parts(value)))
+            encoded = [form.tag, self.encode_parts(form, value, parts), number]
+        except (RecursionError, MemoryError, TooLong):
+            raise
+        except Exception:  # an oddity that its form cannot take apart
+            if self.copying:
+                raise
+            self.forget(self.numbers.get(id(value), -1))
+            return self.encode_other(value)
         if form.tag == "numpy.array" and value.base is not None:
             return self.encode_view(value, encoded)
         return encoded
@@ -151,7 +171,12 @@ class Shared:
         form = form_tagged(tag)
         is_container = form.refill and not form.snapshot
         parts = [] if is_container else self.decode_parts(encoded[1])
-        value = form.build(*parts)
+        try:
+            value = form.build(*parts)
+        except (TypeError, ValueError) as error:
+            # The rest is still read, or the two sides would disagree in every later test.
+            self.unbuilt = self.unbuilt or error
+            return None
         if len(encoded) > 2 and form.refill:
             self.remember(value, encoded[2])
         if is_container and form.refill:
@@ -196,6 +221,13 @@ class Shared:
         form.refill(value, *decoded)
         self.watch(number, form)
         return value
+
+
+def _make_room() -> int:
+    """Raises the recursion limit, and gives the old one."""
+    if (limit := sys.getrecursionlimit()) < 1 << 30:
+        sys.setrecursionlimit(limit + ROOM)
+    return limit
 
 
 def loaded(module: str, name: str) -> Any:

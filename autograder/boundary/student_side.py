@@ -9,7 +9,8 @@ import os
 import random
 import sys
 import threading
-from collections.abc import Callable
+from collections import UserList, UserString
+from collections.abc import Callable, Mapping, Set
 from contextlib import ExitStack
 from functools import partial, reduce
 from importlib import import_module, reload
@@ -37,6 +38,23 @@ def _special(target: Any, name: str, *arguments: Any, **keywords: Any) -> Any:
     return getattr(type(target), name)(target, *arguments, **keywords)
 
 
+def _content(value: Any) -> Any:
+    """The data that a container of a library's kind compares as. Otherwise None."""
+    if isinstance(value, UserList | UserString):
+        kind, data = (UserList if isinstance(value, UserList) else UserString), value.data
+        return data if type(value).__eq__ is kind.__eq__ else None
+    # A class of the student's that defines its own equality is not taken at its word.
+    owner = next(each for each in type(value).__mro__ if "__eq__" in vars(each))
+    if owner.__module__.partition(".")[0] not in ("builtins", "collections", "numpy", "pandas"):
+        return None
+    if owner is not object and isinstance(value, Mapping | Set):
+        return dict(value) if isinstance(value, Mapping) else set(value)
+    base = next(filter(form_of, type(value).__mro__), None)
+    if base and base is not type(value):
+        return value.view(base) if base.__module__.startswith("numpy") else base(value)
+    return None
+
+
 ACTIONS: dict[str, Callable[..., Any]] = {
     "call": operator.call,
     "method": lambda target, name, /, *given, **named: getattr(target, name)(*given, **named),
@@ -45,6 +63,8 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "setattr": setattr,
     "delattr": delattr,
     "vars": lambda target: dict(vars(target)) if isinstance(target, type) else vars(target),
+    "globals": lambda module: {key: each for key, each in vars(module).items() if key[:2] != "__"},
+    "content": _content,
     "dir": dir,
     "repr": repr,
     "copy": copy.copy,
@@ -59,7 +79,8 @@ class Callback:
     """A function of the test's. It can be called, and has none of the original's attributes."""
 
     def __init__(self, call: Callable[..., Any], name: str, binds: bool) -> None:
-        self._call, self.__name__, self._binds = call, name, binds
+        self._call, self._binds = call, binds
+        self.__qualname__, self.__name__ = name, name.rpartition(".")[2]
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return self._call(self, keywords or None, *arguments)
@@ -157,6 +178,8 @@ class StudentSide(Shared):
         kind = type(value)
         if isinstance(value, type):
             return self._encode_class(value)
+        if kind in BY_TYPE:  # its form has failed, and only a class without one gets a mirror
+            kind = type(kind.__name__, (kind,), {})
         described, number = self.encode(kind), self.remember(value)
         if issubclass(kind, BaseException):
             return ["@error", number, described, self._copy(error_parts(value)[1:])]
@@ -180,8 +203,12 @@ class StudentSide(Shared):
             return ["@class by name", module, name, form.tag if form else ""]
         self.has_lent = True
         bases = self._copy(list(kind.__bases__))
-        names = [key for key, each in vars(kind).items() if type(key) is str and each is not None]
-        unhashable = "__hash__" in vars(kind) and "__hash__" not in names
+        members = dict(vars(kind))
+        for base in filter(form_of, kind.__bases__):
+            if not issubclass(base, DATA_BASES):  # a mirror cannot inherit from an array
+                members = {key: getattr(base, key, None) for key in dir(base)} | members
+        names = [key for key, each in members.items() if type(key) is str and each is not None]
+        unhashable = "__hash__" in members and "__hash__" not in names
         text = self.encode(kind.__doc__ if type(kind.__doc__) is str else None)
         text = None if module.partition(".")[0] in sys.stdlib_module_names else text
         return ["@class", self.remember(kind), module, name, bases, names, unhashable, text]

@@ -1,12 +1,14 @@
 """The test's side of the boundary. It trusts nothing that it reads, and lends only callbacks."""
 
+import os
 import sys
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -52,6 +54,7 @@ class TrustedSide(Shared):
         self.refusals: list[str] = []
         self.compared_with_data = ""
         self.shipping = 0
+        self.last_size = 0  # of the latest reply, in bytes
         self.thread = threading.get_ident()
 
     def refuse(self, cause: str) -> CannotCross:
@@ -69,11 +72,19 @@ class TrustedSide(Shared):
             raise self.refuse("it calls the student's code from a thread")
         request = self.write(action, [keywords or None, *arguments, self.surroundings.news()])
         changed: list[Any] = []
+        alarm: Warning | None = None
         while True:
             self.dying = {n: self.dying[n] for n in self.released if n in self.dying}
-            message = self.read(self.exchange(request))
+            message = self.read(reply := self.exchange(request))
+            self.last_size = len(reply)
             changed += message.changed
-            report = self._relive(message)
+            try:
+                report = self._relive(message)
+            except Warning as warning:  # the test has made it an error
+                alarm = alarm or warning
+            if message.action != "callback" and alarm:
+                error = (type(alarm).__name__, str(alarm), "", 0, "")
+                return Outcome(alarm, True, {"error": error}, changed)
             if message.action != "callback":
                 raised = message.action == "raised"
                 if raised and not issubclass(type(message.values[0]), BaseException):
@@ -96,7 +107,7 @@ class TrustedSide(Shared):
         if self.numbers.get(id(function)) not in self.callbacks:
             raise Garbled("not a callback")
         try:
-            call = partial(next, function) if isinstance(function, Iterator) else function
+            call = function if callable(function) else partial(next, function)
             return self.write("returned", [call(*arguments, **(keywords or {}))])
         except CannotCross:
             raise
@@ -136,12 +147,19 @@ class TrustedSide(Shared):
         return self.allowed_operators is None or operator in self.allowed_operators
 
     def compare_with_data(self, handle: Any, name: str, other: object) -> Any:
-        """The student is never asked. A subclass of a built-in type compares as that type does."""
+        """The student never sees `other`. A subclass of a built-in type compares as that does."""
         for base in DATA_BASES:
             if issubclass(type(handle), base):
                 return getattr(base, name)(handle, other)
-        self.compared_with_data = type(handle).__name__
-        return NotImplemented
+        return self.on_content(handle, name, other)
+
+    def on_content(self, handle: Any, name: str, other: object) -> Any:
+        """Works here, on a container's data, which the student could have returned as it is."""
+        content = self.ask("content", handle) if isinstance(handle, Sized) else None
+        if content is None or is_handle(content) or not hasattr(content, name):
+            self.compared_with_data = type(handle).__name__
+            return NotImplemented
+        return getattr(content, name)(other)
 
     def release(self, handle: object) -> None:
         for method in self.functions.pop(id(handle), {}).values():
@@ -199,10 +217,12 @@ class TrustedSide(Shared):
             return ["@error class", self.remember(value), name, bases]
         if type(value) is object:
             return ["@token", self.remember(value)]
-        if isinstance(value, Iterator) and not hasattr(value, "read"):
-            tag = "@iterator"
-        elif callable(value):
+        if callable(value):
             tag = "@callback"
+        elif isinstance(value, os.PathLike):  # such as pytest's `tmpdir`
+            return self.encode(Path(value))
+        elif isinstance(value, Iterator) and not hasattr(value, "read"):
+            tag = "@iterator"
         else:
             raise self.refuse(f"it passes an object of type {name}, which is not data")
         self.callbacks.add(number := self.remember(value))
@@ -247,9 +267,11 @@ class TrustedSide(Shared):
         # A library's exception is the real one, but never one by which a test tool is steered.
         is_error = type(kind) is type and issubclass(kind, Exception)
         if not is_error or kind.__module__.startswith(TEST_TOOLS) or self.is_suite(kind.__module__):
+            unfit = tuple(each for each in parents if each in BY_TYPE and each not in DATA_BASES)
             parents = tuple(dict.fromkeys(map(_safe_base, parents)))
             parents = tuple(each for each in parents if each is not object)
-            kind = make_mirror(self, module, name, parents, rest[0], rest[1], self.decode(rest[2]))
+            text = self.decode(rest[2])
+            kind = make_mirror(self, module, name, parents, rest[0], rest[1], text, unfit)
         self.remember(kind, number)
         assert isinstance(kind, type)
         return kind

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 
+from autograder.judge.adapting import adapt_tools
 from autograder.judge.modules import NeedsStudent, RemoteModule, StudentModules
 from autograder.judge.orders import Check
 from autograder.records.settings import Course
@@ -36,6 +37,7 @@ class Collection:
         self.reached_the_end = False
 
     def run(self) -> None:
+        adapt_tools(self.modules)
         grading = self.course.assignment.grading
         names = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "../pytest.ini")
         settings = next((grading / each for each in names if (grading / each).exists()), os.devnull)

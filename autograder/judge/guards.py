@@ -1,15 +1,20 @@
 """Notices a test that would mean something else across the boundary, and keeps the judge safe.
 
 The judge shares a folder with the student's code, so it never runs, imports or unpickles anything
-from there. Nor does it open a path outside that folder just because the student's code named it.
+from there, or from an answer. Nor does it open a path outside that folder just because the
+student's code named it.
 """
 
 import builtins
+import dis
+import inspect
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import wraps
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import pytest
@@ -19,7 +24,8 @@ from autograder.judge.modules import RemoteModule, StudentModules
 from autograder.records.assignment import PACKAGE
 
 PROCESSES = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.spawn"}
-WATCHED = PROCESSES | {"open", "exec", "pickle.find_class"}
+WATCHED = PROCESSES | {"open", "compile", "exec", "pickle.find_class"}
+IMPORT_CHECK = r"assert.*\bsys\.modules"
 CARRIED = {
     (sys, "stdout"),
     (sys, "stderr"),
@@ -30,12 +36,13 @@ CARRIED = {
 
 
 class FileGuard:
-    """`known` holds the files outside the shared folder that the reference's run opened."""
+    """`known` holds what the reference's run opened outside the shared folder, or unpickled."""
 
     def __init__(self, modules: StudentModules, known: set[str] | None) -> None:
         self.modules, self.known = modules, known
         self.opened: set[str] = set()
-        self.has_read_shared = False
+        self.read_shared_in: str | None = None  # the latest check to open a shared file
+        self.compiled = ""
         assignment = modules.assignment
         self.solutions = tuple(str(assignment.solutions / part) for part in assignment.parts)
         self.grading = str(assignment.grading)
@@ -58,32 +65,59 @@ class FileGuard:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in WATCHED or not (side := self.modules.side):
             return
-        shared = self.modules.folder
-        if event == "exec":
-            if (
-                os.path.realpath(name := arguments[0].co_filename).startswith(shared)
-                and name[0] != "<"
-            ):
-                raise side.refuse("it runs a file from the student's folder in its own process")
+        if event == "compile":
+            self.compiled = os.fsdecode(text) if type(text := arguments[0]) in (str, bytes) else ""
+        elif event == "exec":
+            self._run(arguments[0], sys._getframe(1).f_code.co_filename)
         elif event == "pickle.find_class":
-            if self.has_read_shared and self._by_suite():
-                raise side.refuse("it unpickles a file that the student's code could have written")
+            if self._by_suite():
+                is_theirs = self.read_shared_in == side.check or bytes in map(type, side.texts)
+                if is_theirs or not self._is_known(":".join(arguments)):
+                    raise side.refuse("it unpickles what the student's code could have written")
         elif event != "open":
             if self._by_suite():
                 raise side.refuse("it starts a process, in which the code would not be confined")
-        elif isinstance(arguments[0], str | os.PathLike):
-            self._open(os.path.realpath(arguments[0]), shared)
+        elif isinstance(arguments[0], str | bytes | os.PathLike):
+            self._open(os.fsdecode(arguments[0]))
 
-    def _open(self, path: str, shared: str) -> None:
-        if path.startswith(shared):
-            self.has_read_shared = True
-        elif not path.startswith(self.free) and self._by_suite():
+    def _is_known(self, name: str) -> bool:
+        self.opened.add(name)
+        return self.known is None or name in self.known
+
+    def _is_shared(self, path: str) -> bool:
+        return os.path.join(path, "").startswith(os.path.join(self.modules.folder, ""))
+
+    def _run(self, code: CodeType, caller: str) -> None:
+        side, name = self.modules.live(), code.co_filename
+        if name[:1] != "<" and self._is_shared(os.path.realpath(name)):
+            raise side.refuse("it runs a file from the student's folder in its own process")
+        if caller.startswith(self.grading):  # `eval(repr(answer))`, but not `eval` of its own text
+            texts = [each for each in side.texts if type(each) is str]
+            is_theirs = self.read_shared_in == side.check or any(
+                self.compiled.strip() in each or (len(each) > 3 and each in self.compiled)
+                for each in texts
+            )
+        else:  # these evaluate the student's examples and annotations
+            tool = os.path.basename(caller).removesuffix(".py")
+            is_theirs = tool == "doctest" or (tool in ANNOTATION_READERS and not _only_names(code))
+        if is_theirs and self._by_suite():
+            raise side.refuse("it evaluates text from the student's code in its own process")
+
+    def _open(self, given: str) -> None:
+        path, side = os.path.realpath(given), self.modules.live()
+        is_free = path.startswith(self.free) and not path.startswith(self.modules.own)
+        if self._is_shared(path):
+            self.read_shared_in = side.check
+        elif not is_free and self._by_suite():
             if path.removesuffix(".py") in self.solutions:
                 cause = "it opens the reference's file, where the student's is `module.__file__`"
-                raise self.modules.live().refuse(cause)
-            if self.known is not None and path not in self.known:
+                raise side.refuse(cause)
+            # An answer, or a link in the shared folder, could lead to a file of expected answers.
+            is_led = given in map(os.fsdecode, side.texts) or self._is_shared(
+                os.path.abspath(given)
+            )
+            if is_led or not self._is_known(path):
                 raise PermissionError(f"the tests do not open {os.path.basename(path)}")
-            self.opened.add(path)
 
     def _by_suite(self) -> bool:
         """Whether a test is doing it, and not the judge, pytest or a library's import."""
@@ -95,6 +129,13 @@ class FileGuard:
         return frame is not None
 
 
+def _only_names(code: CodeType) -> bool:
+    """Whether it could be the name of a type, and so calls nothing."""
+    calls = any(step.opname.startswith(("CALL", "MAKE")) for step in dis.get_instructions(code))
+    return not calls and not any(name[0] == "_" for name in code.co_names)
+
+
+ANNOTATION_READERS = ("typing", "inspect", "annotationlib")
 OWN_WORK = ("linecache.py", os.path.join("judge", "steps.py"))
 
 
@@ -111,8 +152,7 @@ class PatchGuard:
         self.monkeypatches: list[Any] = []
         self.mocks: list[Any] = []
         _note_calls(pytest.MonkeyPatch, "__init__", self.monkeypatches)
-        sources = (path.read_bytes() for path in modules.assignment.grading.rglob("*.py"))
-        if any(b"mock" in source for source in sources):
+        if modules.mentions("mock"):
             from unittest import mock
 
             _note_calls(mock._patch, "__enter__", self.mocks)
@@ -177,6 +217,10 @@ def measures_this_process(item: pytest.Item) -> str:
     if found := names & {"caplog", "assertLogs", "assertNoLogs"}:
         return f"it uses {min(found)}, and log records stay in the student's process"
     measures = {"tracemalloc", "getrusage", "process_time", "settrace", "setprofile", "getrefcount"}
-    if found := names & measures:
-        return f"it uses {min(found)}, which would measure the test's process and not the student's"
+    found = names & (measures | {"doctest", "testmod", "get_fignums"})
+    with suppress(OSError):
+        if code and "modules" in names and re.search(IMPORT_CHECK, inspect.getsource(code)):
+            found.add("sys.modules")
+    if found:
+        return f"it uses {min(found)}, which would look at the test's process and not the student's"
     return ""

@@ -83,6 +83,14 @@ class RemoteModule(ModuleType):
         else:
             self.modules.live().change("setattr", self, name, original)
 
+    @property
+    def __dict__(self) -> Any:  # type: ignore[override]
+        """A test that asks gets the student's names. Python's own machinery needs the real ones."""
+        own = vars(ModuleType)["__dict__"].__get__(self)
+        if sys._getframe(1).f_code.co_filename.startswith(self.modules.own):
+            return own | self.modules.live().ask("globals", self)
+        return own
+
     def __dir__(self) -> Any:
         return self.modules.live().ask("dir", self)
 
@@ -106,6 +114,10 @@ class StudentModules:
             del sys.modules[name]  # a part may have a standard module's name
         sys.meta_path.insert(0, self)
         sys.path += self.own
+
+    def mentions(self, word: str) -> bool:
+        sources = (path.read_bytes() for path in self.assignment.grading.rglob("*.py"))
+        return any(word.encode() in source for source in sources)
 
     def is_suite(self, module: str) -> bool:
         found = sys.modules.get(module)

@@ -21,7 +21,7 @@ from autograder.judge.orders import Findings, Quote, Setup, Survey
 from autograder.judge.quoting import Script, outcome, same_answer
 from autograder.judge.steps import MAX_EXAMINED, Path, RecordingSide, Step, loads
 from autograder.records.reference import reference_module
-from autograder.testing.compare import plain
+from autograder.testing.compare import MAX_DEPTH, TOO_LARGE, plain
 
 
 class CannotReplay(Exception):
@@ -58,17 +58,21 @@ class Player:
                 if not isinstance(value, Iterator):
                     return f"an object of type {type(value).__name__}"
                 return "an iterator"
+            if self.side and self.side.last_size > 2 * MAX_EXAMINED:
+                return TOO_LARGE
             return _without_objects(plain(value))
         except (Exception, SystemExit, KeyboardInterrupt) as error:
             known = self.side and self.side.last_raised is error and self.side.last_error
             return Raised(*known[:2]) if known else Raised(type(error).__name__, str(error))
 
 
-def _without_objects(value: Any) -> Any:
+def _without_objects(value: Any, depth: int = MAX_DEPTH) -> Any:
+    if depth == 0:  # where `plain` stopped, and so the rest may hold itself
+        return TOO_LARGE
     if type(value) is list:
-        return list(map(_without_objects, value))
+        return [_without_objects(item, depth - 1) for item in value]
     if type(value) is dict:
-        return {_without_objects(key): _without_objects(item) for key, item in value.items()}
+        return {_without_objects(k): _without_objects(item, depth - 1) for k, item in value.items()}
     if not is_handle(value) and (type(value).__module__ in sys.stdlib_module_names):
         return "an object" if type(value) is object else value
     return f"an object of type {type(value).__name__}"

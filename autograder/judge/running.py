@@ -22,6 +22,7 @@ from autograder.judge.replaying import reference_steps, steps_file
 from autograder.judge.steps import RecordingSide
 from autograder.testing import beside
 
+WITH_DATA = "of the student's with plain data, which its own operators never get to see"
 UNREADABLE = "the answer could not be read"
 
 
@@ -88,10 +89,11 @@ class Runner:
         verdict = Verdict(key, passed, self.outcomes - {"passed"} == {"skipped"})
         if not side:
             return verdict._replace(detail=_described(error))
+        unreadable = [f"{UNREADABLE} ({error})"[:300]] if isinstance(error, Garbled) else []
         verdict = verdict._replace(
             remarks=tuple(beside.remarks) if passed else (),
             error=None if passed else side.last_error,
-            refusals=(*side.refusals, *[UNREADABLE] * isinstance(error, Garbled)),
+            refusals=(*side.refusals, *unreadable),
         )
         if isinstance(side, PureSide):
             side.restore()
@@ -100,6 +102,9 @@ class Runner:
             verdict = verdict._replace(requests=tuple(side.requests))
         if order.operators is None:
             return self._of_reference(verdict, item, side, error)
+        if side.compared_with_data and not passed:  # plain pytest might have passed it
+            cause = f"it compares a {side.compared_with_data[:60]} {WITH_DATA}"
+            verdict = verdict._replace(refusals=(*verdict.refusals, cause))
         if passed or not order.record:
             return verdict
         return verdict._replace(quote=self._quote(key, side, error))
@@ -113,9 +118,14 @@ class Runner:
             refusals.append(f"{cause}. {WAY_OUT}")
         if verdict.passed and side.calls == side.calls_before and self._needs_a_call(item):
             refusals.append("it never calls the student's code, so everyone would pass it")
-        detail = _described(error)
+        detail, grading = _described(error), str(self.collection.course.assignment.grading)
+        frames = traceback.extract_tb(error.__traceback__) if error and not verdict.skipped else []
+        for frame in [each for each in frames if each.filename.startswith(grading)][-1:]:
+            detail += f", at line {frame.lineno}: `{frame.line}`"
+        if isinstance(error, PermissionError) and str(error.filename).startswith(grading):
+            detail += "; the student's code cannot read grading/, so move that file to data/"
         if side.compared_with_data:
-            detail += f"; it compares a {side.compared_with_data} of the student's with plain data"
+            detail += f"; it compares a {side.compared_with_data} {WITH_DATA}"
         used = frozenset(side.used_operators)
         return verdict._replace(refusals=tuple(refusals), operators=used, detail=detail)
 

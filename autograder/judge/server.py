@@ -1,6 +1,5 @@
 """Where judges come from: a fresh interpreter that collects the suite once, and then forks."""
 
-import inspect
 import os
 import pickle
 import random
@@ -13,7 +12,7 @@ from typing import Any, NoReturn
 
 from autograder.boundary import surroundings
 from autograder.boundary.forms import add_library
-from autograder.boundary.mirrors import CannotCross, is_handle
+from autograder.boundary.mirrors import CannotCross
 from autograder.boundary.student_side import global_generator
 from autograder.boundary.wire import CALL, CONTROL, MB, Wire
 from autograder.judge import replaying
@@ -220,13 +219,3 @@ def _limit_memory() -> None:
             limit = int(sizes.read().split()[0]) * resource.getpagesize() + MEMORY
         with suppress(ValueError):  # there is a lower one already
             resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-
-
-def _source_across(original: Any) -> Any:
-    """`inspect.getsource` would look for the student's function in this process."""
-    return lambda target: (
-        target._side.ask("getsource", target) if is_handle(target) else original(target)
-    )
-
-
-inspect.getsource = _source_across(inspect.getsource)

@@ -31,9 +31,11 @@ def show(value: Any, exact: bool = False, depth: int = 6) -> str:
             return f"np.full({len(value)}, {inner(value[0])})"
         return f"np.array({inner(value[:MAX_SHOWN].tolist())})"
     if module.startswith("pandas") and kind.__name__ == "DataFrame":
-        return f"pd.DataFrame({inner(value.iloc[:50, :20].to_dict('list'))})"
+        top = value.iloc[:50, :20]
+        return f"pd.DataFrame({inner(top.to_dict('list'))}{_index(top, exact)})"
     if module.startswith("pandas") and kind.__name__ == "Series":
-        return f"pd.Series({inner(value.iloc[:MAX_SHOWN].tolist())})"
+        top = value.iloc[:MAX_SHOWN]
+        return f"pd.Series({inner(top.tolist())}{_index(top, exact)})"
     if kind is float and not exact and abs(value) < 1e8:
         return repr(float(f"{value:.8g}"))
     if kind is int and value.bit_length() > 300:
@@ -50,6 +52,15 @@ def show(value: Any, exact: bool = False, depth: int = 6) -> str:
         return _joined([re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))])
     except (ValueError, RecursionError):
         return f"a {kind.__name__} that is too large to show"
+
+
+def _index(table: Any, exact: bool) -> str:
+    labels = table.index.tolist()
+    return (
+        ""
+        if repr(labels) == repr(list(range(len(labels))))
+        else f", index={show(labels, exact, 3)}"
+    )
 
 
 def typed(argument: Any) -> str:
@@ -84,6 +95,7 @@ def show_both(got: Any, expected: Any) -> tuple[str, str]:
         if len(got) != len(expected):
             return f"{first}, of length {len(got)}", f"{second}, of length {len(expected)}"
         for index, (one, other) in enumerate(zip(got, expected, strict=True)):
-            if show(one, exact=True) != show(other, exact=True):
+            is_same = type(one) is type(other) in (int, float, str) and one and one == other
+            if not is_same and show(one, exact=True) != show(other, exact=True):
                 return f"{first}, with {show(one, True)} at [{index}]", f"{show(other, True)} there"
     return first, second

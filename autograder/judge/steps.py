@@ -3,17 +3,21 @@
 import io
 import pickle
 from collections.abc import Callable
+from pathlib import PurePath
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from autograder.boundary.mirrors import is_handle
 from autograder.boundary.sharing import Garbled, loaded
+from autograder.boundary.student_side import CONVERSIONS
 from autograder.boundary.trusted_side import Outcome, Sandboxed, TrustedSide
 from autograder.judge.orders import Error
 
 MAX_STEPS = 5000  # for one check; beyond it only the latest is kept
 MAX_BYTES = 32 << 20  # likewise
 MAX_EXAMINED = 1 << 20  # bytes of one answer; a hint would go through a larger one item by item
+MAX_TEXTS = 20
+TEXTS = (str, bytes, PurePath)
 LIBRARY_DATA = {"numpy", "numpy.dtypes"}
 NOTHING: tuple[str, tuple[Any, ...], dict[str, Any]] = ("", (), {})
 
@@ -46,6 +50,7 @@ class RecordingSide(TrustedSide):
         self.complete = True  # whether the steps are all there, and need nothing around them
         self.last_error: Error | None = None
         self.last_raised: BaseException | None = None
+        self.texts: list[Any] = []  # the latest answers that were text, bytes or a path
         self.used_operators, self.refusals, self.compared_with_data = set(), [], ""
 
     def run_sandboxed(self, function: FunctionType, /, *arguments: Any, **keywords: Any) -> Any:
@@ -61,6 +66,9 @@ class RecordingSide(TrustedSide):
         value, result = outcome.value, None
         self.last_error = _error(outcome.report) if outcome.raised else None
         self.last_raised = value if outcome.raised else None
+        if issubclass(type(value), TEXTS):
+            self.texts[:-MAX_TEXTS] = []
+            self.texts.append(value)
         if is_handle(value) and not outcome.raised:
             number = self.numbers.get(id(value), -1)
             if action == "getattr":
@@ -78,7 +86,7 @@ class RecordingSide(TrustedSide):
         printed = "".join(text for _, text in outcome.report.get("printed", ()))
         warned = sorted({type(each).__name__ for each in outcome.report.get("warned", ())})
         value = None if outcome.raised else outcome.value
-        answer = self.dumps((value, outcome.changed[:3], printed, warned))
+        answer = self.dumps((value, outcome.changed[:3], printed, warned), is_answer=True)
         self.size += len(given) + len(answer)
         if self.steps and (len(self.steps) >= MAX_STEPS or self.size > MAX_BYTES):
             self.complete = False
@@ -108,21 +116,26 @@ class RecordingSide(TrustedSide):
             return ("other", repr(value) if hasattr(kind, "__fspath__") else f"a {kind.__name__}")
         return None
 
-    def dumps(self, value: Any) -> bytes:
+    def dumps(self, value: Any, is_answer: bool = False) -> bytes:
         stream = io.BytesIO()
         try:
-            _Pickler(stream, self.path).dump(value)
+            _Pickler(stream, self.path, is_answer).dump(value)
         except (pickle.PickleError, TypeError, AttributeError, RecursionError):
             return b""
         return stream.getvalue()
 
 
 class _Pickler(pickle.Pickler):
-    def __init__(self, stream: io.BytesIO, path: Callable[[Any], Path | None]) -> None:
+    def __init__(
+        self, stream: io.BytesIO, path: Callable[[Any], Path | None], is_answer: bool
+    ) -> None:
         super().__init__(stream, 4)
-        self.path = path
+        self.path, self.is_answer = path, is_answer
 
     def reducer_override(self, value: Any) -> Any:
+        for base, convert in CONVERSIONS.items() if self.is_answer and is_handle(value) else ():
+            if issubclass(type(value), base):  # shown as the number, text or tuple that it is
+                return base, (convert(value),)
         is_data = type(value).__module__ in LIBRARY_DATA and not is_handle(value)
         path = None if is_data else self.path(value)
         return (_found_at, (path,)) if path else NotImplemented

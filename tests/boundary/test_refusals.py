@@ -23,6 +23,12 @@ def call(function): return function(4)
 def dump(path): path.write_bytes(pickle.dumps(range(3)))
 def where(path): return str(path)
 def primes(): return [2, 3]
+def dumps(): return pickle.dumps([1])
+def dump_range(): return pickle.dumps(range(3))
+def read(path): return open(path).read()
+def same(value): return value
+def text(): return "range(3)"
+def hinted(x: "int"): pass
 """
 REFUSED = {
     "patches math.sqrt": "def test_a(monkeypatch):\n"
@@ -49,25 +55,33 @@ REFUSED = {
     "    assert (pathlib.Path(__file__).parents[1] / 'solutions' / 'hw.py').read_text()",
     "uses caplog": "def test_a(caplog): assert hw.root(4) and not caplog.records",
     "uses tracemalloc": "import tracemalloc\ndef test_a(): tracemalloc.start(), hw.root(4)",
+    "unpickles what": "import pickle\ndef test_a(): assert pickle.loads(hw.dump_range())",
+    "evaluates text": "def test_a(): assert eval(hw.text()) == range(3)",
+    "evaluates text from": "def test_a(): exec(open(hw.__file__).read(), {})",
+    "uses doctest": "import doctest\ndef test_a(): assert not doctest.testmod(hw).failed",
+    "uses sys.modules": "import sys\ndef test_a(): assert hw.root(4) and 'a' not in sys.modules",
+    "move that file to data/": "def test_a(): assert hw.read(__file__)",
+    "at line 4: `assert hw.same(pair) is pair`": "def test_a():\n    pair = (1, 2)\n"
+    "    assert hw.same(pair) is pair",
     "the reference solution fails": "def test_a(): assert hw.root(4) == 3",
 }
 
 
-def changed(code):
+def changed(code, solution):
     """The solution, with this code in place of the functions that it names."""
     kept = [
         line
-        for line in SOLUTION.split("\n")
+        for line in solution.split("\n")
         if not (line.startswith("def ") and line[4:].split("(")[0] in re.split("[ (\n]", code))
     ]
     return "\n".join([*kept, code, ""])
 
 
-def graded(folder, tests, *submissions):
-    files = {"course.toml": "source = '.'", "solutions/hw.py": SOLUTION}
+def graded(folder, tests, *submissions, solution=SOLUTION):
+    files = {"course.toml": "source = '.'", "solutions/hw.py": solution}
     write(folder, files | {"grading/test_hw.py": f"import hw, pytest\n{tests}\n"})
     course = with_questions(read_course(folder / "course.toml"))
-    work = [Work({"hw.py": changed(each).encode()}) for each in submissions]
+    work = [Work({"hw.py": changed(each, solution).encode()}) for each in submissions]
     found = grade_all([Submission("sample", lambda w=w: w) for w in work], course, jobs=1)
     return [each.result for each in found]
 
@@ -145,3 +159,39 @@ def test_no_answer_can_steer_a_test(tmp_path):
     failed = [{id_ for id_, q in each.questions.items() if not q.score} for each in results]
     assert failed == list(attempts.values())
     assert "class Money" not in repr(results) and "source = " not in repr(results)
+
+
+READERS = """
+import pickle, typing
+def test_pickle(): assert pickle.loads(hw.dumps()) == [1]
+def test_hints(): assert typing.get_type_hints(hw.hinted) == {"x": int}
+def test_own_text(): assert hw.root(4) == eval("1 + 1")
+def test_file(tmp_path):
+    (tmp_path / "copy").write_text(open(__file__).read())
+    assert open(hw.where(tmp_path / "copy")).read() == open(__file__).read()
+"""
+
+
+def test_nothing_in_an_answer_is_run_or_leads_to_the_suites_files(tmp_path):
+    suite, made = str(tmp_path / "grading" / "test_hw.py"), tmp_path / "made"
+    command = f"__import__('os').mkdir({str(made)!r}) or int"
+    attempts = {
+        "": set(),
+        f'def dumps(): return b"cos\\nmkdir\\n(V{made}\\ntR."': {"test_pickle"},
+        f"def hinted(x: {command!r}): pass": {"test_hints"},
+        f"def where(path): return {suite!r}": {"test_file"},
+        f"def where(path): return {suite.encode()!r}": {"test_file"},
+        f"def where(path): return path.unlink() or path.symlink_to({suite!r}) or path": {
+            "test_file"
+        },
+    }
+    results = graded(tmp_path, READERS, *attempts)
+    failed = [{id_ for id_, q in each.questions.items() if not q.score} for each in results]
+    assert failed == list(attempts.values()) and not made.exists()
+
+
+def test_an_answer_that_plain_pytest_might_pass_by_its_own_equality_is_flagged(tmp_path):
+    (result,) = graded(
+        tmp_path, "def test_a(): assert hw.root(4) == 2", "root = lambda _: Money(2)"
+    )
+    assert result.score == 0 and "compares a Money" in result.flags[0]
