@@ -25,6 +25,11 @@ def shard(text: str) -> tuple[int, int]:
     return int(index), int(count)
 
 
+def course_file(text: str) -> Path:
+    path = Path(text)
+    return path / "course.toml" if path.is_dir() else path
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="autograder", description="Release and grade the assignment."
@@ -38,7 +43,7 @@ def parser() -> argparse.ArgumentParser:
     option = grade.add_argument
     option("path", type=Path, metavar="PATH", help="a submission, a folder of them, or a download")
     option("--out", type=Path, metavar="DIR", help="where results go (for a class: results)")
-    option("--roster", type=Path, metavar="FILE", help="a plain, Canvas or Moodle CSV")
+    option("--roster", type=Path, metavar="FILE", help="a CSV of ids, or a platform's gradebook")
     option("--marks", type=Path, metavar="FILE", help="a CSV of marks given by hand")
     option("--jobs", type=positive, metavar="N", help="students at a time (default: one a core)")
     some = grade.add_mutually_exclusive_group().add_argument
@@ -81,7 +86,9 @@ def parser() -> argparse.ArgumentParser:
     option("count", type=positive, nargs="?", metavar="COUNT", help="default: a demo class")
 
     for each in (grade, collect, release, samples):
-        each.add_argument("--course", type=Path, metavar="FILE", help="another course.toml")
+        each.add_argument(
+            "--course", type=course_file, metavar="FILE", help="another course.toml, or its folder"
+        )
         each.add_argument("--homework", metavar="NAME", help="a [homework.NAME] of course.toml")
     return top
 

@@ -61,7 +61,7 @@ def _rebuild(course: Course, solutions: Solutions, only_check: bool) -> int:
         write_folder(folder, files, remove=[name for name in changed if name not in files])
     for name in changed:
         print(f"{'Wrote' if name in files else 'Removed'} assignment/{name}")
-    print("assignment/ is up to date.")
+    print(f"{folder} is up to date.")
     return 0
 
 

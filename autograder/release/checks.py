@@ -24,7 +24,9 @@ def check_marks(files: Files | None, solutions: Solutions, course: Course) -> No
         least = blank[0].questions[question.id].score if blank else 0
         if best.score < best.max_score or least > 0:
             advice = (
-                "Is an answer outside its markers? If a test is of given code alone, remove it."
+                "Is an answer outside its markers? If a test is of given code alone, remove it.\n"
+                "If a test expects RuntimeError or Exception, the stub's NotImplementedError is "
+                "one too: give pytest.raises a `match`, or expect another exception."
             )
             raise UsageError(
                 f"{_place(question, solutions)}of {best.max_score:g} points for {question.id}, "

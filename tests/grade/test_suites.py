@@ -139,3 +139,15 @@ def test_plain_pytest_runs_the_suite_on_the_reference_or_a_student(tmp_path, stu
         command, cwd=tmp_path / "hw", env=environment, capture_output=True, text=True
     )
     assert f"= {summary} in" in done.stdout, done.stdout + done.stderr
+
+
+def test_a_failure_that_no_answer_explains_is_not_left_at_a_right_answer(tmp_path):
+    code = "def count(n, tell):\n    for i in range(n):\n        tell(i)\n    return n\n"
+    test = (
+        "from m import count\ndef test_it_tells():\n"
+        "    seen = []\n    count(2, lambda i: seen.append(i))\n    assert seen == [0, 1]\n"
+    )
+    course = course_in(tmp_path, {"solutions/m.py": code, "grading/test_m.py": test})
+    result = graded(course, {"a": {"m.py": code.replace("tell(i)", "tell(i + 1)")}})["a"]
+    (question,) = result["questions"].values()
+    assert "returned 2\n  and the test failed on something else" in question["messages"][0]

@@ -81,8 +81,16 @@ def test_a_folder_of_the_staffs_own_is_not_replaced(small, release):
             "area = lambda a, b: a * b\n\n\ndef volume(",
             "shapes.py, line 4: of 30 points for area, the answer gets 30 and the stub 30",
         ),
+        (
+            "grading/test_shapes.py",
+            "@pytest.mark.area",
+            "@pytest.mark.area\ndef test_it_refuses(student):\n"
+            "    with pytest.raises(Exception):\n        student.area(None, None)\n\n\n"
+            "@pytest.mark.area",
+            "the stub's NotImplementedError is one too",
+        ),
     ],
-    ids=["the reference loses marks", "the stubs gain some"],
+    ids=["the reference loses marks", "the stubs gain some", "a stub raises what is expected"],
 )
 def test_wrong_marks_stop_the_release(small, release, edit, path, old, new, problem):
     edit(small / path, old, new)

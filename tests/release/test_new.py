@@ -56,3 +56,11 @@ def test_a_fault_in_the_demo_class_is_named(small, line):
     write(small, {"grading/samples.toml": f"[one]\n{line}"})
     with pytest.raises(UsageError, match=r"samples\.toml.*typo"):
         list(samples.demo_class(read_course(small / "course.toml")))
+
+
+def test_a_folder_stands_for_its_course_file_and_commands_say_where_they_wrote(small, capsys):
+    assert main(["samples", str(small.parent / "class"), "1", "--course", str(small)]) == 0
+    assert str(small.parent / "class") in capsys.readouterr().out
+    assert list((small.parent / "class").glob("*/shapes.py"))
+    assert main(["release", "--course", str(small)]) == 0
+    assert f"{small / 'assignment'} is up to date" in capsys.readouterr().out

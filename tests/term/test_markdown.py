@@ -32,3 +32,10 @@ def test_text_reads_as_it_was_written():
     line, lines = "1. a*b*c [x](y) <b> __init__ a_b &lt; http://x", "f(```)\n  gave\n````\nNone"
     assert line in [token.content for token in parsed(line) if token.type == "text"]
     assert f"{lines}\n" in [token.content for token in parsed(lines) if token.type == "fence"]
+
+
+def test_a_marked_answer_with_no_comment_gets_no_empty_heading():
+    each = student("a", 10, "wrong")
+    for question in each.questions.values():
+        question.state, question.raw_score, question.messages = "marked", 0, []
+    assert "###" not in feedback([each], results_of(each))
