@@ -1,6 +1,7 @@
 """Frames on a socket: a length, one byte that says what kind it is, and the body."""
 
 import socket
+import sys
 from collections.abc import Callable
 from struct import Struct
 
@@ -8,6 +9,7 @@ MB = 1 << 20
 MAX_MESSAGE = 64 * MB
 HEADER = Struct("!IB")
 CHUNK = 1 << 16
+WAIT_FOR_ALL = socket.MSG_WAITALL if sys.platform == "linux" else 0
 
 CALL = 0  # between a test and the student's code, in either direction; the grader only relays it
 CONTROL = 1  # between the grader and a process that it started
@@ -60,16 +62,16 @@ class Wire:
         if missing := size - len(body):
             pieces = [body]
             while missing:
-                pieces.append(self._read(min(missing, MB)))
+                pieces.append(self._read(min(missing, 8 * MB), WAIT_FOR_ALL))
                 missing -= len(pieces[-1])
                 self.on_wait(False)
             body = b"".join(pieces)
         return kind, body
 
-    def _read(self, size: int) -> bytes:
+    def _read(self, size: int, flags: int = 0) -> bytes:
         while True:
             try:
-                if data := self.socket.recv(size):
+                if data := self.socket.recv(size, flags):
                     return data
                 raise EOFError
             except (TimeoutError, BlockingIOError):

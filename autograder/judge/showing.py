@@ -25,7 +25,7 @@ def show(value: Any, exact: bool = False, depth: int = 6) -> str:
     if module.startswith("numpy") and hasattr(value, "shape") and hasattr(value, "tolist"):
         if not value.shape:
             return inner(item) if type(item := value.tolist()) is not kind else str(value)
-        if value.ndim > 3 or value[:1].size > MAX_SHOWN:
+        if value.ndim > 3 or value.size > MAX_SHOWN:
             return f"an array of shape {value.shape}"
         if value.ndim == 1 and len(value) > 6 and (value == value[0]).all():
             return f"np.full({len(value)}, {inner(value[0])})"

@@ -51,14 +51,15 @@ class Channel:
             self._died()
         except TooLong:
             self.stop("garbled")
-        if time.monotonic() - self.checked > TICK:
-            self._check(waited=False)
+        self._check(waited=False)
         return message
 
     def allow(self, watch: Watch) -> None:
         self.watch, self.checked = watch, time.monotonic()
 
     def _check(self, waited: bool) -> None:
+        if not waited and time.monotonic() - self.checked < TICK:
+            return
         self.checked = time.monotonic()
         if cause := self.watch.check(waited):
             self.stop(cause)
