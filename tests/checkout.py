@@ -43,4 +43,5 @@ def use_default_settings():
 
 def without_checkout():
     """The environment for an installed grader, which the checkout must not stand in for."""
-    return {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    left_out = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")  # or each run compiles every library
+    return {name: value for name, value in os.environ.items() if name not in left_out}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tests.checkout import copy_checkout, use_default_settings
-from tests.helpers import HAS_SANDBOX, NO_SANDBOX_REASON, students_in, write_submissions
+from tests.helpers import HAS_SANDBOX, NO_SANDBOX_REASON, run_main, students_in, write_submissions
 
 ROOT = use_default_settings()
 FAIL_ON_SKIP = bool(os.environ.get("FAIL_ON_SKIP"))
@@ -39,11 +39,14 @@ def checkout(tmp_path):
 
 @pytest.fixture(scope="session")
 def autograder():
-    """Runs the real command, and returns the finished process."""
+    """Runs the command: in this process, unless it is given an environment of its own."""
+    from autograder.cli import main  # only now is it settled which checkout is tested
 
-    def run(*arguments, **options):
+    def run(*arguments, cwd=".", env=None):
+        if env is None:
+            return run_main(main, arguments, cwd)
         command = [sys.executable, "-m", "autograder", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, **options)
+        return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
 
     return run
 

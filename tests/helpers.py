@@ -1,13 +1,26 @@
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 
 import pytest
 
 HAS_SANDBOX, NO_SANDBOX_REASON = sys.platform == "linux", "confinement takes Linux"
 linux_only = pytest.mark.skipif(not HAS_SANDBOX, reason=NO_SANDBOX_REASON)
 IDENTITY = ["-c", "user.name=Sample", "-c", "user.email=sample@example.org"]
+
+
+def run_main(main, arguments, cwd):
+    """Calls a command's `main` as if it were a process, which spares starting and importing it."""
+    arguments, out, errors = [*map(str, arguments)], io.StringIO(), io.StringIO()
+    with chdir(cwd), redirect_stdout(out), redirect_stderr(errors):
+        try:
+            status = main(arguments)
+        except SystemExit as stop:
+            status = stop.code
+    return subprocess.CompletedProcess(arguments, status or 0, out.getvalue(), errors.getvalue())
 
 
 def write(folder, files):

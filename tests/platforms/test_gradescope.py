@@ -60,8 +60,8 @@ def image():
         yield root
 
 
-def submit(image, files, prefix=WITHOUT_LANDLOCK, status=0):
-    """results.json, and the most memory that all the processes held."""
+def submit(image, files, prefix=WITHOUT_LANDLOCK, status=0, measure=False):
+    """results.json, and with `measure` the most memory that all the processes held."""
     for name in ("submission", "results"):
         shutil.rmtree(image / name, ignore_errors=True)
         (image / name).mkdir()
@@ -69,14 +69,14 @@ def submit(image, files, prefix=WITHOUT_LANDLOCK, status=0):
     (image / "submission_metadata.json").write_text('{"previous_submissions": []}')
     command = [*prefix, str(image / "run_autograder")]
     run, peak = psutil.Popen(command, cwd=image, env=without_checkout()), 0
-    while run.poll() is None:
+    while measure and run.poll() is None:
         time.sleep(0.05)
         try:
             family = [run, *run.children(recursive=True)]
             peak = max(peak, sum(each.memory_full_info().pss for each in family))
         except psutil.Error:
             continue
-    assert run.returncode == status
+    assert run.wait() == status
     return json.loads((image / "results" / "results.json").read_bytes()), peak
 
 
@@ -111,9 +111,9 @@ def test_secrets_and_results_are_out_of_reach(image, prefix):
 def test_the_greediest_submission_fits_the_default_memory(image):
     files = modules({"mistake_bound": "kept = []\nwhile True: kept.append(b'x' * 10**6)"})
     files["pac.py"] += "\nimport pandas, scipy.stats, sklearn.metrics, matplotlib.pyplot\n"
-    results, peak = submit(image, files)
+    results, peak = submit(image, files, measure=True)
     assert results["score"] == full_less("mistake_bound")
-    assert peak < 768 * 10**6
+    assert 0 < peak < 768 * 10**6
 
 
 @pytest.mark.parametrize("files", [{}, {"answers.pdf": b"%PDF"}, {"work.zip": b"corrupt"}])

@@ -1,18 +1,32 @@
 """Runs the real nbgrader, and finds the cells that it knows."""
 
 import os
-import subprocess
 import sys
 import sysconfig
 
+import pytest
+
+from tests.helpers import run_main
+
 
 def nbgrader(course, *arguments, check=True):
-    command = [sys.executable, "-m", "nbgrader", *map(str, arguments)]
-    # nbgrader looks for alembic on the PATH, as in an activated environment.
-    env = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
-    done = subprocess.run(command, cwd=course, env=env, capture_output=True, text=True)
+    with pytest.MonkeyPatch.context() as patch:
+        # nbgrader looks for alembic on the PATH, as in an activated environment.
+        patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+        patch.setattr(sys, "excepthook", sys.excepthook)  # it installs its own
+        done = run_main(_main, arguments, course)
     assert not (check and done.returncode), done.stderr
     return done
+
+
+def _main(arguments):
+    """Importing nbgrader takes longer than most of its commands, so they share this process."""
+    from nbgrader.apps import NbGraderApp
+
+    try:
+        NbGraderApp.launch_instance(arguments)
+    finally:
+        NbGraderApp.instance().reset()
 
 
 def cell_of(notebook, name):

@@ -4,7 +4,6 @@ import json
 import shutil
 
 import pytest
-from nbgrader.api import Gradebook
 
 from autograder.records.errors import UsageError
 from autograder.records.settings import read_course
@@ -43,6 +42,8 @@ def test_nothing_handed_out_holds_an_answer(course):
 
 
 def test_autograde_marks_the_code_and_leaves_the_written_answers_to_a_person(course):
+    from nbgrader.api import Gradebook  # slow, and every process of a run collects this file
+
     staff = json.loads((course / "source/hw1/hw1.ipynb").read_bytes())
     work = json.loads((course / "release/hw1/hw1.ipynb").read_bytes())
     cell_of(work, "answer-models_fit")["source"] = cell_of(staff, "answer-models_fit")["source"]

@@ -37,7 +37,7 @@ SANDBOX = [] if HAS_SANDBOX else ["--no-sandbox"]
 
 
 def grade_in(autograder, home, *arguments, status=0):
-    options = ["--course", "course.toml", "--roster", "roster.csv", *SANDBOX]
+    options = ["--course", "course.toml", "--roster", "roster.csv", "--jobs", "1", *SANDBOX]
     done = autograder("grade", "class", *options, *arguments, cwd=home)
     assert done.returncode == status, done.stderr
     return done.stdout + done.stderr
