@@ -30,7 +30,7 @@ def course_file(text: str) -> Path:
     return path / "course.toml" if path.is_dir() else path
 
 
-def parser() -> argparse.ArgumentParser:
+def parse(argv: list[str]) -> argparse.Namespace:
     top = argparse.ArgumentParser(
         prog="autograder", description="Release and grade the assignment."
     )
@@ -90,11 +90,13 @@ def parser() -> argparse.ArgumentParser:
             "--course", type=course_file, metavar="FILE", help="another course.toml, or its folder"
         )
         each.add_argument("--homework", metavar="NAME", help="a [homework.NAME] of course.toml")
-    return top
+    if argv[:1] == ["samples"]:  # otherwise Python 3.11 misses a COUNT that follows an option
+        return samples.parse_intermixed_args(argv[1:], argparse.Namespace(command="samples"))
+    return top.parse_args(argv)
 
 
 def main(argv: list[str] | None = None) -> int:
-    options = parser().parse_args(argv)
+    options = parse(sys.argv[1:] if argv is None else argv)
     try:
         status: int = import_module(f"autograder.commands.{options.command}").run(options)
     except BrokenPipeError:  # as when piped into `head`

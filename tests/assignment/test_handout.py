@@ -44,3 +44,9 @@ def test_each_released_homework_has_its_own_total_deadline_and_late_policy(tmp_p
 def test_what_is_forbidden_is_listed_and_is_nothing_by_default(tmp_path):
     assert "must not use** `scipy.stats.entropy`, `sklearn`" in handout(tmp_path, TERM, "hw1")
     assert "must not use" not in handout(tmp_path, "")
+
+
+def test_written_answers_alone_need_no_module(tmp_path):
+    text = handout(tmp_path, 'parts = ["short_answers"]')
+    assert "Open `short_answers.md`" in text
+    assert "short_answers.py" not in text and "walkthrough" not in text

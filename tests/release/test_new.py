@@ -64,3 +64,9 @@ def test_a_folder_stands_for_its_course_file_and_commands_say_where_they_wrote(s
     assert list((small.parent / "class").glob("*/shapes.py"))
     assert main(["release", "--course", str(small)]) == 0
     assert f"{small / 'assignment'} is up to date" in capsys.readouterr().out
+
+
+def test_the_count_of_samples_may_follow_an_option(small, tmp_path):
+    arguments = [tmp_path / "class", "--course", small / "course.toml", 3]
+    assert main(["samples", *map(str, arguments)]) == 0
+    assert len(list(tmp_path.glob("class/sample-*"))) == 3

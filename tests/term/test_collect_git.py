@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from autograder.cli import parser
+from autograder.cli import parse
 from autograder.commands import collect
 from autograder.read import keep
 from autograder.read.sources import find_submissions
@@ -36,7 +36,7 @@ def run(tmp_path, monkeypatch):
         course = f"{SOURCE}{due and f'due = {due}'}\n{settings}"
         write(tmp_path, {"r.csv": f"id,repo,due,slip_days,group\n{rows}\n", "c.toml": course})
         command = "collect --roster r.csv --course c.toml --out out --homework"
-        options = parser().parse_args([*command.split(), homework])
+        options = parse([*command.split(), homework])
         options.refresh = refresh
         assert collect.run(options) == 0
         results = {}
