@@ -1,8 +1,10 @@
 """Runs the real nbgrader, and finds the cells that it knows."""
 
+import logging
 import os
 import sys
 import sysconfig
+import warnings
 
 import pytest
 
@@ -10,7 +12,7 @@ from tests.helpers import run_main
 
 
 def nbgrader(course, *arguments, check=True):
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="ignore"):
         # nbgrader looks for alembic on the PATH, as in an activated environment.
         patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
         patch.setattr(sys, "excepthook", sys.excepthook)  # it installs its own
@@ -22,7 +24,12 @@ def nbgrader(course, *arguments, check=True):
 def _main(arguments):
     """Importing nbgrader takes longer than most of its commands, so they share this process."""
     from nbgrader.apps import NbGraderApp
+    from nbgrader.validator import Validator
 
+    # These would go on writing to an earlier command's output.
+    Validator.stream = sys.stdout
+    for name in [each for each in logging.root.manager.loggerDict if each.endswith("App")]:
+        logging.getLogger(name).handlers.clear()
     try:
         NbGraderApp.launch_instance(arguments)
     finally:
