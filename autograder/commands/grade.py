@@ -132,7 +132,7 @@ def _chosen(options: Namespace, entries: list[Pairing]) -> list[Pairing]:
         return entries
     for entry in entries:
         if entry.student.id == options.only:
-            return entry.members  # a group shares one submission and its marks
+            return [each for each in entries if each.team == entry.team]
     raise UsageError(f"--only {options.only!r}: nobody in the class has that id")
 
 

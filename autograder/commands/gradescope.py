@@ -22,7 +22,9 @@ def main() -> int:
     submission = one_submission(Path("submission"), course)
     private = [RESULTS, Path("submission_metadata.json")]
     ((student, _),) = grade_all([submission], course, jobs=1, confinement="user", private=private)
-    RESULTS.write_bytes(msgspec.json.encode(gradescope_results(student)))
+    copies = submission.open().copies.values() if student.status == "graded" else []
+    several = any(len(each) > 1 for each in copies)
+    RESULTS.write_bytes(msgspec.json.encode(gradescope_results(student, several)))
     if student.status == "error":
         print(student.reason, file=sys.stderr)
     return int(student.status == "error")

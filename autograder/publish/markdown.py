@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined, Template
-from msgspec.structs import replace
 
 from autograder.records.results import Results, StudentResult
+from autograder.write.in_common import in_common
 from autograder.write.overview import adjustments, points
 
 MARKUP = re.compile(
@@ -16,10 +16,6 @@ MARKUP = re.compile(
     | ^[-+=] | (?<=\d)[.)](?=\ |$)  # a list or a rule
     | :(?=//) | (?<=www)\.  # an address that would become a link""",
     re.VERBOSE | re.IGNORECASE,
-)
-SHARED = (
-    "Your group's members have different final scores or comments. This page shows only what "
-    "you share, without any one member's hand marks. Your own score is in the gradebook."
 )
 
 
@@ -30,24 +26,7 @@ class Rendered(str):
 def feedback(members: list[StudentResult], results: Results) -> str:
     """The page for one repository. If a group shares it, it holds nothing of one member alone."""
     pages = {_page(student, results) for student in members}
-    return pages.pop() if len(pages) == 1 else _page(_in_common(members), results)
-
-
-def _in_common(members: list[StudentResult]) -> StudentResult:
-    student = members[0]
-    questions = dict(student.questions)
-    for id_, each in student.questions.items():
-        others = (member.questions.get(id_, each) for member in members)
-        if any((other.score, other.comment) != (each.score, each.comment) for other in others):
-            questions[id_] = replace(each, score=each.graders_mark, raw_score=None, comment="")
-    return StudentResult(
-        student.group,
-        student.status,
-        reason=student.reason,
-        notes=[SHARED, *student.notes],
-        questions=questions,
-        commit=student.commit,
-    )
+    return pages.pop() if len(pages) == 1 else _page(in_common(members), results)
 
 
 def _page(student: StudentResult, results: Results) -> str:

@@ -19,7 +19,7 @@ IDENTITY = ("-c", "user.name=Course staff", "-c", "user.email=staff@course.inval
 
 def publish(results: Results, repos: dict[str, str], send: bool) -> Iterator[Outcome]:
     """`repos` has the roster's URL for each id. A member with none uses their group's."""
-    teams = {s.id: ("group", s.group) if s.group else ("alone", s.id) for s in results.students}
+    teams = {s.id: s.team for s in results.students}
     team_repos = {teams[id_]: url for id_, url in repos.items() if id_ in teams}
     # Who can read each repository, by the roster as it is now and as it was for `collect`.
     owners = defaultdict(list)

@@ -9,6 +9,11 @@ from typing import Literal
 import msgspec
 
 
+def team_of(group: str, id_: str) -> tuple[str, str]:
+    """A key that the members of a group share, and that anyone else has alone."""
+    return group, "" if group else id_
+
+
 class Place(msgspec.Struct, frozen=True):
     file: str  # one of the files that were graded
     line: int
@@ -58,6 +63,10 @@ class StudentResult(msgspec.Struct):
     flags: list[str] = []  # for the staff alone: why a person should look
     upload_row: list[str] = []  # this student's row of the platform's file; empty to leave it out
     files: dict[str, str] = {}  # the digest of each file that was graded, by its path
+
+    @property
+    def team(self) -> tuple[str, str]:
+        return team_of(self.group, self.id)
 
     @property
     def unmarked(self) -> list[str]:

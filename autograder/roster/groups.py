@@ -10,9 +10,9 @@ from autograder.roster.match import Pairing
 
 def shard_of(entries: list[Pairing], index: int, count: int) -> list[Pairing]:
     """The students of one shard, numbered from 1. A group stays together."""
-    leaders = list(dict.fromkeys(entry.members[0] for entry in entries))
-    chosen = set(leaders[index - 1 :: count])
-    return [entry for entry in entries if entry.members[0] in chosen]
+    teams = list(dict.fromkeys(entry.team for entry in entries))
+    chosen = set(teams[index - 1 :: count])
+    return [entry for entry in entries if entry.team in chosen]
 
 
 def hand_ins(entries: list[Pairing]) -> dict[Pairing, Submission]:

@@ -161,10 +161,10 @@ def apply_marks(marks: Marks, results: Results, earlier: Results | None) -> None
     before = {student.id: student.questions for student in (earlier.students if earlier else [])}
     teams = defaultdict(list)
     for student in students:
-        teams[student.group].append(student.id)
+        teams[student.team].append(student.id)
     marked = {question for _, question in marks.rows}
     for student in students:
-        people = [student.id, *teams[student.group]] if student.group else [student.id]
+        people = list(dict.fromkeys([student.id, *teams[student.team]]))
         for id_, question in student.questions.items():
             if id_ not in marked:
                 continue
@@ -173,11 +173,11 @@ def apply_marks(marks: Marks, results: Results, earlier: Results | None) -> None
                 # When new tests give a group another id, its members keep their mark.
                 groups += [last.answer_group, "" if last.marked_as in before else last.marked_as]
             own, shared = (
-                [marks.rows[name, id_] for name in names if (name, id_) in marks.rows][:1]
+                [marks.rows[name, id_] for name in names if (name, id_) in marks.rows]
                 for names in (people, groups)
             )
             if own or shared:
-                _mark(student, id_, [*own, *shared], current=[*people, question.answer_group])
+                _mark(student, id_, [*own, *shared[:1]], current=[*people, question.answer_group])
         if (unmarked := student.unmarked) and student.override is None:
             student.flags.append(f"No score until a person marks {', '.join(unmarked)}.")
         student.score = student.earned

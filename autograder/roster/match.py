@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from autograder.records.errors import UsageError
+from autograder.records.results import team_of
 from autograder.records.submission import Submission
 from autograder.roster.columns import Roster, Student
 from autograder.roster.directory import Directory, folded, group_key, letters, words
@@ -24,6 +25,17 @@ class Pairing:
     def __post_init__(self) -> None:
         self.members = [self]
         self.flags += self.student.flags
+
+    @property
+    def group(self) -> str:
+        """The roster's, or else Canvas's, whose API gives each member a copy of the work."""
+        collected = self.submission.group if self.submission and self.submission.origin else ""
+        return self.members[0].student.group or collected
+
+    @property
+    def team(self) -> tuple[str, str]:
+        """Those with one team share hand marks, so a run must grade them together."""
+        return team_of(self.group, self.student.id)
 
     @property
     def hand_ins(self) -> list["Pairing"]:

@@ -45,15 +45,13 @@ def share_out(entries: list[Pairing], graded: list[Graded], course: Course) -> l
 def _describe(student: StudentResult, entry: Pairing, source: Pairing, course: Course) -> None:
     listed, submission = entry.student, source.submission
     student.id, student.flags = listed.id, [*entry.flags, *student.flags]
-    student.group = entry.members[0].student.group
+    student.group = entry.group
     if submission:
         student.commit = submission.commit
         if source.by_group and submission.platform == "moodle":
             student.group_folder = f"{submission.name}_{submission.id}"
     if entry.submission and not entry.by_group:
         student.download_name, student.origin = entry.submission.name, entry.submission.origin
-        if student.origin:  # Canvas's API gives each member of a group a copy of its work
-            student.group = student.group or entry.submission.group
     student.name = listed.name or student.download_name
     student.override, student.comment = listed.override, listed.comment
     student.score = student.raw_score

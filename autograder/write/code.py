@@ -18,6 +18,7 @@ Files = dict[str, bytes]
 MAX_DEFINITIONS = 4  # shown for one question
 DEFINITION = re.compile(r"\n( *+)(?:@.*+\n *+){0,5}+(?:async )?(def|class) +(\w+)")
 DOCSTRING = re.compile(r"(?:.*[(,] *+\n)*+.*: *+\n\s*+[rR]?(\"\"\"|''')")
+ONLY_IMPORTS = re.compile(rb"from (\w+) import \*\s*")
 CELL = re.compile(r"# %% (cell \d+)$")
 
 
@@ -110,7 +111,10 @@ def written_answer(files: Files, question: str) -> str:
 
 
 def paths_of(part: PartOutline, files: Files) -> list[str]:
-    """The part's module, or the modules of its package."""
+    """The part's module, the modules of its package, or the notebook's cells that it imports."""
+    only_imports = ONLY_IMPORTS.fullmatch(files.get(f"{part.name}.py", b""))
+    if only_imports and (cells := f"{only_imports[1].decode()}.py") in files:
+        return [cells]
     starts = (f"{part.name}.py", f"{part.name}/")
     return sorted(path for path in files if path.startswith(starts) and path.endswith(".py"))
 

@@ -3,11 +3,13 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 from autograder.records.results import Results, StudentResult, Upload
 from autograder.write.code import Files
 from autograder.write.feedback import feedback_page, outline_of
+from autograder.write.in_common import in_common
 from autograder.write.overview import points, remarks
 
 MOODLE_ZIP = "moodle-feedback.zip"
@@ -63,27 +65,25 @@ def _moodle_pages(results: Results, pages: dict[str, bytes], work: dict[str, Fil
     if not any(student.group_folder for student in results.students):
         return {_moodle_path(s.download_name or s.name, s.id): pages[s.id] for s in students}
     # Now Moodle takes every number for a group's, so a student's own page would reach others.
-    found, outline = {}, outline_of(results)
+    groups, outline = defaultdict(list), outline_of(results)
     for member in students:
         name, _, number = member.group_folder.rpartition("_")
-        if number.isdecimal() and (path := _moodle_path(name, number)) not in found:
-            found[path] = feedback_page(_for_the_group(member), work.get(member.id, {}), outline)
-    return found
+        if number.isdecimal():
+            groups[_moodle_path(name, number)].append(member)
+    return {
+        path: feedback_page(_for_the_group(members), work.get(members[0].id, {}), outline)
+        for path, members in groups.items()
+    }
 
 
-def _for_the_group(member: StudentResult) -> StudentResult:
-    """The member's result without what is theirs alone, such as an override or slip days."""
-    note = "This page is the whole group's. Your own score, after any lateness, is in Moodle."
-    return StudentResult(
-        member.group,
-        member.status,
-        member.raw_score,
-        member.earned,
-        member.reason,
-        [*member.notes, note],
-        member.questions,
-        files=member.files,
-    )
+def _for_the_group(members: list[StudentResult]) -> StudentResult:
+    """Unless hand marks set the members apart, it has their score before lateness."""
+    shared, first = in_common(members), members[0]
+    if shared.questions == first.questions:
+        note = "This page is the whole group's. Your own score, after any lateness, is in Moodle."
+        shared.raw_score, shared.score = first.raw_score, first.earned
+        shared.notes = [*first.notes, note]
+    return shared
 
 
 def _moodle_path(name: str, number: str) -> str:

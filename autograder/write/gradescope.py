@@ -2,21 +2,24 @@
 
 from autograder.records.results import StudentResult
 
+SEVERAL_COPIES = "You handed in several copies of a part. The one that scores most counts."
 
-def gradescope_results(student: StudentResult) -> dict[str, object]:
+
+def gradescope_results(student: StudentResult, several_copies: bool = False) -> dict[str, object]:
     formats = dict.fromkeys(["output_format", "test_output_format", "test_name_format"], "text")
     results: dict[str, object] = {**formats, "stdout_visibility": "hidden"}
     if student.status == "error":
         # With no score, Gradescope reports a failed autograder and not a mark of 0.
         return results | {"output": "The grader failed. This is not a mark: tell the course staff."}
 
-    # These notes were all made before the code saw a hidden input, so they can be shown at once.
+    # The notes hold no hidden input. But which copy was graded would tell which scores more.
+    notes = [SEVERAL_COPIES] if several_copies else student.notes
     absent = [each.messages[0] for each in student.questions.values() if each.state == "missing"]
     problems = [*filter(None, [student.reason]), *dict.fromkeys(absent)]
     receipt = {
         "name": "Your files",
         "status": "failed" if problems else "passed",
-        "output": "\n".join([*problems, *student.notes, "Marks appear when they are published."]),
+        "output": "\n".join([*problems, *notes, "Marks appear when they are published."]),
         "visibility": "visible",
     }
     questions = [
@@ -29,4 +32,6 @@ def gradescope_results(student: StudentResult) -> dict[str, object]:
         }
         for name, result in student.questions.items()
     ]
-    return results | {"score": student.raw_score or 0, "tests": [receipt, *questions]}
+    held = {"name": "Notes", "output": "\n".join(student.notes), "visibility": "after_published"}
+    tests = [receipt, *([held] if several_copies else []), *questions]
+    return results | {"score": student.raw_score or 0, "tests": tests}

@@ -77,8 +77,8 @@ def template_csv(results: Results, work: dict[str, Files]) -> bytes:
         teams = set()
         for student in results.students:
             question = student.questions.get(id_)
-            if question and question.state == "unmarked" and student.group not in teams:
-                teams.add(student.group or None)  # one row marks the whole group's answer
+            if question and question.state == "unmarked" and student.team not in teams:
+                teams.add(student.team)  # one row marks the whole group's answer
                 answer = written_answer(work[student.id], id_)[:MAX_CELL]
                 rows.append(
                     [student.id, id_, "", "", "", "1", "", points(question.max_score), answer]

@@ -21,12 +21,10 @@ def review(
         student.flags = list(dict.fromkeys(student.flags))  # a shard may have raised them too
     identical = _identical(results, work)
     for same in identical:
-        teams = Counter(map(_team, same))
+        teams = Counter(each.team for each in same)
         for student in same:
-            others = (each.id for each in same if _team(each) != _team(student))
-            student.flags.append(
-                f"{IDENTICAL} {listed(others, len(same) - teams[_team(student)])}."
-            )
+            others = (each.id for each in same if each.team != student.team)
+            student.flags.append(f"{IDENTICAL} {listed(others, len(same) - teams[student.team])}.")
     return identical
 
 
@@ -40,7 +38,8 @@ def _identical(results: Results, work: dict[str, Files]) -> list[list[StudentRes
     found = [
         same
         for same in by_files.values()
-        if len({*map(_team, same)}) > 1 and _is_own_work(same[0], work[same[0].id], results.parts)
+        if len({each.team for each in same}) > 1
+        and _is_own_work(same[0], work[same[0].id], results.parts)
     ]
     return sorted(found, key=len, reverse=True)
 
@@ -55,10 +54,6 @@ def _is_own_work(student: StudentResult, files: Files, parts: list[PartOutline])
         if (paths := paths_of(part, files))
         for function in part.functions.values() or [""]
     )
-
-
-def _team(student: StudentResult) -> tuple[str, str]:
-    return (student.group, "" if student.group else student.id)
 
 
 def _flag_hand_marks(results: Results, earlier: Results) -> None:

@@ -18,7 +18,7 @@ from autograder.release.gradescope import write_bundle
 from autograder.samples import modules
 from tests.checkout import without_checkout
 from tests.helpers import write_submissions
-from tests.marks import BUNDLED, full_less
+from tests.marks import BUNDLED, FULL, full_less
 from tests.release.varied import write_varied
 from tests.without_landlock import WITHOUT_LANDLOCK
 
@@ -121,6 +121,16 @@ def test_nothing_to_grade_is_said_at_once(image, files):
     results, _ = submit(image, files)
     (receipt,) = results["tests"]
     assert (results["score"], receipt["status"], receipt["visibility"]) == (0, "failed", "visible")
+
+
+def test_which_copy_scores_more_is_withheld_too(image, five):
+    files = five["partly"] | {"second/decision_tree.py": five["right"]["decision_tree.py"]}
+    results, _ = submit(image, files)
+    said = {"visible": "", "after_published": ""}
+    for each in results["tests"]:
+        said[each["visibility"]] += each["output"]
+    assert results["score"] == FULL and "second/" in said["after_published"]
+    assert "several copies" in said["visible"] and "second/" not in said["visible"]
 
 
 def test_a_failure_of_the_grader_is_not_a_score(image):

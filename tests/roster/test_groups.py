@@ -1,8 +1,13 @@
+from io import BytesIO
+from zipfile import ZipFile
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.records.errors import UsageError
+from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult, Upload
+from autograder.write.gradebooks import MOODLE_ZIP, upload_files
 from tests.roster.rosters import work
 
 DUE = "2027-03-01 23:59"
@@ -100,6 +105,31 @@ def test_a_moodle_download_with_a_copy_for_each_member(scored):
     run = scored(WORKSHEET, [work(*each, platform="moodle") for each in folders])
     assert (run.scores["11"], run.scores["12"], run.graded) == (70, 70, 1)
     assert not run.flags and not run.students["12"].group_folder
+
+
+def test_a_group_that_only_canvas_knows_stays_in_one_shard(scored):
+    """Or a hand mark for one member would miss the other."""
+    copies = [work(id_, 70, group="Team 7", origin=f"1/submissions/{id_}") for id_ in "ab"]
+    shards = [scored("", [*copies, work("c", 50)], (index, 2)) for index in (1, 2)]
+    assert [list(each.scores) for each in shards] == [["a", "b"], ["c"]]
+
+
+def test_moodles_page_for_a_group_has_no_one_members_hand_mark():
+    def member(id_, points, comment):
+        area = QuestionResult(points, 30, "wrong", raw_score=6, marked_as=id_, comment=comment)
+        fields = {"group": "A", "group_folder": "A_13", "upload_row": [id_, ""]}
+        return StudentResult(id_, "graded", 6, points, questions={"area": area}, **fields)
+
+    def page(*members):
+        results = Results(max_score=30, students=[*members], parts=[PartOutline("S", ["area"])])
+        results.upload = Upload("moodle", [], 1, None)
+        with ZipFile(BytesIO(upload_files(results, {}, {})[MOODLE_ZIP])) as archive:
+            return archive.read("A_13_assignsubmission_file_/feedback.html").decode()
+
+    together = page(member("11", 17.25, "Good"), member("12", 17.25, "Good"))
+    assert "<b>17.25</b>" in together and "Good" in together
+    apart = page(member("11", 17.25, "You copied this"), member("12", 30, ""))
+    assert "17.25" not in apart and "copied" not in apart and "different final scores" in apart
 
 
 @given(

@@ -123,6 +123,12 @@ def test_partners_share_a_mark_unless_they_have_their_own(run):
     assert scores(run(rows, teams="abc", **dict.fromkeys("abcd", (0, "g")))) == [20, 20, 1, 9]
 
 
+def test_a_comment_to_one_partner_keeps_the_mark_that_the_other_was_given(run):
+    results = run("a,area,,,See me\nb,area,20,,\n", teams="abc", **dict.fromkeys("abc", (0, "g")))
+    assert scores(results) == [20, 20, 20]
+    assert [s.questions["area"].comment for s in results.students[:2]] == ["See me", ""]
+
+
 def test_a_change_stops_at_the_ends_and_is_flagged(run):
     results = run("g,area,,25,\nh,area,,-9,\n", a=(6, "g"), b=(6, "h"))
     assert (

@@ -11,6 +11,7 @@ from autograder.records.assignment import read_assignment
 from autograder.records.shards import describe_shard
 from autograder.write.folder import digest, locked
 from tests.helpers import HAS_SANDBOX, contents, students_in, write, write_submissions
+from tests.read.snippets import notebook
 from tests.small_assignment import FOLDER, SOURCE, modules
 from tests.write.reading import csv_records, page, text_of
 
@@ -141,6 +142,18 @@ def test_a_rerun_says_what_changed(runs):
 def test_the_failing_line_is_marked(runs):
     feedback = page((runs.home / "results/feedback/3.html").read_bytes())
     assert [line.text.strip() for line in feedback.select("mark")] == ["return 1 / 0"]
+
+
+def test_a_notebooks_code_is_shown_too(grade, home):
+    cells = modules(shout="return 'quiet'")
+    shutil.rmtree(home / "class/1")
+    write(home / "class/1", {"hw.ipynb": notebook(cells["shapes.py"], cells["word_games.py"])})
+    grade("--only", "1")
+    for name in ("feedback/1.html", "report.html"):
+        figures = page((home / "results" / name).read_bytes()).select("figure")
+        assert [each.figcaption.text for each in figures if "'quiet'" in each.text] == [
+            "Notebook cell 2"
+        ]
 
 
 def test_work_holds_what_was_graded(runs):
