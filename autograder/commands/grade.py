@@ -14,6 +14,7 @@ from autograder.records.homework import part_outlines, written_questions
 from autograder.records.results import Results, StudentResult
 from autograder.records.settings import Course, read_course, refuse_unread_settings
 from autograder.records.shards import describe_shard
+from autograder.records.wording import listed
 from autograder.roster import marks
 from autograder.roster.columns import Roster
 from autograder.roster.groups import shard_of
@@ -22,7 +23,7 @@ from autograder.roster.match import Pairing, match, match_warnings
 from autograder.roster.scores import settle, share_out, to_grade
 from autograder.roster.students import read_roster
 from autograder.write import only, terminal
-from autograder.write.earlier import claim
+from autograder.write.earlier import check_replaceable
 from autograder.write.folder import locked
 from autograder.write.output import write_results
 
@@ -67,7 +68,7 @@ def _grade_and_write(
     entries = _chosen(options, entries)
     ids = [entry.student.id for entry in entries]
     inputs = _given(options.path, options.roster, options.marks, options.course)
-    earlier = claim(out, results, ids, inputs) if out else None
+    earlier = check_replaceable(out, results, ids, inputs) if out else None
     work = only.others_work(out, earlier, results, ids) if earlier and options.only else {}
 
     submissions = to_grade(entries)
@@ -102,8 +103,7 @@ def _without_students(
     warnings = [*match_warnings(entries, roster), *flag_lateness(entries, course)]
     own = _given(options.out, options.roster, options.marks, options.course)
     if strays := sorted(set(found.passed_over) - {path.resolve().name for path in own}):
-        more = f" and {len(strays) - 20} more" if len(strays) > 20 else ""
-        warnings.append(f"Passed over as nobody's work: {', '.join(strays[:20])}{more}.")
+        warnings.append(f"Passed over as nobody's work: {listed(strays, 20)}.")
     results = Results(
         homework=course.homework,
         title=course.title,
@@ -117,9 +117,9 @@ def _without_students(
     )
     if options.shard:
         index, count = options.shard
-        listed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
+        handed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
         results.shard = describe_shard(
-            index, count, course.assignment, settings=course, roster=roster, submissions=listed
+            index, count, course.assignment, settings=course, roster=roster, submissions=handed
         )
     return results
 

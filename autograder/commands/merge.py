@@ -5,7 +5,7 @@ from argparse import Namespace
 from autograder.records.shards import merge
 from autograder.roster.marks import check_shards_marks
 from autograder.write import terminal
-from autograder.write.earlier import claim, read_results, read_work
+from autograder.write.earlier import check_replaceable, read_graded_files, read_results
 from autograder.write.folder import locked
 from autograder.write.output import write_results
 
@@ -13,9 +13,9 @@ from autograder.write.output import write_results
 def run(options: Namespace) -> int:
     pieces = [(folder, read_results(folder, "a shard's results")) for folder in options.shards]
     results = merge(pieces)
-    work = {id_: files for piece in pieces for id_, files in read_work(*piece).items()}
+    work = {id_: files for piece in pieces for id_, files in read_graded_files(*piece).items()}
     with locked(options.out):
-        earlier = claim(options.out, results, list(work), [])
+        earlier = check_replaceable(options.out, results, list(work), [])
         check_shards_marks([each for _, each in pieces], earlier)
         results = write_results(results, options.out, work, earlier)
     terminal.show(terminal.closing_lines(results, options.out, earlier))

@@ -7,8 +7,9 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined, Template
 
 from autograder.records.results import Results, StudentResult
+from autograder.records.wording import points
 from autograder.write.in_common import in_common
-from autograder.write.overview import adjustments, points
+from autograder.write.overview import adjustments
 
 MARKUP = re.compile(
     r"""[\\`*\[\]<>&~|$\#]

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from autograder.publish.outcome import Outcome, not_ready
 from autograder.records.errors import UsageError
-from autograder.records.results import Results, StudentResult
+from autograder.records.results import Results, StudentResult, is_same_mark
 from autograder.records.submission import canvas_assignment_of
+from autograder.records.wording import points
 from autograder.remote.canvas import CanvasAssignment, CanvasFailed, Standing
-from autograder.write.overview import points
 
 VERSION = re.compile(r"\(autograder version (?:([\w-]+)/)?(\w+)\)$")
 
@@ -69,7 +69,7 @@ def _deliver(
 ) -> Outcome:
     """`news` is the page, unless Canvas has it already."""
     earlier = standing.entered_score
-    differs = mark is not None and (earlier is None or abs(earlier - mark) > 0.006)
+    differs = mark is not None and not is_same_mark(earlier, mark)
     changes, said = {}, ["the feedback"] if news else []
     if mark is not None and (news or earlier is None):
         changes["posted_grade"] = points(mark)
@@ -115,8 +115,7 @@ def _lateness_is_settled(student: StudentResult) -> bool:
 def _mark(student: StudentResult, results: Results, canvas: CanvasAssignment) -> float | None:
     if student.score is None:
         return None
-    maximum = canvas.details.points_possible or results.max_score
-    return round(student.score * maximum / results.max_score, 2)
+    return results.out_of(canvas.details.points_possible or results.max_score, student.score)
 
 
 def _refuse_another_assignment(results: Results, canvas: CanvasAssignment, held: set[str]) -> None:

@@ -9,12 +9,12 @@ from autograder.publish.markdown import feedback
 from autograder.publish.outcome import Outcome, not_ready
 from autograder.records.errors import Refused
 from autograder.records.results import Results, StudentResult
-from autograder.remote.git import AT_ONCE, FEEDBACK_TRAILER, Git, origin_of, scratch_copy
+from autograder.remote.git import AT_ONCE, FEEDBACK_TRAILER, STAFF, Git, origin_of, scratch_copy
 
 TOKEN = "PUBLISH_TOKEN"
 # The second is for a student who has a `feedback` of their own, as GitHub Classroom makes.
 BRANCHES = ("feedback", "autograder-feedback")
-IDENTITY = ("-c", "user.name=Course staff", "-c", "user.email=staff@course.invalid")
+IDENTITY = [word for key, value in STAFF.items() for word in ("-c", f"{key}={value}")]
 
 
 def publish(results: Results, repos: dict[str, str], send: bool) -> Iterator[Outcome]:

@@ -1,6 +1,5 @@
 """Finds the written answers, in Markdown files and in notebooks."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -9,7 +8,7 @@ from autograder.read.contents import Contents
 from autograder.read.expected import Expected
 from autograder.read.names import part_named
 from autograder.read.walk import File
-from autograder.records.written import HEADING, UNANSWERED, WrittenPart, sections
+from autograder.records.written import HEADING, UNANSWERED, WrittenPart, grade_id, sections
 
 if TYPE_CHECKING:
     from autograder.read.notebook import Cell
@@ -34,8 +33,7 @@ def find_answers(contents: Contents, expected: Expected) -> dict[str, str]:
 
 def _in_cells(cells: "list[Cell]", written: WrittenPart) -> Iterator[tuple[str, str]]:
     """A cell with the question's grade_id, or else the text from its heading to the next."""
-    # nbgrader allows few characters in a grade_id.
-    ids = {re.sub(r"[^A-Za-z0-9_-]+", "-", id_): id_ for id_ in written.questions}
+    ids = {grade_id(id_): id_ for id_ in written.questions}
     answered = set()
     for cell in cells:
         if not cell.is_code and (id_ := ids.get(cell.grade_id)):

@@ -12,6 +12,7 @@ from autograder.read.places import Place, check_count, find_places, guess_place
 from autograder.records.errors import Refused
 from autograder.records.settings import Course
 from autograder.records.submission import Copy, Work, answer_path
+from autograder.records.wording import clipped, listed
 
 MAX_COPIES = 5
 MAX_NOTES = 20
@@ -51,7 +52,7 @@ def read_work(
         work.files.update(work.copies[part][0].files)
     _tell_what_is_missing(work, contents, places, answers, wanted)
     for texts in (work.notes, work.doubts, work.flags):
-        texts[:] = _at_most(list(dict.fromkeys(texts)), MAX_NOTES)
+        texts[:] = _few_notes(list(dict.fromkeys(texts)))
     return work
 
 
@@ -77,7 +78,7 @@ def _worth_grading(places: list[Place], helpers: Helpers, work: Work) -> list[tu
             place.untouched,
             place.file.age,
             not place.named,
-            -place.progress[0],
+            -place.written,
             place.is_notebook,
             len(place.home),
             len(place.label),
@@ -91,7 +92,7 @@ def _worth_grading(places: list[Place], helpers: Helpers, work: Work) -> list[tu
         if place.untouched:
             work.notes.append(f"Not graded: {place.label} has no work on {place.part} in it.")
         elif place.file.age > best.file.age:
-            told = work.doubts if place.progress[0] > best.progress[0] else work.notes
+            told = work.doubts if place.written > best.written else work.notes
             told.append(f"Not graded: {place.label}, which {best.label} replaces.")
         elif len(kept) == MAX_COPIES:
             work.doubts.append(f"Not graded: {place.label}. Only {MAX_COPIES} copies are tried.")
@@ -116,7 +117,7 @@ def _copy(place: Place, helpers: Helpers) -> Copy:
         name = f"{place.part}.py" if f"{place.part}.py" in files else f"{place.part}/"
         notes.insert(0, f"{name} was read from {place.label}.")
     notes += helpers.add_to(files, place.home, place.file.made_by or place.file.path)
-    return Copy(place.label, files, _at_most(notes, MAX_NOTES))
+    return Copy(place.label, files, _few_notes(notes))
 
 
 def _tell_what_is_missing(
@@ -143,7 +144,7 @@ def _tell_what_is_missing(
     if documents := _documents(contents, places, wanted):
         firsts = [found[0] for found in places.values()]
         unfinished = not all(answers.values()) or any(
-            place.progress[0] < sum(map(len, place.module.names.values())) for place in firsts
+            place.written < sum(map(len, place.module.names.values())) for place in firsts
         )
         told = work.doubts if missing or unfinished else work.notes
         told.extend(f"Not read: {reason}" for reason in documents)
@@ -166,11 +167,11 @@ def _documents(contents: Contents, places: dict[str, list[Place]], wanted: Expec
 def _nothing_found(contents: Contents, wanted: Expected) -> str:
     files = contents.listing.files
     paths = [file.path + ("" if file.entry.copy else " (a link or special file)") for file in files]
-    held = f"It holds only {', '.join(_at_most(paths, 5))}" if paths else "It is empty"
+    held = f"It holds only {listed(paths)}" if paths else "It is empty"
     expects = f"Expected {', '.join(wanted.files)} or a notebook, loose or in a zip."
-    return " ".join([f"{held}.", expects, *_at_most(_documents(contents, {}, wanted)[:1], 1)])
+    return " ".join([f"{held}.", expects, *_few_notes(_documents(contents, {}, wanted)[:1])])
 
 
-def _at_most(texts: list[str], count: int) -> list[str]:
-    more = [f"and {len(texts) - count} more"] if len(texts) > count else []
-    return [text[:500] for text in texts[:count]] + more
+def _few_notes(texts: list[str]) -> list[str]:
+    more = [f"and {len(texts) - MAX_NOTES} more"] if len(texts) > MAX_NOTES else []
+    return [clipped(text, 500) for text in texts[:MAX_NOTES]] + more

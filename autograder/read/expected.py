@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from autograder.records.outline import is_untouched
 from autograder.records.settings import Course
 from autograder.records.written import WrittenPart, read_written
 
@@ -13,7 +14,7 @@ NAME = re.compile(r"\n(?:def|class|async def)[ \t]+(\w+)")
 VARIABLE = re.compile(r"\n([A-Za-z]\w*+)[ \t]*+(?::[^=\n]*+)?=")
 # A top-level definition goes on until a line starts at the margin.
 DEFINITION = re.compile(r"(?m)^(?:def|class|async def)[ \t]+(\w+).*+(?:\n(?:[ \t#)].*+|$))*+")
-MAY_BE_STUB = re.compile(r"NotImplementedError|\bpass\b|\.\.\.")
+MAX_STUB = 20_000  # characters; a longer definition is not worth parsing to find out
 
 
 @dataclass(frozen=True)
@@ -103,18 +104,15 @@ def definitions(text: str, names: dict[str, list[str]]) -> Iterator[re.Match[str
 def stubs_in(definition: re.Match[str], names: dict[str, list[str]]) -> int:
     """How many of the functions that this definition should hold are not yet written."""
     text = definition[0]
-    if len(text) > 20_000 or not MAY_BE_STUB.search(text):
+    if len(text) > MAX_STUB:
         return 0
-    from autograder.records.outline import is_untouched
-
     return sum(is_untouched(text, function) for function in names[definition[1]])
 
 
-def progress(text: str, names: dict[str, list[str]]) -> tuple[int, int]:
-    """How many of the functions are written in this text, and how many are there as stubs."""
+def count_written(text: str, names: dict[str, list[str]]) -> int:
+    """How many of the functions are written in this text."""
     fewest: dict[str, int] = {}
     for found in definitions(text, names):
         count = stubs_in(found, names)
         fewest[found[1]] = min(count, fewest.get(found[1], count))
-    stubs = sum(fewest.values())
-    return sum(len(names[name]) for name in fewest) - stubs, stubs
+    return sum(len(names[name]) - stubs for name, stubs in fewest.items())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from autograder.read.entries import MB, Entry, folder_of
 from autograder.read.walk import CODE, DATA, DOCUMENTS, MAX_FILE, MAX_READ, NOT_WORK, File, Listing
 from autograder.records.errors import Refused
+from autograder.records.wording import listed
 
 BY_NAME_ALONE = DOCUMENTS | (NOT_WORK - DATA)
 
@@ -38,13 +39,8 @@ def keep(entries: list[Entry]) -> Kept:
                 raise Refused(f"Its code is over {limit}.")
             else:
                 left_out.append(file.path)
-    doubts = [f"Not collected, as it would pass {limit}: {some_of(left_out)}."] if left_out else []
+    doubts = [f"Not collected, as it would pass {limit}: {listed(left_out)}."] if left_out else []
     return Kept(buffer.getvalue(), doubts)
-
-
-def some_of(names: list[str]) -> str:
-    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-    return ", ".join(name[:100] for name in names[:5]) + more
 
 
 def _member(file: File) -> zipfile.ZipInfo:

@@ -15,9 +15,9 @@ from autograder.read.entries import MB
 from autograder.read.expected import (
     DEFINITION,
     Expected,
+    count_written,
     defined_in,
     definitions,
-    progress,
     stubs_in,
 )
 from autograder.read.magics import without_magics
@@ -158,8 +158,8 @@ def _add_markdown_answers(
     for number, cell, function in islice(holders, 10 * len(names)):
         text, wanted = re.sub(r"(?m)^```.*", "", cell.text), {function: names[function]}
         if function not in written:
-            written[function] = progress(code, wanted)[0]
-        if progress(text, wanted)[0] <= written[function]:
+            written[function] = count_written(code, wanted)
+        if count_written(text, wanted) <= written[function]:
             continue
         where = f"Cell {number} of {name} defines {function}, but is not a code cell"
         if cell.is_answer or STARTS_AS_CODE.match(text):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from autograder.read.contents import Contents, is_test
-from autograder.read.expected import Expected, Module, defined_in, progress
+from autograder.read.expected import Expected, Module, count_written, defined_in
 from autograder.read.helpers import claim
 from autograder.read.names import RENAMED, mentions, part_named
 from autograder.read.walk import DATA, MAX_FILE, File
@@ -35,14 +35,14 @@ class Place:
         return b"\n".join(code[:1] if self.is_notebook else code).decode()
 
     @cached_property
-    def progress(self) -> tuple[int, int]:
-        return progress(self.code, self.module.names)
+    def written(self) -> int:
+        return count_written(self.code, self.module.names)
 
     @property
     def untouched(self) -> bool:
         """Whether each of the part's names is a stub in it, or is not so much as mentioned."""
         undefined = self.module.names.keys() - defined_in(self.code)
-        return not (self.progress[0] or any(word in self.code for word in ("import *", *undefined)))
+        return not (self.written or any(word in self.code for word in ("import *", *undefined)))
 
 
 def find_places(contents: Contents, expected: Expected) -> dict[str, list[Place]]:

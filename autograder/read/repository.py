@@ -11,9 +11,10 @@ from typing import IO
 from autograder.read.choose import read_work
 from autograder.read.collected import Record
 from autograder.read.entries import MAX_INDEX, Entry, member_path, nest
-from autograder.read.keep import Kept, keep, save, some_of
+from autograder.read.keep import Kept, keep, save
 from autograder.records.errors import Refused
 from autograder.records.settings import Course
+from autograder.records.wording import listed
 from autograder.remote.git import FEEDBACK_TRAILER, Git, OverLimit, environment, scratch_copy
 
 TOKEN = "COLLECT_TOKEN"
@@ -41,7 +42,7 @@ def collect_repository(
         if branches := _unmerged_branches(git):
             doubts.append(
                 "Only the default branch is graded. These have commits that it lacks: "
-                f"{some_of(branches)}."
+                f"{listed(branches)}."
             )
     save(out / f"{commit}.zip", kept.zip)
     on_time = next((each for each, dated in commits if not is_late(dated)), "")
@@ -82,8 +83,8 @@ def _work_in(git: Git, commit: str, course: Course) -> object:
 
 def _unmerged_branches(git: Git) -> list[str]:
     shape = "--format=%(refname:lstrip=2)%00%(trailers:separator=%x20)"
-    listed = git.run("for-each-ref", "--no-merged=HEAD", shape, "refs/heads").split("\n")
-    branches = (line.partition("\0") for line in listed if "\0" in line)
+    lines = git.run("for-each-ref", "--no-merged=HEAD", shape, "refs/heads").split("\n")
+    branches = (line.partition("\0") for line in lines if "\0" in line)
     return [member_path(name) for name, _, trailers in branches if FEEDBACK_TRAILER not in trailers]
 
 

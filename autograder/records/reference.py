@@ -22,10 +22,6 @@ def reference_module(solutions: Path, name: str) -> ModuleType:
     return import_module(f"{_importer(solutions).package}.{name}")
 
 
-def public_name(module: str) -> str:
-    return module.partition(".")[2] if module.startswith(PREFIX) else module
-
-
 class _Importer:
     def __init__(self, solutions: Path) -> None:
         self.package = f"{PREFIX}{next(numbers)}"

@@ -143,4 +143,12 @@ class Results(msgspec.Struct, kw_only=True):
 
     def platform_mark(self, score: float) -> float:
         maximum = self.upload and self.upload.max_score
-        return round(score * maximum / self.max_score, 2) if maximum else score
+        return self.out_of(maximum, score) if maximum else score
+
+    def out_of(self, maximum: float, score: float) -> float:
+        return round(score * maximum / self.max_score, 2)
+
+
+def is_same_mark(held: float | None, mark: float) -> bool:
+    """Whether a platform holds this mark already. It keeps two decimals."""
+    return held is not None and abs(held - mark) <= 0.006

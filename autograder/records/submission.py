@@ -9,13 +9,15 @@ from typing import NamedTuple
 from autograder.records.errors import Refused
 from autograder.records.results import StudentResult
 
+Files = dict[str, bytes]  # by relative POSIX path
+
 
 @dataclass(frozen=True)
 class Copy:
     """One of the places in a submission that hold a part."""
 
     source: str  # the file or folder, as the student named it
-    files: dict[str, bytes]  # the part's module or package, and the other files that it mentions
+    files: Files  # the part's module or package, and the other files that it mentions
     notes: list[str] = field(default_factory=list)  # for the student, if this copy is graded
 
 
@@ -23,7 +25,7 @@ class Copy:
 class Work:
     """What was read. Paths are relative, and a part is `<part>.py` or `<part>/`, at the top."""
 
-    files: dict[str, bytes]  # each part's first copy, and the written answers
+    files: Files  # each part's first copy, and the written answers
     notes: list[str] = field(default_factory=list)  # for the student
     doubts: list[str] = field(default_factory=list)  # notes that are also flags if marks were lost
     flags: list[str] = field(default_factory=list)  # for the staff, whatever the mark
@@ -42,7 +44,7 @@ def answer_path(question: str) -> str:
 
 class Graded(NamedTuple):
     result: StudentResult
-    files: dict[str, bytes]  # those that the marks came from
+    files: Files  # those that the marks came from
 
 
 @dataclass(frozen=True)

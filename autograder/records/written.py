@@ -92,6 +92,11 @@ def read_written(assignment: Assignment, part: str) -> WrittenPart:
     return WrittenPart(text(0, found[0][1]), questions)
 
 
+def grade_id(name: str) -> str:
+    """A notebook cell's name, in the few characters that nbgrader allows."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", name)
+
+
 def sections(lines: list[str], ids: Collection[str]) -> Iterator[tuple[str, int, int]]:
     """The id, and the range of lines, from each heading that names a question to the next."""
     headings = []

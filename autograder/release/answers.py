@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from autograder.records.assignment import Assignment
 from autograder.records.errors import UsageError
+from autograder.records.outline import Function
 from autograder.records.questions import Question
 from autograder.records.solution_markers import BEGIN, END, fault, regions
+from autograder.records.submission import Files
 from autograder.records.written import WrittenPart, read_written
-from autograder.release.folders import BACKUPS, Files, read_folder
+from autograder.release.folders import BACKUPS, read_folder
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)

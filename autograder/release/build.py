@@ -9,9 +9,10 @@ from autograder.public.questions import FILE
 from autograder.records.errors import UsageError
 from autograder.records.settings import Course
 from autograder.records.solution_markers import BEGIN, END, fault
+from autograder.records.submission import Files
 from autograder.release import public_tests
 from autograder.release.answers import Solutions, as_text, part_of, read_solutions
-from autograder.release.folders import BACKUPS, Files, read_folder
+from autograder.release.folders import BACKUPS, read_folder
 from autograder.release.handout import HANDOUT, completed
 from autograder.release.leaks import refuse_answers, refuse_copies, refuse_private_helpers
 from autograder.release.stubs import stub

@@ -6,9 +6,8 @@ from autograder.records.errors import GraderError, ReferenceFails, UsageError
 from autograder.records.questions import Question
 from autograder.records.results import StudentResult
 from autograder.records.settings import Course
-from autograder.records.submission import Submission, Work
+from autograder.records.submission import Files, Submission, Work
 from autograder.release.answers import Solutions
-from autograder.release.folders import Files
 
 
 def check_marks(files: Files | None, solutions: Solutions, course: Course) -> None:

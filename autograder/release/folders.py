@@ -6,8 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from autograder.records.errors import UsageError
-
-Files = dict[str, bytes]
+from autograder.records.submission import Files
 
 CACHES = ["__pycache__", "*.py[co]", ".*_cache", ".hypothesis", ".ipynb_checkpoints", ".coverage"]
 TOOLS = [".git", ".venv", "venv", ".idea", ".vscode", ".DS_Store", "._*", "Thumbs.db"]

@@ -1,11 +1,10 @@
 """The zip that Gradescope builds its autograder from: the grader, the assignment, two scripts."""
 
-import stat
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from autograder.records.assignment import PACKAGE
 from autograder.records.settings import Course
+from autograder.records.zips import zipped
 from autograder.release.folders import BACKUPS, read_folder
 from autograder.release.staff_copy import staff_copy
 from autograder.release.templates import requirements
@@ -21,10 +20,5 @@ def write_bundle(course: Course, settings: Path, folder: Path) -> Path:
     files["homework.txt"] = course.homework.encode()
 
     folder.mkdir(parents=True, exist_ok=True)
-    with ZipFile(folder / "autograder.zip", "w") as bundle:
-        for name, content in files.items():
-            entry = ZipInfo(name)  # with a fixed date, so that the bytes never vary
-            entry.create_system = 3  # Unix, or the modes are ignored
-            entry.external_attr = (stat.S_IFREG | (0o755 if name in scripts else 0o600)) << 16
-            bundle.writestr(entry, content, ZIP_DEFLATED)
+    (folder / "autograder.zip").write_bytes(zipped(files, 0o600, executable=scripts))
     return folder / "autograder.zip"

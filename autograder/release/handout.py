@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from textwrap import indent
 
-from autograder.records.questions import Question
 from autograder.records.settings import Course
+from autograder.records.wording import plural
 from autograder.release.answers import Answer, Solutions
 
 HANDOUT = "README.md"
@@ -92,11 +92,7 @@ def generated_passages(
             text = f"There is nothing more to write. This tests your `{question.uses}`."
         else:
             text = "\n\n".join(map(_task, solutions.answers_to(question)))
-        yield question.id, f"`{question.id}` ({points(question)})\n\n{text}"
-
-
-def points(question: Question) -> str:
-    return f"{question.points:g} point{'s' * (question.points != 1)}"
+        yield question.id, f"`{question.id}` ({plural(question.points, 'point')})\n\n{text}"
 
 
 def _task(answer: Answer) -> str:

@@ -14,9 +14,8 @@ from autograder.records.errors import GraderError
 from autograder.records.results import Results, StudentResult
 from autograder.release.staff_copy import SETTINGS
 
-TOOLS = (
-    "notebook_tools.py"  # beside the notebook; it tells our assignments from the course's others
-)
+# It lies beside the notebook, and tells our assignments from the course's others.
+TOOLS = "notebook_tools.py"
 SUBMISSION = "AUTOGRADER_SUBMISSION"  # names the folder to grade, if it is not the current one
 
 

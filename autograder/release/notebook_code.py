@@ -10,13 +10,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from textwrap import indent
 
-from autograder.records.outline import names_read
+from autograder.records.outline import Function, names_read
 from autograder.records.settings import Course
 from autograder.records.solution_markers import BEGIN, END
-from autograder.release.answers import Answer, Solutions, part_of
-from autograder.release.folders import Files
-
-DEFINITION = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+from autograder.records.submission import Files
+from autograder.release.answers import STUB, Answer, Solutions, part_of
 
 
 @dataclass
@@ -115,7 +113,7 @@ def _marked(stub: str, answers: list[Answer]) -> str:
     def fill(found: re.Match[str]) -> str:
         return indent(f"{BEGIN}\n{next(bodies).body}{END}", found[1])
 
-    return re.sub(r"( *)# YOUR CODE HERE\n *raise NotImplementedError\(\)", fill, stub)
+    return re.sub("( *)" + "\n *".join(map(re.escape, STUB.split("\n"))), fill, stub)
 
 
 def _with_imports(source: str, imports: list[str]) -> str:
@@ -147,7 +145,7 @@ def _renames(node: ast.AST) -> bool:
 
 
 def _defined(node: ast.stmt) -> list[str]:
-    if isinstance(node, DEFINITION):
+    if isinstance(node, Function | ast.ClassDef):
         return [node.name]
     names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
     assigned = [each.id for each in names if isinstance(each.ctx, ast.Store)]

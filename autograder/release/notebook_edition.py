@@ -16,11 +16,14 @@ from autograder.records.errors import UsageError
 from autograder.records.questions import Question
 from autograder.records.settings import Course
 from autograder.records.solution_markers import BEGIN, END
+from autograder.records.submission import Files
+from autograder.records.wording import plural
+from autograder.records.written import grade_id
 from autograder.release import notebook_code
 from autograder.release.answers import Solutions, part_of
 from autograder.release.build import CHECKLIST, KERNEL, as_json, tagged_part
-from autograder.release.folders import Files, write_folder
-from autograder.release.handout import HANDOUT, Handout, generated_passages, points
+from autograder.release.folders import write_folder
+from autograder.release.handout import HANDOUT, Handout, generated_passages
 from autograder.release.nbgrader_marks import TOOLS
 from autograder.release.notebook_code import Code
 from autograder.release.staff_copy import SETTINGS, SOURCE_KEY, staff_copy
@@ -177,7 +180,9 @@ class Notebook:
 
     def _written(self, question: Question) -> Iterator[Cell]:
         written = self.solutions.written[question.part].questions[question.id]
-        yield _markdown(f"{written.heading} ({points(question)})\n\n{written.prompt}")
+        yield _markdown(
+            f"{written.heading} ({plural(question.points, 'point')})\n\n{written.prompt}"
+        )
         answer = _markdown(f"{BEGIN}\n{written.model_answer}\n{END}")
         role = {"solution": True, "locked": False, "points": question.points}
         yield answer | {"metadata": _metadata(question.id, role)}
@@ -204,5 +209,4 @@ def _code(text: str, name: str = "", **role: float) -> Cell:
 
 def _metadata(name: str, role: dict[str, float]) -> dict[str, Any]:
     flags = {"grade": "points" in role, "locked": "points" in role, "solution": False}
-    grade_id = re.sub(r"[^A-Za-z0-9_-]+", "-", name)  # all that nbgrader allows
-    return {"nbgrader": {"schema_version": 3, "grade_id": grade_id} | flags | role}
+    return {"nbgrader": {"schema_version": 3, "grade_id": grade_id(name)} | flags | role}

@@ -7,11 +7,12 @@ import subprocess
 from pathlib import Path
 
 from autograder.records.errors import UsageError
+from autograder.records.submission import Files
 from autograder.records.written import UNANSWERED
 from autograder.release.answers import Solutions
-from autograder.release.folders import Files, write_folder
+from autograder.release.folders import write_folder
 from autograder.release.leaks import refuse_answers
-from autograder.remote.git import environment
+from autograder.remote.git import STAFF, environment
 
 TRAILER = "Released-by: autograder"
 OURS = f"--grep=^{TRAILER}$"
@@ -36,7 +37,7 @@ def publish(files: Files, folder: Path, written: set[str]) -> bool:
     if not _git(folder, "diff", "--cached", "--name-only"):
         return False
     identity = []
-    for key, fallback in (("user.name", "Course staff"), ("user.email", "staff@course.invalid")):
+    for key, fallback in STAFF.items():
         identity += ["-c", f"{key}={_git(folder, 'config', '--default', fallback, key).strip()}"]
     subject = "Update the assignment" if written else "Release the assignment"
     _git(folder, *identity, "commit", "-m", subject, "-m", TRAILER)

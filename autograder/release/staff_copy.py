@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from autograder.records.assignment import Assignment
-from autograder.release.folders import Files, read_exactly
+from autograder.records.submission import Files
+from autograder.release.folders import read_exactly
 
 SETTINGS = "course.toml"
 SOURCE_KEY = re.compile(r"""(?m)^[ \t]*["']?source["']?[ \t]*=.*\n?""")

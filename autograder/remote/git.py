@@ -20,6 +20,7 @@ from autograder.records.errors import Refused, UsageError
 MAX_CLONE = 500 * 2**20
 MAX_SECONDS = 180
 AT_ONCE = 8
+STAFF = {"user.name": "Course staff", "user.email": "staff@course.invalid"}
 FEEDBACK_TRAILER = "Published-by: autograder"  # on each commit of a feedback branch
 # Set when git runs this command, as in a hook, and would send every call to the staff's repository.
 ELSEWHERE = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}

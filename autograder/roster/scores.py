@@ -8,7 +8,7 @@ lateness, or replaces it all with the override.
 from copy import deepcopy
 from zoneinfo import ZoneInfo
 
-from autograder.records.results import Results, StudentResult
+from autograder.records.results import Results, StudentResult, is_same_mark
 from autograder.records.settings import Course
 from autograder.records.submission import Graded, Submission
 from autograder.records.times import local
@@ -85,7 +85,7 @@ def settle(student: StudentResult, entry: Pairing, course: Course, run: Results)
     student.upload_row = listed.upload_row
     if listed.platform_mark and student.score is not None:
         earlier = number(listed.platform_mark)
-        if earlier is None or abs(earlier - run.platform_mark(student.score)) > 0.006:
+        if not is_same_mark(earlier, run.platform_mark(student.score)):
             student.flags.append(f"The upload replaces the earlier mark {listed.platform_mark}.")
 
 

@@ -16,14 +16,16 @@ ID_COLUMNS = [
     *("canvas user id", "user id", "username"),
 ]
 LOGIN_COLUMNS = ["email", "email address", "login", "login id"]
-OTHER_HEADINGS = {
+HEADINGS = {
+    *ID_COLUMNS,
+    *STAFF_COLUMNS,
     *("name", "first name", "last name", "full name", "student", "section"),
     *("identifier", "status", "grade", "orgdefinedid", "end-of-line indicator"),
 }
 
 
 def read_roster(path: Path, course: Course) -> Roster:
-    table = read_table(path, {*ID_COLUMNS, *STAFF_COLUMNS, *OTHER_HEADINGS})
+    table = read_table(path, HEADINGS)
     readings = (each.read(table, course) for each in (moodle, canvas, blackboard, brightspace))
     roster = next(filter(None, readings), None) or _plain(table, course)
     roster.warnings[:0] = table.warnings
@@ -32,7 +34,7 @@ def read_roster(path: Path, course: Course) -> Roster:
 
 def read_repos(path: Path, homework: str, ids: Collection[str]) -> dict[str, str]:
     """Each git URL by id, without the course. The id's column is the one with most of `ids`."""
-    table = read_table(path, {*ID_COLUMNS, *STAFF_COLUMNS, *OTHER_HEADINGS})
+    table = read_table(path, HEADINGS)
     repos = table.filled(table.find(key(f"repo {homework}"), "repo"))
     table.rows = {line: table.rows[line] for line in repos}
     readings = []

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from autograder.records.results import Results, StudentResult
+from autograder.records.wording import points
 from autograder.write.gradebooks import as_csv
-from autograder.write.overview import points
 
 TOTAL = "(total)"
 

@@ -11,9 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from autograder.records.results import PartOutline, Place, QuestionResult
-from autograder.records.submission import answer_path
-
-Files = dict[str, bytes]
+from autograder.records.submission import Files, answer_path
 
 MAX_DEFINITIONS = 4  # shown for one question
 DEFINITION = re.compile(r"\n( *+)(?:@.*+\n *+){0,5}+(?:async )?(def|class) +(\w+)")

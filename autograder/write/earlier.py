@@ -7,8 +7,8 @@ import msgspec
 
 from autograder.records.errors import UsageError
 from autograder.records.results import PartOutline, Results
+from autograder.records.submission import Files
 from autograder.write import folder, names
-from autograder.write.code import Files
 from autograder.write.output import check_output
 
 
@@ -20,7 +20,7 @@ def read_results(out: Path, what: str = "the grader's results") -> Results:
         raise UsageError(f"{path} is not {what}: {error}") from error
 
 
-def read_work(out: Path, results: Results, but: Collection[str] = ()) -> dict[str, Files]:
+def read_graded_files(out: Path, results: Results, but: Collection[str] = ()) -> dict[str, Files]:
     """The files that were graded, by student, from the folder that these results are in."""
     stems, work = names.stems([student.id for student in results.students]), {}
     for student in results.students:
@@ -43,7 +43,9 @@ def _graded_file(out: Path, name: str, digest: str) -> bytes:
     return data
 
 
-def claim(out: Path, new: Results, ids: list[str], inputs: list[Path]) -> Results | None:
+def check_replaceable(
+    out: Path, new: Results, ids: list[str], inputs: list[Path]
+) -> Results | None:
     """Refuses unless the new results may go into this folder. Returns those that it holds now."""
     check_output(out, ids, new.upload, inputs)
     if not (out / "results.json").exists():

@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult
-from autograder.write.code import Excerpt, Files, code_for, paths_of, whole_files, written_answer
-from autograder.write.overview import adjustments, clipped
+from autograder.records.submission import Files
+from autograder.records.wording import clipped
+from autograder.write.code import Excerpt, code_for, paths_of, whole_files, written_answer
+from autograder.write.overview import adjustments
 from autograder.write.templating import template
 
 MAX_ANSWER = 20_000  # characters of a written answer

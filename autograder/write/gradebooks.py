@@ -7,10 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from autograder.records.results import Results, StudentResult, Upload
-from autograder.write.code import Files
+from autograder.records.submission import Files
+from autograder.records.wording import points
+from autograder.records.zips import zipped
 from autograder.write.feedback import feedback_page, outline_of
 from autograder.write.in_common import in_common
-from autograder.write.overview import points, remarks
+from autograder.write.overview import remarks
 
 MOODLE_ZIP = "moodle-feedback.zip"
 # What a spreadsheet would run. Where the separator is ";", it would split a cell there too.
@@ -53,7 +55,7 @@ def upload_files(results: Results, pages: dict[str, bytes], work: dict[str, File
         return {}
     sheet, *archive = upload_names(results.upload)
     files = {sheet: platform_csv(results, results.upload)}
-    return files | {name: _zip(_moodle_pages(results, pages, work)) for name in archive}
+    return files | {name: zipped(_moodle_pages(results, pages, work)) for name in archive}
 
 
 def _moodle_pages(results: Results, pages: dict[str, bytes], work: dict[str, Files]) -> Files:
@@ -90,18 +92,6 @@ def _moodle_path(name: str, number: str) -> str:
     """Moodle splits the folder's name at underscores, and goes by the number alone."""
     name = re.sub(r'[_/\\<>:"|?*\x00-\x1f]', " ", name)[:70].lstrip(" .~")
     return f"{name or 'Participant'}_{number}_assignsubmission_file_/feedback.html"
-
-
-def _zip(files: Files) -> bytes:
-    from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
-
-    buffer = io.BytesIO()
-    with ZipFile(buffer, "w") as archive:
-        for path, data in files.items():
-            member = ZipInfo(path)  # dated 1980, so that a rerun gives the same bytes
-            member.create_system, member.external_attr = 3, 0o100644 << 16
-            archive.writestr(member, data, ZIP_DEFLATED, 1)
-    return buffer.getvalue()
 
 
 def as_csv(rows: Iterable[Iterable[str | float | None]]) -> bytes:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from autograder.records.results import QuestionResult, Results, StudentResult
-from autograder.write.code import Files, written_answer
+from autograder.records.submission import Files
+from autograder.records.wording import points
+from autograder.write.code import written_answer
 from autograder.write.gradebooks import as_csv
-from autograder.write.overview import points
 
 MAX_CELL = 2000  # characters of an answer in the template
 

@@ -7,9 +7,9 @@ import msgspec
 from autograder.records.errors import UsageError
 from autograder.records.results import Results
 from autograder.records.shards import join
-from autograder.write.code import Files
-from autograder.write.earlier import read_work
-from autograder.write.overview import plural
+from autograder.records.submission import Files
+from autograder.records.wording import plural
+from autograder.write.earlier import read_graded_files
 
 
 def others_work(out: Path, earlier: Results, new: Results, ids: list[str]) -> dict[str, Files]:
@@ -23,7 +23,7 @@ def others_work(out: Path, earlier: Results, new: Results, ids: list[str]) -> di
     elif uploads[0] != uploads[1]:
         problem = "results that were made with another kind of --roster"
     else:
-        return read_work(out, earlier, but=ids)
+        return read_graded_files(out, earlier, but=ids)
     raise UsageError(f"{out} holds {problem}. Grade the whole class, or choose another --out")
 
 

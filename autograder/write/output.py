@@ -7,9 +7,9 @@ import msgspec
 
 from autograder.records.errors import UsageError
 from autograder.records.results import Results, StudentResult, Upload
+from autograder.records.submission import Files
 from autograder.write import folder, gradebooks, names
 from autograder.write.changes import changes, changes_csv
-from autograder.write.code import Files
 from autograder.write.feedback import Outline, feedback_page, outline_of
 from autograder.write.groups import template_csv
 from autograder.write.review import review
@@ -56,7 +56,7 @@ def write_results(
     stems, outline = names.stems([student.id for student in results.students]), outline_of(results)
     written: Files = {}
     for student in results.students:
-        written |= student_files(student, work.get(student.id, {}), stems[student.id], outline)
+        written |= _student_files(student, work.get(student.id, {}), stems[student.id], outline)
     pages = {id_: names.page_name(stem) for id_, stem in stems.items()}
     feedback = {id_: written[page] for id_, page in pages.items()}
     written |= gradebooks.upload_files(results, feedback, work)
@@ -72,7 +72,7 @@ def write_results(
     return results
 
 
-def student_files(student: StudentResult, files: Files, stem: str, outline: Outline) -> Files:
+def _student_files(student: StudentResult, files: Files, stem: str, outline: Outline) -> Files:
     """All that is written for one student. It needs nothing of anyone else's."""
     home, paths = names.work_folder(stem), names.work_paths(tuple(student.files))
     page = {names.page_name(stem): feedback_page(student, files, outline)}

@@ -1,11 +1,10 @@
 """What the pages and the terminal say about a class, worked out once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from itertools import islice
 from typing import NamedTuple
 
 from autograder.records.results import Results, StudentResult
+from autograder.records.wording import listed, plural, points
 
 STATUSES = {"error": "grader error", "refused": "refused", "graded": "graded", "missing": "missing"}
 IDENTICAL = "Handed in the same files as"  # how that flag begins
@@ -16,23 +15,6 @@ class CommonMistake(NamedTuple):
     students: int  # who made it in any question
     questions: list[tuple[str, int]]  # how many made it in each, the most first
     hint: str
-
-
-def points(value: float | None) -> str:
-    return "" if value is None else f"{value:.4f}".rstrip("0").rstrip(".")
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]} …"
-
-
-def listed(names: Iterable[str], count: int) -> str:
-    """The first few of `count` names."""
-    return ", ".join(islice(names, 5)) + (f" and {count - 5} more" if count > 5 else "")
 
 
 def headline(results: Results) -> str:
@@ -55,7 +37,7 @@ def warnings(results: Results) -> list[str]:
     idle = [
         f"{m.id} on {m.question}" for m in results.hand_marks if (m.id, m.question) not in present
     ]
-    text = f"These hand marks apply to nobody's graded work: {listed(idle, len(idle))}."
+    text = f"These hand marks apply to nobody's graded work: {listed(idle)}."
     return [*results.warnings, text] if idle else results.warnings
 
 

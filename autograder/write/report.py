@@ -10,8 +10,10 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from autograder.records.results import QuestionResult, Results, StudentResult
+from autograder.records.submission import Files
+from autograder.records.wording import clipped
 from autograder.write import names, overview
-from autograder.write.code import Excerpt, Files, code_for, paths_of, whole_files, written_answer
+from autograder.write.code import Excerpt, code_for, paths_of, whole_files, written_answer
 from autograder.write.groups import AnswerGroup, answer_groups
 from autograder.write.templating import template
 
@@ -122,7 +124,7 @@ def _answers(
 ) -> list[tuple[str, QuestionResult, str]]:
     """Each student's id, mark and answer, with those that await a mark first."""
     answers = [
-        (student.id, student.questions[question], overview.clipped(text, MAX_ANSWER))
+        (student.id, student.questions[question], clipped(text, MAX_ANSWER))
         for student in results.students
         if student.questions and (text := written_answer(work.get(student.id, {}), question))
     ]

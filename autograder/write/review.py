@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 
 from autograder.records.outline import is_untouched
 from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult
-from autograder.records.submission import answer_path
-from autograder.write.code import Files, as_text, paths_of
-from autograder.write.overview import IDENTICAL, listed, points
+from autograder.records.submission import Files, answer_path
+from autograder.records.wording import first_of, points
+from autograder.write.code import as_text, paths_of
+from autograder.write.overview import IDENTICAL
 
 
 def review(
@@ -24,7 +25,9 @@ def review(
         teams = Counter(each.team for each in same)
         for student in same:
             others = (each.id for each in same if each.team != student.team)
-            student.flags.append(f"{IDENTICAL} {listed(others, len(same) - teams[student.team])}.")
+            student.flags.append(
+                f"{IDENTICAL} {first_of(others, len(same) - teams[student.team])}."
+            )
     return identical
 
 

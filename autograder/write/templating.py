@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.write.overview import plural, points
+from autograder.records.wording import plural, points
 
 if TYPE_CHECKING:
     from jinja2 import Template

@@ -6,11 +6,12 @@ from itertools import groupby
 from pathlib import Path
 
 from autograder.records.results import Results, StudentResult
+from autograder.records.wording import plural, points
 from autograder.write import overview
 from autograder.write.changes import changes, describe
 from autograder.write.gradebooks import upload_names
 from autograder.write.output import CHANGES, TEMPLATE
-from autograder.write.overview import IDENTICAL, STATUSES, adjustments, plural, points
+from autograder.write.overview import IDENTICAL, STATUSES, adjustments
 
 MAX_CASES = 10
 

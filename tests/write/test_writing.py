@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from autograder.records.errors import UsageError
 from autograder.records.results import PartOutline, Place, QuestionResult, WrittenQuestion
 from autograder.write import terminal
-from autograder.write.earlier import claim, read_results, read_work
+from autograder.write.earlier import check_replaceable, read_graded_files, read_results
 from autograder.write.folder import locked
 from autograder.write.names import page_names
 from autograder.write.output import check_output, write_results
@@ -181,7 +181,7 @@ def test_any_files_stay_in_their_students_folder(tmp_path_factory, results_for, 
     write_results(results_for(["a"]), home / "out", work)
     kept = [name for name in contents(home) if name.startswith("out/work/a/")]
     assert len({name.casefold() for name in kept}) == len(paths)
-    assert read_work(home / "out", read_results(home / "out")) == work
+    assert read_graded_files(home / "out", read_results(home / "out")) == work
 
 
 def test_work_follows_the_submission(tmp_path, results_for):
@@ -209,7 +209,7 @@ def test_edited_work_is_not_passed_off_as_graded(tmp_path, results_for):
     write_results(results_for(["a"]), tmp_path, {"a": {"trees.py": b"x = 1"}})
     (tmp_path / "work/a/trees.py").write_text("x = 2")
     with pytest.raises(UsageError, match="not as it was graded"):
-        read_work(tmp_path, read_results(tmp_path))
+        read_graded_files(tmp_path, read_results(tmp_path))
 
 
 def test_identical_work_is_flagged_and_costs_nothing(tmp_path, results_for):
@@ -298,10 +298,10 @@ def test_a_folder_belongs_to_one_homework(tmp_path, results_for, old, new, homew
     first.parts, second.parts, first.homework, second.homework = old, new, *homeworks
     write_results(first, tmp_path)
     if allowed:
-        assert claim(tmp_path, second, [], []) == first
+        assert check_replaceable(tmp_path, second, [], []) == first
     else:
         with pytest.raises(UsageError, match="will not be replaced"):
-            claim(tmp_path, second, [], [])
+            check_replaceable(tmp_path, second, [], [])
 
 
 def test_without_function_names_the_parts_file_is_shown(tmp_path, results_for):

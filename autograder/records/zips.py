@@ -1,0 +1,20 @@
+"""Writes a zip whose bytes depend on its files alone, and not on the clock or the system."""
+
+import io
+import stat
+from collections.abc import Collection
+
+from autograder.records.submission import Files
+
+
+def zipped(files: Files, mode: int = 0o644, executable: Collection[str] = ()) -> bytes:
+    from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        for path, data in files.items():
+            member = ZipInfo(path)  # dated 1980
+            member.create_system = 3  # Unix, or the modes are ignored
+            member.external_attr = (stat.S_IFREG | (0o755 if path in executable else mode)) << 16
+            archive.writestr(member, data, ZIP_DEFLATED, compresslevel=1)
+    return buffer.getvalue()
