@@ -217,7 +217,7 @@ class StudentSide(Shared):
         """A write to it must reach the array that it views, so it is watched for that array."""
         self.kept.add(encoded[2])
         base = view.base
-        if id(base) in self.numbers and type(base) is type(view) and base.flags.c_contiguous:
+        if id(base) in self.numbers and type(base) is type(view) and base.flags.forc:
             start = view.__array_interface__["data"][0] - base.__array_interface__["data"][0]
             return ["@view", encoded, self.numbers[id(base)], start, list(view.strides)]
         return encoded

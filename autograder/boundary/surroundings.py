@@ -35,7 +35,7 @@ class State(NamedTuple):
 
 
 def notice_seeding(library: Any) -> None:
-    """Once a test seeds `random` or `np.random`, both sides draw from the one generator."""
+    """Once a test seeds `random` or `np.random`, or reads its state, both sides share it."""
 
     def noticing(function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
@@ -45,7 +45,8 @@ def notice_seeding(library: Any) -> None:
 
         return seed
 
-    for name in ("seed", "setstate" if library is random else "set_state"):
+    names = ("setstate", "getstate") if library is random else ("set_state", "get_state")
+    for name in ("seed", *names):
         setattr(library, name, noticing(getattr(library, name)))
 
 

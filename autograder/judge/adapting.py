@@ -37,6 +37,9 @@ def _settle_hypothesis() -> None:
         derandomize=True,
         database=None,
         deadline=None,
+        # Shrinking a failure changes no verdict, and would use up the student's time.
+        phases=[hypothesis.Phase.explicit, hypothesis.Phase.generate],
+        report_multiple_bugs=False,
         suppress_health_check=[hypothesis.HealthCheck.too_slow],
     )
     hypothesis.settings.load_profile("autograder")

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import random
 import signal
 import socket
 import sys
@@ -44,12 +43,12 @@ COLLECT_FOR_EACH_STUDENT = 3
 
 
 def serve_forks(control: socket.socket, pickled: bytes) -> NoReturn:
-    setup, seeded = _prepare(pickled), random.getstate()
+    setup, seeded = _prepare(pickled), _random_state()
 
     def serve(collection: Collection) -> NoReturn:
         if collection.problems or collection.modules.needs_student:
             os._exit(COLLECT_FOR_EACH_STUDENT)
-        state = random.getstate()
+        state = _random_state()
         forks.serve(control, lambda connection: Judge(connection, setup, state).serve(collection))
         os._exit(0)
 
@@ -66,7 +65,7 @@ def serve_forks(control: socket.socket, pickled: bytes) -> NoReturn:
 
 def run_alone(connection: socket.socket, pickled: bytes) -> NoReturn:
     setup = _prepare(pickled)
-    judge, modules = Judge(connection, setup, random.getstate()), StudentModules(setup.course)
+    judge, modules = Judge(connection, setup, _random_state()), StudentModules(setup.course)
 
     def serve(collection: Collection) -> None:
         if not (collection.problems or modules.needs_student):
@@ -75,6 +74,10 @@ def run_alone(connection: socket.socket, pickled: bytes) -> NoReturn:
     Collection(setup.course, modules, serve).run()
     modules.forget_the_suite()
     judge.collect_and_serve()
+
+
+def _random_state() -> Any:
+    return global_generator("random").getstate()  # `random.getstate` would count as a test's
 
 
 def _prepare(pickled: bytes) -> Setup:

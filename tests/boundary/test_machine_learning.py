@@ -31,6 +31,8 @@ def apply(function): return function(1)
 def total(X, axis): raise ValueError("out of bounds")
 def quiet(): return 1
 def names(): return 1
+def turned(X): return X.T.copy()
+def noise(): return np.random.default_rng(0).random()
 """
 TESTS = """
 import dataclasses, datetime, inspect, warnings
@@ -62,6 +64,10 @@ def test_error():
 def test_warning():
     with warnings.catch_warnings(action="error"): hw.quiet()
 def test_own_work(): assert hw.names.__module__ != "statistics"
+def test_copy(): X = np.ones((2, 3)).T; assert not np.shares_memory(hw.turned(X), X)
+def test_seed():
+    before = np.random.get_state()[1]
+    assert hw.noise() and (np.random.get_state()[1] == before).all()
 def test_globals(): assert "cheat" not in vars(hw)
 """
 OTHER_FORMS = """
@@ -86,6 +92,8 @@ def table(): return pd.DataFrame({"a": [1]}, ["y"])
 def half(): return Number(0.7)
 def double(x: int) -> str: return abs(2 * x)
 def quiet(): warnings.warn("slow")
+def turned(X): return X.T
+def noise(): return np.random.seed(5) or np.random.rand()
 """
 
 
@@ -103,7 +111,7 @@ def test_right_answers_in_other_forms_lose_nothing(results):
 
 
 def test_wrong_answers_lose_their_own_tests(results):
-    names = "fields list mapping table number signature property warning own_work globals"
+    names = "fields list mapping table number signature property warning own_work globals copy seed"
     assert set(lost(results[1])) == set(names.split())
 
 

@@ -108,6 +108,26 @@ def test_a_sparse_matrix_is_unchanged(kind):
     assert type(copy) is kind and (copy.toarray() == np.eye(3)).all()
 
 
+def untakeable():
+    from scipy import sparse
+
+    matrix = sparse.csr_array((2, 2))
+    matrix.tocoo = None
+    return matrix
+
+
+def test_a_value_that_its_form_cannot_take_apart_becomes_a_handle():
+    matrix = sides()[0].ask("call", Sandboxed(untakeable))
+    assert isinstance(matrix, sparse.csr_array) and matrix.toarray().shape == (2, 2)
+
+
+def test_a_value_that_cannot_be_built_spoils_no_later_reply():
+    trusted = sides()[0]
+    with pytest.raises(Garbled):
+        trusted.ask("call", Sandboxed(lambda: [np.zeros(2, []), iter([1])]))
+    assert next(trusted.ask("call", Sandboxed(lambda: iter([2])))) == 2
+
+
 def test_a_list_may_hold_itself():
     loop = []
     loop.append(loop)
