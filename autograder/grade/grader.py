@@ -17,6 +17,7 @@ from autograder.grade.best_copy import grade_best_copy
 from autograder.grade.judges import Judges
 from autograder.grade.marker import Marker
 from autograder.grade.memory import Memory
+from autograder.grade.messages import portable
 from autograder.grade.sessions import Rubric, Sessions
 from autograder.grade.stand_ins import StandIns
 from autograder.judge.orders import Check, Setup
@@ -143,26 +144,15 @@ class Grader:
             if advice := unread and marker.sources.newer_python(unread):
                 return StudentResult(id_, "error", reason=advice)
         forbidden = marker.sources.forbidden_uses()
-        notes = list(dict.fromkeys(note[:600] for note in [*forbidden, *marker.notes]))
+        notes = list(dict.fromkeys(portable(note)[:600] for note in [*forbidden, *marker.notes]))
         if (extra := len(notes) - MAX_NOTES) > 0:
             notes[MAX_NOTES:] = [f"And {extra} more like these."]
         flags = list(dict.fromkeys([*forbidden, *marker.flags]))[:MAX_NOTES]
         score = round(sum(result.score for result in questions.values()), 2)
         result = StudentResult(id_, "graded", score, score, notes=notes, questions=questions)
         result.flags = flags
-        return self._without_paths(result)
-
-    def _without_paths(self, result: StudentResult) -> StudentResult:
-        """The same work gives the same bytes, wherever its worker's folder was."""
-        folder = re.compile(re.escape(str(self.sandbox.scratch)) + r"[/\\]\d+-\d+")
-
-        def clean(text: str) -> str:
-            text = re.sub(r" at 0x[0-9a-fA-F]+", "", folder.sub(".", text))
-            return text.encode(errors="replace").decode()
-
-        result.notes = [*map(clean, result.notes)]
-        for question in result.questions.values():
-            question.messages = [*map(clean, question.messages)]
+        for question in questions.values():
+            question.messages = [*map(portable, question.messages)]
         return result
 
     def __enter__(self) -> Self:

@@ -174,7 +174,7 @@ class Marker:
             result.messages.append(messages.stopped(attempt.stopped, rubric))
         else:
             quote, text = self.examiner.quote(attempt, is_known)
-            answers = (findings and findings.answers) or repr(quote.outcome)
+            answers = (findings and findings.answers) or messages.portable(repr(quote.outcome))
             result.messages.append(text)
             result.failed_at = self.sources.place(quote.error)
             if messages.KEPT_STATE in text:  # so the answers say little about the function

@@ -1,5 +1,7 @@
 """The words that a student reads about a lost mark."""
 
+import re
+
 from autograder.grade.judges import StoppedIn
 from autograder.grade.sessions import Attempt, Rubric
 from autograder.grade.sources import Sources
@@ -16,6 +18,13 @@ NEXT_STEP = "Next: make this call yourself, and compare each step of your code w
 KEPT_STATE = (
     "Look for a global variable, a class attribute or a default argument that keeps its value."
 )
+
+
+def portable(text: str) -> str:
+    """Valid Unicode, without a worker's folder or an address, which differ from run to run."""
+    if "autograder-" in text:
+        text = re.sub(r"""[^\s'"(]*autograder-\w+[/\\]+\d+-\d+""", ".", text)
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", text).encode(errors="replace").decode()
 
 
 def failure(quote: Quote, sources: Sources) -> str:
