@@ -23,10 +23,12 @@ class Sources:
         return self.files.get(file, b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     def name(self, file: str, line: int) -> str:
-        above = self.text(file).split("\n")[:line]
-        for back, text in enumerate(reversed(above)):
+        lines = self.text(file).split("\n")
+        for back, text in enumerate(reversed(lines[:line])):
             if cell := CELL.fullmatch(text):
                 return f"Notebook {cell[1]}, line {back}"
+        if any(map(CELL.fullmatch, lines)):  # above the first cell, in a file that the reader made
+            return "The notebook"
         return f"{file}, line {line}"
 
     def code(self, file: str, line: int) -> str:
