@@ -97,7 +97,7 @@ class TrustedSide(Shared):
         least = 3 if message.action == "callback" else 2
         if len(message.values) < least or type(report := message.values[-1] or {}) is not dict:
             raise Garbled("not a reply")
-        for stream, text in report.get("printed", ()):
+        for stream, text in report.get("printed", ()) if self.surroundings.is_listening() else ():
             (sys.stderr if stream else sys.stdout).write(text)
         for warning in report.get("warned", ()):
             warnings.warn_explicit(warning, type(warning), "the student's code", 0, "student")

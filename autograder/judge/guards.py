@@ -24,7 +24,8 @@ from autograder.judge.modules import RemoteModule, StudentModules
 from autograder.records.assignment import PACKAGE
 
 PROCESSES = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.spawn"}
-WATCHED = PROCESSES | {"open", "compile", "exec", "pickle.find_class"}
+REMOVALS = {"os.remove", "os.rmdir", "os.rename", "shutil.rmtree"}
+WATCHED = PROCESSES | REMOVALS | {"open", "compile", "exec", "pickle.find_class"}
 IMPORT_CHECK = r"assert.*\bsys\.modules"
 CARRIED = {
     (sys, "stdout"),
@@ -74,11 +75,14 @@ class FileGuard:
                 is_theirs = self.read_shared_in == side.check or bytes in map(type, side.texts)
                 if is_theirs or not self._is_known(":".join(arguments)):
                     raise side.refuse("it unpickles what the student's code could have written")
-        elif event != "open":
+        elif event in PROCESSES:
             if self._by_suite():
                 raise side.refuse("it starts a process, in which the code would not be confined")
+        elif event in REMOVALS and arguments[-1] not in (None, -1):
+            pass  # a name within a folder, whose own removal has been allowed
         elif isinstance(arguments[0], str | bytes | os.PathLike):
-            self._open(os.fsdecode(arguments[0]))
+            writes = event in REMOVALS or bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
+            self._open(os.fsdecode(arguments[0]), writes)
 
     def _is_known(self, name: str) -> bool:
         self.opened.add(name)
@@ -103,9 +107,10 @@ class FileGuard:
         if is_theirs and self._by_suite():
             raise side.refuse("it evaluates text from the student's code in its own process")
 
-    def _open(self, given: str) -> None:
+    def _open(self, given: str, writes: bool) -> None:
         path, side = os.path.realpath(given), self.modules.live()
-        is_free = path.startswith(self.free) and not path.startswith(self.modules.own)
+        is_free = not writes and path.startswith(self.free)
+        is_free = path == os.devnull or (is_free and not path.startswith(self.modules.own))
         if self._is_shared(path):
             self.read_shared_in = side.check
         elif not is_free and self._by_suite():

@@ -29,6 +29,7 @@ class PureSide(RecordingSide):
         self.replies, self.ask_worker, self.find = replies, ask, find
         self.originals: list[tuple[Form, Any, list[Any]]] = []
         self.is_pure = True
+        self.left_a_trace = False  # `restore` is sure to be exact only for containers
 
     def start(self, check: str) -> None:
         super().start(check)
@@ -61,6 +62,7 @@ class PureSide(RecordingSide):
 
     def _refill(self, number: int, parts: list[Any]) -> Any:
         form, value = self.watched[number][0], self.objects[number]
+        self.left_a_trace |= form.snapshot is not None
         self.originals.append((form, value, list(form.parts(value))))
         return super()._refill(number, parts)
 

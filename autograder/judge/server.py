@@ -196,7 +196,8 @@ class Judge:
         if self.files and self.patches:
             with open(f"{self.setup.notes}/opened", "a", encoding="utf-8") as file:
                 file.writelines(f"{path}\n" for path in self.files.opened)
-        return Finished(notes=(*notes, *modules.notes), reusable=order.replies is not None)
+        reusable = isinstance(side, PureSide) and not side.left_a_trace
+        return Finished(notes=(*notes, *modules.notes), reusable=reusable)
 
     def _exchange(self, request: bytes) -> bytes:
         self.wire.send(CALL, request)

@@ -104,6 +104,14 @@ def test_a_suite_that_needs_the_student_in_order_to_be_collected(tmp_path):
     assert [each.score for each in results] == [1, 0.5, 0.5, 0.5, 0]
 
 
+def test_importing_the_students_code_does_not_make_each_student_collect_the_suite(tmp_path):
+    log = tmp_path / "collected"
+    tests = f"from hw import root\nopen({str(log)!r}, 'a').write('.')\n"
+    tests += "def test_a(): assert root(4) == hw.root(4) == 2"
+    graded(tmp_path, tests, "", "def root(x): return 0", "def root(x): return 1")
+    assert log.read_text() == ".."  # once to find the questions, and once to grade
+
+
 def test_a_missing_name_fails_only_its_own_tests_and_says_so(tmp_path):
     tests = "from hw import root, primes\ndef test_a(): assert root(4)\ndef test_b(): assert primes"
     (result,) = graded(tmp_path, tests, "# no primes")
@@ -188,6 +196,25 @@ def test_nothing_in_an_answer_is_run_or_leads_to_the_suites_files(tmp_path):
     results = graded(tmp_path, READERS, *attempts)
     failed = [{id_ for id_, q in each.questions.items() if not q.score} for each in results]
     assert failed == list(attempts.values()) and not made.exists()
+
+
+def test_an_answer_cannot_have_a_test_overwrite_or_remove_a_file(tmp_path):
+    write(tmp_path, {"data/points.csv": "1,2"})
+    points = tmp_path / "data" / "points.csv"
+    tests = "import os\ndef test_write(tmp_path): open(hw.where(tmp_path / 'f'), 'w').close()\n"
+    tests += (
+        "def test_remove(tmp_path): (tmp_path / 'f').touch(); os.remove(hw.where(tmp_path / 'f'))"
+    )
+    (result,) = graded(tmp_path, tests, f"def where(path): return {str(points)!r}")
+    assert result.score == 0 and points.read_text() == "1,2"
+
+
+def test_what_one_student_does_to_a_pure_tests_array_does_not_reach_the_next(tmp_path):
+    tests = "import numpy as np\nX = np.ones(2)\n"
+    tests += "@pytest.mark.pure\ndef test_a(): assert hw.same(X)[0] == 1"
+    spoiler = "def same(X): X[0] = 5; X.flags.writeable = False; return X"
+    results = graded(tmp_path, tests, spoiler, "def same(X): return X + 0")
+    assert [each.score for each in results] == [0, 1]
 
 
 def test_an_answer_that_plain_pytest_might_pass_by_its_own_equality_is_flagged(tmp_path):

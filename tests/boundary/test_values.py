@@ -128,6 +128,16 @@ def test_a_value_that_cannot_be_built_spoils_no_later_reply():
     assert next(trusted.ask("call", Sandboxed(lambda: iter([2])))) == 2
 
 
+def test_a_value_may_be_nested_beyond_the_recursion_limit():
+    tree = {}
+    for _ in range(1500):
+        tree = {"left": tree}
+    copy, depth = sides()[0].ask("method", tree, "copy"), 0
+    while copy:
+        copy, depth = copy["left"], depth + 1
+    assert depth == 1500
+
+
 def test_a_list_may_hold_itself():
     loop = []
     loop.append(loop)
@@ -200,8 +210,9 @@ def test_a_forged_reply_is_data_or_garbled(reply):
     replies = iter([reply])
     trusted = TrustedSide(lambda _: next(replies, b""), is_suite=lambda _: False)
     with suppress(Garbled):
-        value = trusted.perform("call", (lambda: 0, [1]), {}).value
-        assert isinstance(value, type) or not (callable(value) or isinstance(value, ModuleType))
+        value = trusted.perform("call", (lent := lambda: 0, [1]), {}).value
+        is_code = callable(value) or isinstance(value, ModuleType)
+        assert value is lent or isinstance(value, type) or not is_code
         assert len(show(value)) < 2000
 
 
