@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: setup demo test bench
+.PHONY: setup demo test lint suite bench
 
 setup: .venv/dev
 
@@ -12,10 +12,15 @@ demo: .venv/grading
 
 test: .venv/dev
 	$(BIN)/python -m compileall -q autograder
+	$(MAKE) --no-print-directory --jobs 2 lint suite
+
+lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+suite: .venv/dev
 	$(BIN)/autograder release --check
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 

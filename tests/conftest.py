@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -11,7 +12,15 @@ from tests.helpers import HAS_SANDBOX, NO_SANDBOX_REASON, run_main, students_in,
 
 ROOT = use_default_settings()
 FAIL_ON_SKIP = bool(os.environ.get("FAIL_ON_SKIP"))
-SLOWEST = {"test_nbgrader.py", "test_gradescope.py", "test_same_marks.py", "test_limits.py"}
+SLOWEST = [
+    *("test_gradescope", "test_nbgrader", "test_same_marks", "test_limits", "test_browser"),
+    *("test_catalogue", "test_refusals", "test_regrading", "test_public_tests", "test_samples"),
+    *("test_nbgrader_elsewhere", "test_broken_files", "test_marking", "test_grade_workflow"),
+]
+
+# As in the command. Idle BLAS threads and frequent collections are a real share of a run.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -53,7 +62,7 @@ def autograder():
 
 def pytest_collection_modifyitems(items):
     """The slowest files start first, so that no core is left to finish one of them alone."""
-    items.sort(key=lambda item: item.path.name not in SLOWEST)
+    items.sort(key=lambda item: item.path.stem not in SLOWEST)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -18,4 +18,5 @@ def bundled_judge():
 
 def judge(question_id, body):
     module = reference_with(COURSE.assignment, QUESTIONS[question_id], body)
-    return bundled_judge().judge(bundled_judge().questions[question_id], module)
+    with bundled_judge().limits(long=True):  # one for all the examples spares a thread for each
+        return bundled_judge().judge(bundled_judge().questions[question_id], module)

@@ -7,9 +7,10 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import asdict
 from importlib import import_module, invalidate_caches
+from types import ModuleType
 from typing import Any
 
 from autograder.hints.faults import returns_a_value
@@ -206,7 +207,7 @@ def _record_mistakes(
         seen: list[list[Any]] = []
         for body in mistake.code:
             module = catalogue.reference_with(assignment, declared, body)
-            trials = _unless_stopped(examples.telling_trials(question, module))
+            trials = _unless_stopped(examples, question, module)
             observed = _rounded(observe(trials))
             if not all(each.passed for each in trials) and not any(
                 agrees(observed, each, relative) for each in seen
@@ -216,13 +217,18 @@ def _record_mistakes(
         question.mistakes += [public.KnownMistake(name, hint, relation, each) for each in seen]
 
 
-def _unless_stopped(trials: Iterator[Trial]) -> list[Trial]:
+def _unless_stopped(
+    examples: Examples, question: public.Question, module: ModuleType
+) -> list[Trial]:
     finished = []
-    for trial in trials:
-        if isinstance(trial.error, Stopped):
-            return []
-        finished.append(trial)
-    return finished
+    # One time limit for them all, since each limit starts a thread and there are thousands.
+    with suppress(Stopped), examples.limits(True):
+        for trial in examples.telling_trials(question, module):
+            if isinstance(trial.error, Stopped):
+                return []
+            finished.append(trial)
+        return finished
+    return []
 
 
 def _rounded(value: Any) -> Any:

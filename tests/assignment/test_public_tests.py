@@ -1,5 +1,6 @@
 """What a student sees on running pytest in the released folder."""
 
+import json
 import re
 import sys
 import warnings
@@ -8,6 +9,7 @@ import pytest
 
 from autograder.public.judging import UNTESTED, read_examples
 from autograder.records.catalogue import reference, reference_with
+from autograder.release.build import CHECKLIST
 from autograder.samples.work import modules, reference_body, right_forms
 from tests.helpers import write
 from tests.marks import BUNDLED, part_points
@@ -18,8 +20,9 @@ NATURAL_LOG = "return -sum(p * np.log(p) for p in probabilities if p > 0)"
 
 
 @pytest.fixture
-def run_pytest(stubs, python):
+def run_pytest(stubs, python, monkeypatch):
     """Runs pytest in a clone with these function bodies, or else with what the clone holds."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # a student has none of ours
 
     def run(bodies=None, *arguments):
         if bodies is not None:
@@ -94,7 +97,9 @@ def test_a_call_that_is_right_alone_is_said_to_be(run_pytest):
     assert "right on its own" in done.stdout
 
 
-def test_an_error_or_an_endless_loop_shows_the_students_own_line(run_pytest):
+def test_an_error_or_an_endless_loop_shows_the_students_own_line(run_pytest, stubs):
+    settings = json.loads((stubs / CHECKLIST).read_bytes())
+    write(stubs, {CHECKLIST: json.dumps(settings | {"call_seconds": 0.2})})
     done = run_pytest({"epsilon": "return domain_sizes[9]", "weighted_vote": "while True: pass"})
     assert re.search(r"IndexError.*\n +in pac.py, line \d+: return domain_sizes\[9\]", done.stdout)
     assert re.search(r"endless loop.*\n +in boosting.py, line \d+: while True", done.stdout)

@@ -1,6 +1,4 @@
 import ast
-import subprocess
-import sys
 
 import pytest
 
@@ -37,9 +35,9 @@ def test_exactly_a_third_of_a_mixed_class_loses_marks(tmp_path, grade):
     assert lost == [f"sample-{number:03}" for number in range(3, 61, 3)]
 
 
-def test_the_demo_class(tmp_path, grade):
+def test_the_demo_class(tmp_path, autograder, grade):
     folder = tmp_path / "class"
-    subprocess.run([sys.executable, "-m", "autograder", "samples", folder], check=True)
+    assert autograder("samples", folder).returncode == 0
     for name in contents(folder / "sample-untouched"):
         assert (folder / "sample-untouched" / name).read_bytes() == (
             BUNDLED.released / name
