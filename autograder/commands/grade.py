@@ -17,7 +17,7 @@ from autograder.records.shards import describe_shard
 from autograder.records.wording import listed
 from autograder.roster import marks
 from autograder.roster.columns import Roster
-from autograder.roster.groups import shard_of
+from autograder.roster.groups import shard_of, team_of_student
 from autograder.roster.lateness import flag_lateness
 from autograder.roster.match import Pairing, match, match_warnings
 from autograder.roster.scores import settle, share_out, to_grade
@@ -130,9 +130,8 @@ def _chosen(options: Namespace, entries: list[Pairing]) -> list[Pairing]:
         return shard_of(entries, *options.shard)
     if options.only is None:
         return entries
-    for entry in entries:
-        if entry.student.id == options.only:
-            return [each for each in entries if each.team == entry.team]
+    if team := team_of_student(entries, options.only):
+        return team
     raise UsageError(f"--only {options.only!r}: nobody in the class has that id")
 
 

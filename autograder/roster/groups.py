@@ -8,6 +8,12 @@ from autograder.roster.lateness import deadline, lateness, submitted
 from autograder.roster.match import Pairing
 
 
+def team_of_student(entries: list[Pairing], id_: str) -> list[Pairing]:
+    """The student and their group, who share hand marks. Empty if nobody has that id."""
+    teams = {entry.team for entry in entries if entry.student.id == id_}
+    return [entry for entry in entries if entry.team in teams]
+
+
 def shard_of(entries: list[Pairing], index: int, count: int) -> list[Pairing]:
     """The students of one shard, numbered from 1. A group stays together."""
     teams = list(dict.fromkeys(entry.team for entry in entries))

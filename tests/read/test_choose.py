@@ -111,6 +111,13 @@ def test_a_copy_with_no_work_is_left_out_and_named(read, worked, untouched, code
     assert work.notes == [f"Not graded: {untouched} has no work on shapes in it."]
 
 
+@pytest.mark.parametrize("body", ["pass", "...", '"""Its area."""', "raise NotImplementedError"])
+def test_any_stub_in_a_later_cell_leaves_the_answer_alone(read, body):
+    work = read({"hw.ipynb": notebook(RIGHT, f"def area(a, b):\n    {body}\n".encode())})
+    cells = work.files["notebook_cells.py"]
+    assert RIGHT in cells and cells.count(b"def area") == 1
+
+
 @pytest.mark.parametrize(
     "other",
     ["backup/shapes.py", "shapes_old.py", "shapes (1).py", "Kopie von shapes.py", "word_games.py"],

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from autograder.records.errors import UsageError
 from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult, Upload
+from autograder.roster.groups import team_of_student
+from autograder.roster.match import match
 from autograder.write.gradebooks import MOODLE_ZIP, upload_files
 from tests.roster.rosters import work
 
@@ -107,11 +109,13 @@ def test_a_moodle_download_with_a_copy_for_each_member(scored):
     assert not run.flags and not run.students["12"].group_folder
 
 
-def test_a_group_that_only_canvas_knows_stays_in_one_shard(scored):
+def test_a_group_that_only_canvas_knows_is_graded_together(scored):
     """Or a hand mark for one member would miss the other."""
     copies = [work(id_, 70, group="Team 7", origin=f"1/submissions/{id_}") for id_ in "ab"]
     shards = [scored("", [*copies, work("c", 50)], (index, 2)) for index in (1, 2)]
     assert [list(each.scores) for each in shards] == [["a", "b"], ["c"]]
+    regraded = team_of_student(match([*copies, work("c", 50)], None), "b")
+    assert [entry.student.id for entry in regraded] == ["a", "b"]
 
 
 def test_moodles_page_for_a_group_has_no_one_members_hand_mark():
