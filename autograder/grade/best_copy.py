@@ -6,9 +6,8 @@ from msgspec.structs import replace
 
 from autograder.records.results import StudentResult
 from autograder.records.settings import Course
-from autograder.records.submission import Copy, Graded, Work, answer_path
+from autograder.records.submission import Copy, Files, Graded, Work, answer_path
 
-Files = dict[str, bytes]
 Mark = Callable[[Files, list[str]], StudentResult]
 
 

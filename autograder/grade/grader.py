@@ -24,14 +24,13 @@ from autograder.judge.orders import Check, Setup
 from autograder.records.errors import GraderError, Refused
 from autograder.records.results import StudentResult
 from autograder.records.settings import Course
-from autograder.records.submission import Graded, Submission
+from autograder.records.submission import Files, Graded, Submission
 from autograder.sandbox import launch
 from autograder.sandbox.host import Sandbox
 from autograder.sandbox.libraries import libraries
 from autograder.sandbox.program import Program
 from autograder.sandbox.protocol import Confinement
 
-Files = dict[str, bytes]
 MAX_NOTES = 10
 
 

@@ -52,7 +52,9 @@ class Marker:
         self.notes += [note for each in attempts.values() for note in each.notes]
         if not declared:
             attempts = self._all_without_experiments(attempts)
-            self.examiner.quote_together([a for a in attempts.values() if not _is_unwritten(a)])
+            self.examiner.quote_together(
+                [a for a in attempts.values() if not _only_hits_the_stub(a)]
+            )
         results = {}
         for rubric in rubrics:
             question = rubric.question
@@ -71,17 +73,25 @@ class Marker:
     def _lost(self, attempt: Attempt) -> QuestionResult:
         question = attempt.rubric.question
         findings = None
-        if not _is_unwritten(attempt) or self.sources.faults(question):
+        if not _only_hits_the_stub(attempt) or self.sources.faults(question):
             attempt, findings = self._best(attempt)  # which may get past an earlier stub
-        if _is_unwritten(attempt) and not self.sources.faults(question):
+        if self._is_not_started(attempt):
             error = _error(attempt)
-            text = messages.not_started(question.function_name or (error.function if error else ""))
+            name = question.function_name or (error.function if error else "")
+            text = messages.not_started(name, raises=bool(error))
             result = QuestionResult(0.0, question.points, "not started", [text])
         else:
             result = self._result(attempt, findings)
         if attempt.failed and question.function:
             self.examiner.broken.append(attempt.rubric)
         return result
+
+    def _is_not_started(self, attempt: Attempt) -> bool:
+        question, quote = attempt.rubric.question, shortest_failure(attempt)[0]
+        if _only_hits_the_stub(attempt):  # which needs no function's name, and no parsing
+            return not self.sources.faults(question)
+        gives_nothing = quote and quote.says_nothing and not attempt.passed
+        return bool(gives_nothing and question.function and self.sources.is_untouched(question))
 
     def _best(self, attempt: Attempt) -> tuple[Attempt, Findings | None]:
         """The best of the attempts that the rules allow, and what is still wrong with it."""
@@ -220,7 +230,7 @@ def _error(attempt: Attempt) -> Error | None:
     return next((each.error for each in attempt.verdicts.values() if each.error), None)
 
 
-def _is_unwritten(attempt: Attempt) -> bool:
+def _only_hits_the_stub(attempt: Attempt) -> bool:
     name = attempt.rubric.question.function_name
     errors = [each.error for each in attempt.verdicts.values()]
     return (bool(errors) and not attempt.stopped) and all(

@@ -7,6 +7,7 @@ from autograder.grade.sessions import Attempt, Rubric
 from autograder.grade.sources import Sources
 from autograder.judge.orders import Quote, Verdict
 from autograder.records.settings import Limits
+from autograder.records.wording import plural
 from autograder.sandbox.program import Program
 
 WITHOUT_EXPERIMENTS = (
@@ -54,7 +55,9 @@ def without_quote(quote: Quote, alone: Attempt, verdict: Verdict | None) -> str:
     return f"{quote.call}\n  passes on its own, but fails after earlier calls. {KEPT_STATE}"
 
 
-def not_started(function: str) -> str:
+def not_started(function: str, raises: bool) -> str:
+    if not raises:
+        return f"Not started: {function} has no code in it yet."
     return f"Not started: {function} still raises NotImplementedError. Replace that line."
 
 
@@ -110,7 +113,7 @@ def about_loading(program: Program, sources: Sources) -> list[str]:
 
 def stopped(stop: StoppedIn, rubric: Rubric) -> str:
     call, points = stop.quote.call if stop.quote else "Your code", rubric.question.points
-    cost = f"That ended the question, so it cost all {points:g} {'point' + 's' * (points != 1)}."
+    cost = f"That ended the question, so it cost all {plural(points, 'point')}."
     return f"{call}\n  {stoppage(stop.cause, rubric.limits)}\n  {cost}"
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from autograder.grade import rehearsal
-from autograder.grade.grader import Files, Grader, failed
+from autograder.grade.grader import Grader, failed
 from autograder.grade.pool import cores, in_parallel
 from autograder.records.settings import Course
-from autograder.records.submission import Graded, Submission
+from autograder.records.submission import Files, Graded, Submission
 from autograder.sandbox.protocol import Confinement
 
 BATCH = 40  # students who share one import of some slow libraries

@@ -58,6 +58,11 @@ class Sources:
         )
         return [(Place(file, line), f"{self.name(file, line)}: {text}") for line, text in found]
 
+    def is_untouched(self, question: Question) -> bool:
+        from autograder.records.outline import is_untouched
+
+        return is_untouched(self.text(self._file_of(question.part)), question.function)
+
     def helpers(self, question: Question) -> set[str]:
         """The functions that the student added, and that the answer to this question calls."""
         from autograder.records.outline import names_read, outline

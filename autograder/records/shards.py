@@ -10,8 +10,6 @@ from autograder.records.assignment import Assignment
 from autograder.records.errors import UsageError
 from autograder.records.results import Results, Shard
 
-SOURCE_SUFFIXES = {".py", ".toml", ".csv", ".json"}
-
 
 def describe_shard(index: int, count: int, assignment: Assignment, **shared: object) -> Shard:
     shared = {"assignment": list(_sources(assignment)), **shared}
@@ -24,7 +22,8 @@ def _sources(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
     for folder in (assignment.solutions, assignment.data, assignment.grading):
         names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
         for name in sorted(names):
-            if Path(name).suffix in SOURCE_SUFFIXES and "/." not in f"/{name}":
+            is_own = "/." not in f"/{name}" and "__pycache__" not in name
+            if is_own and (folder / name).is_file():
                 yield name, (folder / name).read_bytes().replace(b"\r\n", b"\n")
 
 
