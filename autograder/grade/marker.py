@@ -87,6 +87,8 @@ class Marker:
         return result
 
     def _is_not_started(self, attempt: Attempt) -> bool:
+        if not attempt.failed:
+            return False
         question, quote = attempt.rubric.question, shortest_failure(attempt)[0]
         if _only_hits_the_stub(attempt):  # which needs no function's name, and no parsing
             return not self.sources.faults(question)

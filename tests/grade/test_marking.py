@@ -37,6 +37,7 @@ STUDENTS = {
     "right": modules(),
     "also-right": modules(mean="return float(np.mean(values))"),
     "stubs": modules(**dict.fromkeys(RIGHT)),
+    "empty": modules(**dict.fromkeys(RIGHT, "pass")),
     "wrong-mean": modules(mean=TOTAL),
     "wrong-mean-too": modules(mean=f"# the same answers\n{TOTAL}"),
     "no-mean": modules(mean=None),
@@ -101,9 +102,10 @@ def test_right_work_gets_full_marks_and_no_remark(results, name):
     assert [results[name][key] for key in ("score", "notes", "flags")] == [FULL, [], []]
 
 
-def test_stubs_are_not_started(results):
-    assert results["stubs"]["score"] == 0
-    assert {each["state"] for each in results["stubs"]["questions"].values()} == {"not started"}
+@pytest.mark.parametrize("name", ["stubs", "empty"])
+def test_stubs_are_not_started(results, name):
+    assert results[name]["score"] == 0
+    assert {each["state"] for each in results[name]["questions"].values()} == {"not started"}
 
 
 @pytest.mark.parametrize("name", ["wrong", "no", "looping", "crashing"])
