@@ -22,7 +22,7 @@ def _sources(assignment: Assignment) -> Iterator[tuple[str, bytes]]:
     for folder in (assignment.solutions, assignment.data, assignment.grading):
         names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
         for name in sorted(names):
-            is_own = "/." not in f"/{name}" and "__pycache__" not in name
+            is_own = "/." not in f"/{name}" and not name.endswith(".pyc")
             if is_own and (folder / name).is_file():
                 yield name, (folder / name).read_bytes().replace(b"\r\n", b"\n")
 
