@@ -116,14 +116,9 @@ class Grader:
         self.sandbox.launcher.let_go()
         self.judges.launcher.let_go()
 
-    def grade(self, submission: Submission, may_defer: bool = False) -> Graded | tuple[str, ...]:
-        """If it `may_defer`, work that needs further libraries gives their names and no result."""
+    def grade(self, submission: Submission) -> Graded:
         try:
             work = submission.open()
-            if may_defer and (
-                extra := self.sandbox.extra(self.program(work.files).libraries.preloaded)
-            ):
-                return tuple(extra)
             return grade_best_copy(work, self.course, partial(self._mark, submission.id))
         except Refused as refused:
             return Graded(StudentResult(submission.id, "refused", reason=str(refused)), {})

@@ -3,7 +3,7 @@
 import os
 import signal
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NoReturn, TypeVar
 
@@ -20,12 +20,10 @@ def cores() -> int:
 
 
 def in_parallel(
-    grader: Grader, jobs: int, queue: deque[Task], work: Callable[[Grader, Task], Result]
+    grader: Grader, jobs: int, tasks: Iterable[Task], work: Callable[[Grader, Task], Result]
 ) -> Iterator[tuple[Task, Result | None]]:
-    """Yields each task and its result, or None if the machine killed its process.
-
-    The caller may add to the queue meanwhile.
-    """
+    """Yields each task and its result, or None if the machine killed its process."""
+    queue = deque(tasks)
     if min(jobs, len(queue)) < 2 or not can_fork():
         while queue:
             task = queue.popleft()

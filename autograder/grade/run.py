@@ -1,6 +1,5 @@
 """What the commands ask of the engine."""
 
-from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,8 +9,6 @@ from autograder.grade.pool import cores, in_parallel
 from autograder.records.settings import Course
 from autograder.records.submission import Files, Graded, Submission
 from autograder.sandbox.protocol import Confinement
-
-BATCH = 40  # students who share one import of some slow libraries
 
 
 def grade_all(
@@ -26,28 +23,15 @@ def grade_all(
 ) -> list[Graded]:
     """One result for each submission, in order. No submission can read what `private` names."""
     results: dict[int, Graded] = {}
-    # Those who import slow libraries are set aside, and graded in batches that import the same.
-    deferred: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    queue = deque(([index], len(submissions) > 1) for index in range(len(submissions)))
-    unsorted = len(queue)
 
-    def grade(grader: Grader, task: tuple[list[int], bool]) -> list[Graded | tuple[str, ...]]:
-        return [grader.grade(submissions[index], task[1]) for index in task[0]]
+    def grade(grader: Grader, index: int) -> Graded:
+        return grader.grade(submissions[index])
 
     with Grader(course, confinement, private, reuse) as grader:
         grader.load()
-        for (indices, is_first), outcomes in in_parallel(grader, jobs or cores(), queue, grade):
-            killed = (failed(submissions[i], "the system ended its process") for i in indices)
-            for index, outcome in zip(indices, outcomes or killed, strict=True):
-                if isinstance(outcome, Graded):
-                    results[index] = outcome
-                    on_graded()
-                else:
-                    deferred[outcome].append(index)
-            unsorted -= is_first
-            if is_first and not unsorted:
-                for _, same in sorted(deferred.items(), key=lambda each: -len(each[0])):
-                    queue.extend((same[n : n + BATCH], False) for n in range(0, len(same), BATCH))
+        for index, graded in in_parallel(grader, jobs or cores(), range(len(submissions)), grade):
+            results[index] = graded or failed(submissions[index], "the system ended its process")
+            on_graded()
     return [results[index] for index in range(len(submissions))]
 
 
@@ -87,6 +71,6 @@ def differences_from_pytest(
 
     with Grader(course, "none", ()) as grader:
         grader.load()
-        found = dict(in_parallel(grader, cores(), deque(variants), compare))
+        found = dict(in_parallel(grader, cores(), variants, compare))
     unchecked = [f"{name}: it could not be tried" for name in variants if found[name] is None]
     return [*unchecked, *(line for name in variants for line in found[name] or ())]

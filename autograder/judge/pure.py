@@ -11,6 +11,7 @@ from typing import Any
 
 from autograder.boundary.forms import Form
 from autograder.boundary.mirrors import CannotCross
+from autograder.boundary.sharing import SCALARS
 from autograder.boundary.trusted_side import Outcome
 from autograder.judge.steps import RecordingSide
 
@@ -29,7 +30,7 @@ class PureSide(RecordingSide):
         self.replies, self.ask_worker, self.find = replies, ask, find
         self.originals: list[tuple[Form, Any, list[Any]]] = []
         self.is_pure = True
-        self.left_a_trace = False  # `restore` is sure to be exact only for containers
+        self.left_a_trace = False  # an argument could not be put back exactly
 
     def start(self, check: str) -> None:
         super().start(check)
@@ -62,7 +63,6 @@ class PureSide(RecordingSide):
 
     def _refill(self, number: int, parts: list[Any]) -> Any:
         form, value = self.watched[number][0], self.objects[number]
-        self.left_a_trace |= form.snapshot is not None
         self.originals.append((form, value, list(form.parts(value))))
         return super()._refill(number, parts)
 
@@ -72,3 +72,6 @@ class PureSide(RecordingSide):
             form, value, parts = self.originals.pop()
             assert form.refill
             form.refill(value, *parts)
+            if form.snapshot:  # not a container, so only scalar parts show that it is as it was
+                is_plain = SCALARS.issuperset(map(type, parts))
+                self.left_a_trace |= not (is_plain and list(form.parts(value)) == parts)

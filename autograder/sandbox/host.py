@@ -49,26 +49,22 @@ class Sandbox:
         preloaded = msgpack.encode((*setup, _given_code(assignment), [*STANDARD, *libraries]))
         self.launcher = launch.launcher("autograder.sandbox.inside.server", preloaded, self.log)
         self.numbers = count()
-        self.special: tuple[list[str], launch.Launcher] | None = None
+        self.first = self.launcher  # which every branch asks for further libraries
+        self.with_more: dict[tuple[str, ...], launch.Launcher] = {}
 
     def branch(self) -> Self:
         """The same sandbox, with a fork server that one grader process has to itself."""
         other = copy.copy(self)
-        other.launcher = self.launcher.branch([])
+        other.launcher, other.with_more = self.launcher.branch([]), {}
         return other
-
-    def extra(self, libraries: list[str]) -> list[str]:
-        return [name for name in libraries if name not in self.libraries]
 
     def start(self, libraries: list[str]) -> launch.Process:
         """A worker that has these libraries and no others, whatever classmates have imported."""
-        if not (extra := self.extra(libraries)):
+        if not (extra := [name for name in libraries if name not in self.libraries]):
             return self.launcher.start()
-        if not self.special or self.special[0] != extra:
-            if self.special:
-                self.special[1].close()
-            self.special = extra, self.launcher.branch(extra)
-        return self.special[1].start()
+        if (key := tuple(extra)) not in self.with_more:
+            self.with_more[key] = self.first.branch(extra)
+        return self.with_more[key].start()
 
     def new_folder(self, files: dict[str, bytes]) -> str:
         folder = os.path.join(self.scratch, f"{os.getpid()}-{next(self.numbers)}")

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 from msgspec import msgpack
 
 PR_SET_PDEATHSIG = 1
+BRANCH = msgpack.encode(["branch", []])
 
 
 def end_with_parent() -> None:
@@ -30,21 +31,36 @@ def import_libraries(names: list[str]) -> None:
 def serve(control: socket.socket, run: Callable[[socket.socket], object]) -> None:
     """Returns, with all its children ended, once the other end of `control` is closed."""
     children: set[int] = set()
+    importers: dict[tuple[str, ...], socket.socket] = {}  # a server for each set of libraries
+
+    def fork(descriptor: int, order: Any, *others: int) -> int:
+        gc.freeze()  # a collection in the child would copy every page
+        if not (pid := os.fork()):
+            for each in (control.detach(), *others):
+                os.close(each)
+            _child(descriptor, order, run)
+        children.add(pid)
+        os.close(descriptor)
+        return pid
+
     with suppress(ConnectionError):
-        while True:
-            data, descriptors, _, _ = socket.recv_fds(control, 1 << 16, 1)
-            if not data:
-                break
-            order: Any = msgpack.decode(data)
-            if order[0] == "end":
-                children.remove(order[1])
-                control.send(msgpack.encode(_end(order[1])))
-                continue
-            gc.freeze()  # a collection in the child would copy every page
-            children.add(pid := os.fork() or _child(control, descriptors[0], order, run))
-            os.close(descriptors[0])
-            if order[0] == "fork":
-                control.send(msgpack.encode(pid))
+        while (message := socket.recv_fds(control, 1 << 16, 1))[0]:
+            order, descriptors = msgpack.decode(message[0]), message[1]
+            match order:
+                case ["fork"]:
+                    control.send(msgpack.encode(fork(descriptors[0], order)))
+                case ["end", pid]:
+                    children.remove(pid)
+                    control.send(msgpack.encode(_end(pid)))
+                case ["branch", []]:
+                    fork(descriptors[0], order)
+                case ["branch", libraries]:  # which are imported once, whoever asks
+                    if (key := tuple(libraries)) not in importers:
+                        importers[key], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+                        fork(theirs.detach(), order, *descriptors)
+                    with suppress(OSError):
+                        socket.send_fds(importers[key], [BRANCH], descriptors)
+                    os.close(descriptors[0])
     for pid in children:
         _end(pid)
 
@@ -55,11 +71,8 @@ def _end(pid: int) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
-def _child(
-    control: socket.socket, descriptor: int, order: Any, run: Callable[[socket.socket], object]
-) -> NoReturn:
+def _child(descriptor: int, order: Any, run: Callable[[socket.socket], object]) -> NoReturn:
     try:
-        control.close()
         end_with_parent()
         connection = socket.socket(fileno=descriptor)
         if order[0] == "branch":
