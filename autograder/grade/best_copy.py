@@ -16,12 +16,11 @@ def grade_best_copy(work: Work, course: Course, mark: Mark) -> Graded:
 
     With one copy of each part it is called once. The result has the reader's notes and flags.
     """
-    chosen = {part: copies[0] for part, copies in work.copies.items()}
-    result = _mark(work, chosen, course.parts, mark)
+    chosen, result = _start(work, course, mark)
     for part, copies in work.copies.items():
         needs = {name: course.assignment.parts[name].needs for name in course.parts}
         affected = [name for name in course.parts if part == name or part in needs[name]]
-        for copy in copies[1:]:
+        for copy in [each for each in copies if each is not chosen[part]]:
             if result.status != "graded" or not _lost(result, course, affected):
                 break
             trial = chosen | {part: copy}
@@ -42,6 +41,28 @@ def grade_best_copy(work: Work, course: Course, mark: Mark) -> Graded:
     notes = [*work.notes, *_choices(work, chosen), *work.doubts, *result.notes]
     flags = [*work.flags, *doubts, *result.flags]
     return Graded(replace(result, notes=list(dict.fromkeys(notes)), flags=flags), files)
+
+
+def _start(work: Work, course: Course, mark: Mark) -> tuple[dict[str, Copy], StudentResult]:
+    """The first copies, or the second ones where all of those do better.
+
+    A draft often lies beside a whole later version, and leaving it part by part is slow.
+    """
+    firsts = {part: copies[0] for part, copies in work.copies.items()}
+    result = _mark(work, firsts, course.parts, mark)
+    seconds = {
+        part: copies[1]
+        for part, copies in work.copies.items()
+        if len(copies) > 1 and _lost(result, course, [part])
+    }
+    if len(seconds) > 1:
+        tried = _mark(work, firsts | seconds, course.parts, mark)
+        if tried.status == "graded" and all(
+            _lost(tried, course, parts) < _lost(result, course, parts)
+            for parts in (course.parts, *([part] for part in seconds))
+        ):
+            return firsts | seconds, tried
+    return firsts, result
 
 
 def _lost(result: StudentResult, course: Course, parts: list[str]) -> float:

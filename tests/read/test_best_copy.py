@@ -60,6 +60,11 @@ def test_one_copy_or_a_right_first_copy_is_marked_once(shapes):
     assert calls == [COURSE.parts]
 
 
+def test_a_right_version_beside_a_draft_is_found_in_one_step():
+    result, _ = graded(work_of(shapes=[2, 10], word_games=[3, 10]), calls := [])
+    assert (result.score, calls) == (20, [COURSE.parts, COURSE.parts])
+
+
 def test_parts_keep_their_own_helpers_of_one_name():
     shapes = {"shapes.py": b"mine.py", "mine.py": b"9"}
     words = {"word_games.py": b"mine.py", "mine.py": b"4"}
