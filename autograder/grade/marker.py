@@ -77,7 +77,7 @@ class Marker:
             attempt, findings = self._best(attempt)  # which may get past an earlier stub
         if self._is_not_started(attempt):
             error = _error(attempt)
-            name = question.function_name or (error.function if error else "")
+            name = question.function_name or (error.function if error else question.uses)
             text = messages.not_started(name, raises=bool(error))
             result = QuestionResult(0.0, question.points, "not started", [text])
         else:
@@ -89,11 +89,14 @@ class Marker:
     def _is_not_started(self, attempt: Attempt) -> bool:
         if not attempt.failed:
             return False
-        question, quote = attempt.rubric.question, shortest_failure(attempt)[0]
+        question = attempt.rubric.question
         if _only_hits_the_stub(attempt):  # which needs no function's name, and no parsing
             return not self.sources.faults(question)
-        gives_nothing = quote and quote.says_nothing and not attempt.passed
-        return bool(gives_nothing and question.function and self.sources.is_untouched(question))
+        if attempt.stopped or not self.sources.is_untouched(question):
+            return False
+        # An empty body passes a check such as "the input is unchanged", which earns it nothing.
+        # Its answer is looked at, since the name may have been given other code further down.
+        return not attempt.passed or self.examiner.quote(attempt, is_known=False)[0].is_none
 
     def _best(self, attempt: Attempt) -> tuple[Attempt, Findings | None]:
         """The best of the attempts that the rules allow, and what is still wrong with it."""

@@ -61,7 +61,8 @@ class Sources:
     def is_untouched(self, question: Question) -> bool:
         from autograder.records.outline import is_untouched
 
-        return is_untouched(self.text(self._file_of(question.part)), question.function)
+        function = question.function or question.uses
+        return bool(function) and is_untouched(self.text(self._file_of(question.part)), function)
 
     def helpers(self, question: Question) -> set[str]:
         """The functions that the student added, and that the answer to this question calls."""

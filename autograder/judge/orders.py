@@ -50,6 +50,7 @@ class Quote(NamedTuple):
     request: bytes | None = None  # in a pure check
     is_first: bool = False  # of its check's calls
     says_nothing: bool = False  # the answer has no room for a hidden input
+    is_none: bool = False  # the call returned None
 
 
 class RunChecks(NamedTuple):

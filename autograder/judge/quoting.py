@@ -165,8 +165,9 @@ def quote(
         lines.append(f"and then the test failed: {message[: 2 * MAX_SHOWN]}")
     elif blamed is None and other and len(lines) == 1:
         lines.append("and the test failed on something else, such as the calls to a callback")
-    says_nothing = not step.error and _answer(step)[0] is None and len(step.answer) < 40
-    return index, Quote(text, lines, step.error, alone, says_nothing=says_nothing)
+    is_none = not step.error and _answer(step)[0] is None
+    says_nothing = is_none and len(step.answer) < 40
+    return index, Quote(text, lines, step.error, alone, says_nothing=says_nothing, is_none=is_none)
 
 
 def outcome(step: Step, right: Step | None, is_driver: bool) -> list[str]:
