@@ -17,8 +17,8 @@ def grade_best_copy(work: Work, course: Course, mark: Mark) -> Graded:
     With one copy of each part it is called once. The result has the reader's notes and flags.
     """
     chosen, result = _start(work, course, mark)
+    needs = {name: course.assignment.parts[name].needs for name in course.parts}
     for part, copies in work.copies.items():
-        needs = {name: course.assignment.parts[name].needs for name in course.parts}
         affected = [name for name in course.parts if part == name or part in needs[name]]
         for copy in [each for each in copies if each is not chosen[part]]:
             if result.status != "graded" or not _lost(result, course, affected):

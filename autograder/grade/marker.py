@@ -77,7 +77,7 @@ class Marker:
             attempt, findings = self._best(attempt)  # which may get past an earlier stub
         if self._is_not_started(attempt):
             error = _error(attempt)
-            name = question.function_name or (error.function if error else question.uses)
+            name = question.function_name or (error.function if error else "")
             text = messages.not_started(name, raises=bool(error))
             result = QuestionResult(0.0, question.points, "not started", [text])
         else:

@@ -46,9 +46,12 @@ class Sources:
         other = REDIRECT.fullmatch(self.text(f"{part}.py"))
         return f"{other[1] if other else part}.py"
 
+    def _solution(self, part: str) -> str:
+        return _read(self.course.assignment.solutions / f"{part}.py")
+
     def faults(self, question: Question) -> list[tuple[Place, str]]:
         file, function = self._file_of(question.part), question.function or question.uses
-        original = _read(self.course.assignment.solutions / f"{question.part}.py")
+        original = self._solution(question.part)
         modules = {path.split("/")[0].removesuffix(".py") for path in self.code_files}
         found = _faults(
             self.text(file),
@@ -69,7 +72,7 @@ class Sources:
         from autograder.records.outline import names_read, outline
 
         text = self.text(self._file_of(question.part))
-        original = _read(self.course.assignment.solutions / f"{question.part}.py")
+        original = self._solution(question.part)
         if not (added := set(FUNCTION.findall(text)) - set(FUNCTION.findall(original))):
             return set()
         own = outline(text).functions
