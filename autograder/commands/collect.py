@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
-from autograder.read.collected import Record, open_folder, save_records
-from autograder.read.repository import collect_repository
+from autograder.read.collection.from_git import collect_repository
+from autograder.read.collection.manifest import Record, open_folder, save_records
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import Course, read_course, refuse_unread_settings
 from autograder.remote.git import AT_ONCE, origin_of, require_git
@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
 
 def _from_canvas(options: Namespace, course: Course) -> int:
     """Canvas's times can be trusted, so every run takes what it holds by then."""
-    from autograder.read.canvas_attempts import Collector
+    from autograder.read.collection.from_canvas import Collector
     from autograder.remote.canvas import CanvasAssignment, CanvasFailed
 
     canvas = CanvasAssignment(options.canvas, str(course.canvas_assignment))

@@ -1,28 +1,26 @@
 """Finds the written answers, in Markdown files and in notebooks."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from autograder.read.contents import Contents
-from autograder.read.expected import Expected
+from autograder.read.listing import File
 from autograder.read.names import part_named
-from autograder.read.walk import File
 from autograder.records.written import HEADING, UNANSWERED, WrittenPart, grade_id, sections
 
 if TYPE_CHECKING:
-    from autograder.read.notebook import Cell
+    from autograder.read.ipynb import Cell
 
 
-def find_answers(contents: Contents, expected: Expected) -> dict[str, str]:
+def find_answers(contents: Contents) -> dict[str, str]:
     """By question. An answer is "" if it was left untouched, and absent if it has no place."""
     found: dict[str, list[tuple[File, str]]] = defaultdict(list)
-    for part, written in expected.written.items():
+    for part, written in contents.expected.written.items():
         for file, data in contents.texts:
             # The handout has the questions' headings too, and so has the given code.
-            given = file.entry.name in expected.shipped or file.entry.stem.lower() == "readme"
-            own = part_named(file.entry.stem, [part])
-            if file.entry.suffix != ".py" and (own or not given):
+            entry = file.entry
+            given = entry.name in contents.expected.shipped or entry.stem.lower() == "readme"
+            if entry.suffix != ".py" and (part_named(entry.stem, [part]) or not given):
                 for id_, text in written.answers_in(data.decode()).items():
                     found[id_].append((file, text))
         for file, notebook in contents.notebooks:
@@ -31,31 +29,35 @@ def find_answers(contents: Contents, expected: Expected) -> dict[str, str]:
     return {id_: _as_one(copies) for id_, copies in found.items()}
 
 
-def _in_cells(cells: "list[Cell]", written: WrittenPart) -> Iterator[tuple[str, str]]:
+def _in_cells(cells: "list[Cell]", written: WrittenPart) -> list[tuple[str, str]]:
     """A cell with the question's grade_id, or else the text from its heading to the next."""
     ids = {grade_id(id_): id_ for id_ in written.questions}
-    answered = set()
-    for cell in cells:
-        if not cell.is_code and (id_ := ids.get(cell.grade_id)):
-            text = cell.text.replace(UNANSWERED, "").strip()
-            answered |= {id_} if text else set()
-            yield id_, text
-    runs: list[list[str]] = []
-    is_open = False
+    answers = [
+        (ids[cell.grade_id], cell.text.replace(UNANSWERED, "").strip())
+        for cell in cells
+        if not cell.is_code and cell.grade_id in ids
+    ]
+    answered = {id_ for id_, text in answers if text}
+    for passage in _passages(cells, written):
+        answers += [each for each in written.answers_in(passage).items() if each[0] not in answered]
+    return answers
+
+
+def _passages(cells: "list[Cell]", written: WrittenPart) -> list[str]:
+    """The Markdown from each cell with a question's heading, up to code or the next section."""
+    passages: list[list[str]] = []
+    goes_on = False
     for cell in cells:
         if cell.is_code:
-            is_open = is_open and not cell.text.strip()
+            goes_on = goes_on and not cell.text.strip()
         elif any(sections(cell.text.split("\n"), written.questions)):
-            runs.append([cell.text])
-            is_open = True
-        elif is_open and not _starts_a_section(cell):
-            runs[-1].append(cell.text)
+            passages.append([cell.text])
+            goes_on = True
+        elif goes_on and not _starts_a_section(cell):
+            passages[-1].append(cell.text)
         else:
-            is_open = False
-    for run in runs:
-        for id_, text in written.answers_in("\n\n".join(run)).items():
-            if id_ not in answered:
-                yield id_, text
+            goes_on = False
+    return ["\n\n".join(each) for each in passages]
 
 
 def _starts_a_section(cell: "Cell") -> bool:

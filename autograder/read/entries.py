@@ -1,72 +1,74 @@
 """One lazy view of files and folders, whether they are on disk, in an archive or in a commit."""
 
-import io
 import os
 import re
 import stat
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache, partial
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
+from autograder.read.kinds import ARCHIVES
+from autograder.read.limits import MB
 from autograder.records.errors import Refused
 
-MB = 2**20
 CHUNK = 2**16
-MAX_INDEX = 16 * MB  # a zip's own list of names: about 100,000 files
-
-TEXT = (".py", ".ipynb", ".md")
-ARCHIVES = {".zip", ".tar", ".tgz", ".tbz2", ".txz", ".gz", ".bz2", ".xz"}
+HEAD = 1024  # enough of a file to tell its kind
 CLUTTER = {"__macosx", "__pycache__", "node_modules", "site-packages", "venv", "thumbs.db"}
 ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 ENVIRONMENT = {"bin", "dlls", "etc", "include", "lib", "lib64", "library", "scripts", "share"}
 
+Source = str | IO[bytes]  # a path, or an open file
+
 
 class Entry(NamedTuple):
-    """A folder can be listed and a file copied. Anything else, such as a link, has only a name.
+    """A folder has `scan` and a file has `chunks`. Anything else, such as a link, has neither.
 
     An entry of a class can be pickled, so that another process may read it.
     """
 
     name: str
     scan: "Callable[[], list[Entry]] | None" = None
-    copy: Callable[[IO[bytes]], object] | None = None
+    chunks: Callable[[], Iterable[bytes]] | None = None
     size: int = 0
     path: str = ""  # where it is on disk, if it is
-    age: int = 0  # by the platform's word, how many uploads came after this one
+    age: int = 0  # how many uploads came after this one, if the platform says
 
     @property
-    def suffix(self) -> str:
-        return "" if self.scan else split_name(self.name)[1]
+    def is_folder(self) -> bool:
+        return self.scan is not None
+
+    @property
+    def is_file(self) -> bool:
+        return self.chunks is not None
+
+    @property
+    def is_container(self) -> bool:
+        """A folder, or a file that is named as an archive."""
+        return self.is_folder or (self.is_file and self.suffix in ARCHIVES)
 
     @property
     def stem(self) -> str:
         return self.name if self.scan else split_name(self.name)[0]
 
     @property
-    def is_container(self) -> bool:
-        return bool(self.scan or (self.copy and self.suffix in ARCHIVES))
+    def suffix(self) -> str:
+        return "" if self.scan else split_name(self.name)[1]
 
-    def read(self, limit: int) -> bytes:
-        buffer = io.BytesIO()
-        self.write_to(buffer, limit)
-        return buffer.getvalue()
-
-    def head(self) -> bytes:
-        """The first bytes, which say what kind of file it is."""
-        target = _Head()
-        with suppress(_Enough):
-            self.write_to(target, self.size)
-        return target.getvalue()
-
-    def write_to(self, target: IO[bytes], limit: int) -> None:
-        if not self.copy:
+    def stream(self, limit: int) -> Iterable[bytes]:
+        if not self.chunks:
             raise Refused(f"{self.name} is not an ordinary file.")
         if self.size > limit:
             raise Refused(f"{self.name} is larger than the limit of {limit / MB:g} MB.")
-        self.copy(target)
+        return self.chunks()
+
+    def read(self, limit: int) -> bytes:
+        return b"".join(self.stream(limit))
+
+    def head(self) -> bytes:
+        return next(iter(self.stream(self.size)), b"")[:HEAD]
 
     def children(self) -> "list[Entry]":
         """What a folder holds, in order, without hidden files and Python environments."""
@@ -74,7 +76,7 @@ class Entry(NamedTuple):
         skipped = CLUTTER
         if any(each.name in ENVIRONMENT_MARKS for each in entries):
             skipped = CLUTTER | ENVIRONMENT | ENVIRONMENT_MARKS
-        return [
+        return [  # `..` stays, so that it can be refused
             each
             for each in entries
             if each.name == ".." or (each.name[0] != "." and each.name.lower() not in skipped)
@@ -88,39 +90,29 @@ class Entry(NamedTuple):
             return []
 
 
-class _Enough(Exception):
-    pass
-
-
-class _Head(io.BytesIO):
-    def write(self, data: Any) -> int:
-        super().write(data[:1024])
-        raise _Enough
-
-
 @lru_cache(4096)
 def split_name(name: str) -> tuple[str, str]:
     """The stem and the lower-case suffix. Editors and browsers save `a.py` as `a.py.txt`."""
+    name = re.sub(r"(?i)(\.py|\.ipynb|\.md)\.(?:txt|py|json)\Z|(\.tar)\.[^.]*\Z", r"\1\2", name)
     stem, dot, suffix = name.rpartition(".")
-    if not stem:
-        return name, ""
-    added = suffix.lower() in ("txt", "py", "json") and stem.lower().endswith(TEXT)
-    if added or stem.lower().endswith(".tar"):
-        stem, dot, suffix = stem.rpartition(".")
-    return stem, dot + suffix.lower()
+    return (stem, dot + suffix.lower()) if stem else (name, "")
 
 
 def folder_of(name: str, entries: list[Entry]) -> Entry:
     return Entry(name, scan=partial(list, entries))
 
 
+def file_in(name: str, source: Source, size: int, start: int = 0) -> Entry:
+    """The file that is this stretch of `source`."""
+    return Entry(name, chunks=partial(_chunks, source, start, size), size=size)
+
+
 def on_disk(name: str, path: str, status: os.stat_result) -> Entry:
-    name = _as_text(name)
+    name, size = _as_text(name), status.st_size
     if stat.S_ISDIR(status.st_mode):
         return Entry(name, scan=partial(_scan, path), path=path)
     if stat.S_ISREG(status.st_mode):
-        size = status.st_size
-        return Entry(name, copy=partial(copy_bytes, path, 0, size), size=size, path=path)
+        return Entry(name, chunks=partial(_chunks, path, 0, size), size=size, path=path)
     return Entry(name)
 
 
@@ -137,10 +129,15 @@ def nest(members: Iterable[Entry]) -> list[Entry]:
 
 
 def member_path(name: str) -> str:
-    """An archive's name for a member, with `..` standing for any start outside the archive."""
+    """An archive's name for a member, with plain slashes. An absolute one starts with `..`."""
     steps = re.sub(r"^([A-Za-z]:)?/", "../", _as_text(name.replace("\\", "/"))).split("/")
     kept = "/".join(step for step in steps if step not in ("", "."))
     return kept + "/" if kept and not steps[-1] else kept
+
+
+def open_source(source: Source) -> AbstractContextManager[IO[bytes]]:
+    """A path is opened afresh for each read, so that no two processes share a position in it."""
+    return open(source, "rb", buffering=0) if isinstance(source, str) else nullcontext(source)
 
 
 def _as_text(name: str) -> str:
@@ -156,16 +153,12 @@ def _scan(path: str) -> list[Entry]:
         raise Refused(f"A folder cannot be read: {error.strerror}.") from error
 
 
-def open_source(source: str | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
-    """A path is opened afresh for each read, so that no two processes share a position in it."""
-    return open(source, "rb", buffering=0) if isinstance(source, str) else nullcontext(source)
-
-
-def copy_bytes(source: str | IO[bytes], start: int, size: int, target: IO[bytes]) -> None:
+def _chunks(source: Source, start: int, size: int) -> Iterator[bytes]:
     try:
         with open_source(source) as file:
             file.seek(start)
             while size and (chunk := file.read(min(size, CHUNK))):
-                size -= target.write(chunk)
+                size -= len(chunk)
+                yield chunk
     except OSError as error:
         raise Refused(f"A file cannot be read: {error.strerror}.") from error

@@ -7,7 +7,7 @@ It would also add ten packages to grading, and about 50 ms to each process that 
 
 import re
 
-MAYBE_MAGIC = re.compile(r"(?m)(?:^|=)[ \t]*+[%!?]|\?[ \t]*+$")
+MAYBE_MAGIC = re.compile(r"%[A-Za-z]|!(?!=)|\?")  # most cells have none, and need no scan
 # Strings, comments and brackets are matched too, since within them a line is never a magic.
 TOKEN = re.compile(
     r"""(?mx)

@@ -2,26 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from autograder.read import collected
-from autograder.read.archives import opened
-from autograder.read.choose import SEVERAL_PEOPLE, parts_in, read_work
 from autograder.read.entries import Entry, folder_of, on_disk
-from autograder.read.expected import expected
+from autograder.read.expected import expected_of
+from autograder.read.kinds import CODE
 from autograder.read.layout import is_class, is_part, is_section
+from autograder.read.listing import opened
 from autograder.read.names import person
-from autograder.read.platforms import nbgrader, read_download
-from autograder.read.platforms.upload import Known
-from autograder.read.walk import CODE
+from autograder.read.platforms import collected, nbgrader, read_download
+from autograder.read.work import SEVERAL_PEOPLE, UNREADABLE, parts_in, read_work
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import Course
 from autograder.records.submission import Submission, refused
 
-MAX_WRAPPERS = 4
+MAX_WRAPPERS = 4  # folders or archives around a class
 STAFF_FILE = re.compile(
     r"(readme|licen[cs]e|makefile|notes|requirements|roster|index|desktop)(\.(?!py$|zip$)\w+)?"
     r"|.*\.(csv|tsv|xlsx?|ods|json|toml|ya?ml|md|log|db)",
@@ -29,11 +27,10 @@ STAFF_FILE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     submissions: list[Submission]  # sorted by id
-    single: bool  # the path was one submission
-    passed_over: list[str] = field(default_factory=list)  # entries of a class that are nobody's
+    single: bool = False  # the path was one submission
+    passed_over: Sequence[str] = ()  # entries of a class that are nobody's
 
 
 def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> Found:
@@ -41,10 +38,10 @@ def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> F
     root = _root(path)
     try:
         if root.is_container:
-            # What a student zips is a folder, so that folder's name is seldom a student's.
-            one_student = bool(root.copy) and not re.search("(?i)submissions|class", root.stem)
-            root = opened(root)
-            if found := _find_class(root, Known(course, ids), one_student, MAX_WRAPPERS):
+            # A student zips their folder, so a zip with one folder in it is seldom a class of one.
+            likely_one = root.is_file and not re.search("(?i)submissions|class", root.stem)
+            root = opened(root, of_class=True)
+            if found := _find_class(root, course, ids, likely_one, MAX_WRAPPERS):
                 return found
     except Refused as error:
         raise UsageError(f"{path}: {error}") from error
@@ -74,71 +71,76 @@ def _submission(entry: Entry, course: Course) -> Submission:
     return Submission(entry.stem, partial(read_work, entry, course, one_author=False))
 
 
-def _find_class(folder: Entry, known: Known, one_student: bool, wrappers: int) -> Found | None:
+def _find_class(
+    folder: Entry, course: Course, ids: Collection[str], likely_one: bool, wrappers: int
+) -> Found | None:
     """None if the folder is one person's work, or nobody's."""
-    course, listed = known.course, folder.children()
-    everything = {entry.name: entry for entry in listed}
-    if collected.is_collection(everything):
-        return _as_class(collected.submissions(everything, course), [], [], course)
-    if "submitted" in everything and everything.keys() & {"source", "gradebook.db"}:
-        return _find_class(everything["submitted"], known, False, 0)
+    listed = folder.children()
+    by_name = {entry.name: entry for entry in listed}
+    if collected.is_collection(by_name):
+        return _as_class(collected.submissions(by_name, course), [], [], course)
+    if "submitted" in by_name and by_name.keys() & {"source", "gradebook.db"}:  # nbgrader's course
+        return _find_class(by_name["submitted"], course, ids, False, 0)
+
     is_stray = partial(_is_stray, course=course)
-    uploads, others = read_download(listed, known, is_stray)
+    uploads, others = read_download(listed, course, ids, is_stray)
     entries = [entry for entry in others if not is_stray(entry)]
     strays = sorted({entry.name for entry in others} - {entry.name for entry in entries})
+    # `children` leaves out a folder of this name as an environment, but it could be a student's.
     strays += sorted(e.name for e in (folder.scan or list)() if e.name.lower() == "venv")
     if uploads:
         return _as_class(uploads, entries, strays, course)
-    # Outside a folder of nbgrader's name, one student's timestamp.txt proves nothing.
-    stamped = map(nbgrader.timestamps, entries)
-    if any(stamped) if folder.name == "submitted" else len(entries) > 1 and all(stamped):
+    if nbgrader.is_submitted(folder, entries):
         return _as_class([], entries, strays, course, stamped=True)
-    has_part = any(is_part(entry, course) for entry in entries)
-    if any(entry.stem in known.ids for entry in entries) and not (one_student or has_part):
+
+    expected = expected_of(course)
+    has_part = any(is_part(entry, expected) for entry in entries)
+    if any(entry.stem in ids for entry in entries) and not (likely_one or has_part):
         return _as_class([], entries, strays, course)
     # An archive beside the folder that it was unpacked to is one wrapper too.
     wrapped = len({entry.stem for entry in entries}) == 1 and all(e.is_container for e in entries)
     if wrapped and wrappers and not has_part:
-        named = one_student or bool(person(entries[0].stem, course.assignment.parts))
+        named = likely_one or bool(person(entries[0].stem, expected.parts))
         try:
-            if found := _find_class(opened(entries[0]), known, named, wrappers - 1):
+            inner = opened(entries[0], of_class=True)
+            if found := _find_class(inner, course, ids, named, wrappers - 1):
                 return found
         except Refused:
             pass  # It is refused again, as a submission, when it is read.
-    if not is_class(folder, entries, course, one_student):
+    if not is_class(folder, entries, course, likely_one):
         return None
     if len(entries) > 1 and all(is_section(entry, course) for entry in entries):
         reason = f"{SEVERAL_PEOPLE}, and so may every other entry. Grade each as a class."
-        return Found([refused(id_, reason) for id_ in sorted({e.stem for e in entries})], False)
+        return Found([refused(id_, reason) for id_ in sorted({e.stem for e in entries})])
     return _as_class([], entries, strays, course)
 
 
 def _is_stray(entry: Entry, course: Course) -> bool:
-    """A staff file, or the grader's own output. A student's file or folder of the kind has work."""
-    if entry.scan:
+    """Whether it looks like a staff file or the grader's own output, and holds no work."""
+    if entry.is_folder:
         inside = entry.peek()
         if not {each.name for each in inside} >= {"results.json", "grades.csv", "feedback"}:
             return False
         return not parts_in(folder_of("", [each for each in inside if each.name != "work"]), course)
     if not STAFF_FILE.fullmatch(entry.name):
         return False
-    may_be_work = entry.suffix in (".json", ".ipynb", ".py") or expected(course).written
-    return not (may_be_work and parts_in(entry, course) - {"?"})
+    may_be_work = entry.suffix in (".json", *CODE) or expected_of(course).written
+    return not (may_be_work and parts_in(entry, course) - {UNREADABLE})
 
 
 def _as_class(
-    known: list[Submission],
+    uploads: list[Submission],
     entries: list[Entry],
     strays: list[str],
     course: Course,
     *,
     stamped: bool = False,
 ) -> Found:
-    """Entries with one id, such as a zip and the folder that it was unpacked to, are copies."""
+    """A platform's uploads, and a submission for each other id. Entries with one id are copies."""
     by_id = defaultdict(list)
     for entry in entries:
         by_id[entry.stem].append(entry)
-    submissions = {submission.id: submission for submission in known}
+    submissions = {submission.id: submission for submission in uploads}
     for id_, own in by_id.items():
         if id_ not in submissions:
             entry = own[0] if len(own) == 1 else folder_of(id_, own)
@@ -150,4 +152,4 @@ def _as_class(
             submissions[id_] = refused(id_, reason)
         else:
             strays += [each.name for each in own]
-    return Found([submissions[id_] for id_ in sorted(submissions)], False, strays)
+    return Found([submissions[id_] for id_ in sorted(submissions)], passed_over=strays)

@@ -53,6 +53,7 @@ class Submission:
     open: Callable[[], Work]  # reads the files, in any process; may raise Refused
     name: str = ""
     submitted: datetime | None = None  # by the platform's clock, never the student's
+    first_submitted: datetime | None = None  # of the first attempt, if the platform keeps several
     marked_late: bool = False  # the platform says late, but not by how much
     commit: str = ""
     origin: str = ""  # where `collect` found it: its page in Canvas, or its repository's digest

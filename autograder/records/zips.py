@@ -7,7 +7,9 @@ from collections.abc import Collection
 from autograder.records.submission import Files
 
 
-def zipped(files: Files, mode: int = 0o644, executable: Collection[str] = ()) -> bytes:
+def zipped(
+    files: Files, mode: int = 0o644, executable: Collection[str] = (), links: Collection[str] = ()
+) -> bytes:
     from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
     buffer = io.BytesIO()
@@ -15,6 +17,7 @@ def zipped(files: Files, mode: int = 0o644, executable: Collection[str] = ()) ->
         for path, data in files.items():
             member = ZipInfo(path)  # dated 1980
             member.create_system = 3  # Unix, or the modes are ignored
-            member.external_attr = (stat.S_IFREG | (0o755 if path in executable else mode)) << 16
+            kind = stat.S_IFLNK if path in links else stat.S_IFREG
+            member.external_attr = (kind | (0o755 if path in executable else mode)) << 16
             archive.writestr(member, data, ZIP_DEFLATED, compresslevel=1)
     return buffer.getvalue()

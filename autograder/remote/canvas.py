@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import requests
@@ -135,7 +135,7 @@ class CanvasAssignment:
             groups = [g for g in self._course.get_groups() if g.group_category_id == category]
             return [[user.id for user in group.get_users()] for group in groups]
 
-    def download(self, file: Attachment, target: IO[bytes]) -> None:
+    def download(self, file: Attachment) -> Iterator[bytes]:
         """canvasapi's own download would hold a reply of any size in memory."""
         with self._exchange(), self._requester._session.get(file.url, stream=True) as reply:
             if not reply.ok:
@@ -144,7 +144,7 @@ class CanvasAssignment:
             for chunk in reply.iter_content(2**16):
                 if (size := size + len(chunk)) > file.size:
                     break
-                target.write(chunk)
+                yield chunk
             if size != file.size:
                 raise CanvasException("a file arrived with the wrong size")
 

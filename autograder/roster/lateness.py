@@ -46,12 +46,25 @@ def submitted(hand_in: Pairing) -> datetime | None:
     return listed or (hand_in.submission.submitted if hand_in.submission else None)
 
 
+def _was_first_on_time(entry: Pairing, course: Course) -> bool:
+    """Whether work that is late came after an attempt that was not."""
+    if not (entry.submission and entry.submission.first_submitted):
+        return False
+    times = entry.submission.first_submitted, submitted(entry)
+    first, last = (lateness(time, deadline(entry, course), 0, course).days for time in times)
+    return first == 0 < last
+
+
 def flag_lateness(entries: list[Pairing], course: Course) -> list[str]:
     """Flags the work whose lateness cannot be told. Returns warnings about the whole class."""
     handed_in = [entry for entry in entries if entry.submission]
     untimed = [entry for entry in handed_in if deadline(entry, course) and not submitted(entry)]
     warnings, charged_twice = [], False
     for entry in handed_in:
+        if _was_first_on_time(entry, course):
+            entry.flags.append(
+                "The last attempt was late and counts, but an earlier one was on time."
+            )
         if entry.submission and entry.submission.marked_late:
             if deadline(entry, course) and submitted(entry):
                 charged_twice = bool(course.late_percent_per_day)

@@ -11,6 +11,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from autograder.records.errors import UsageError
+from autograder.records.text import decode
 
 MAX_BYTES = 20_000_000
 MAX_ROWS = 200_000
@@ -136,8 +137,6 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
 
 
 def _text(path: Path) -> tuple[str, list[str]]:
-    from bs4.dammit import UnicodeDammit
-
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -145,15 +144,14 @@ def _text(path: Path) -> tuple[str, list[str]]:
         raise UsageError(f"{path}: {error.strerror}") from error
     if len(data) > MAX_BYTES:
         raise UsageError(f"{path}: a table may be at most {MAX_BYTES // 10**6} MB")
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text, encoding = decoded.unicode_markup, decoded.original_encoding or "utf-8"
-    if text is None or "\0" in text:
+    text, encoding = decode(data)
+    if "\0" in text:
         raise UsageError(f"{path}: this is not CSV text; in a spreadsheet, save as CSV UTF-8")
     assumed = (
         f"{path.name} is not UTF-8, so its encoding was assumed to be {encoding}. "
         "If any text looks wrong, save it as CSV UTF-8."
     )
-    return text.lstrip("\ufeff"), [] if encoding.startswith("utf") else [assumed]
+    return text, [] if encoding.startswith("utf") else [assumed]
 
 
 def _rows(path: Path, text: str, separator: str, start: int = 1) -> Iterator[tuple[int, list[str]]]:

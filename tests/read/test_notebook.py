@@ -2,20 +2,19 @@
 
 import json
 import re
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.read.contents import as_utf8
-from autograder.read.expected import expected
+from autograder.read.expected import expected_of
 from autograder.read.notebook import read_notebook
 from autograder.records.errors import Refused
 from tests.read.snippets import markdown, notebook
 from tests.small_assignment import COURSE
 
-EXPECTED = replace(expected(COURSE), imports="import numpy as np\n")
+EXPECTED = expected_of(COURSE)._replace(imports="import numpy as np\n")
 DEF = 'def area(\n    a: int,\n) -> int:\n    """Its docstring."""\n'
 STUB = f"{DEF}    # YOUR CODE HERE\n    raise NotImplementedError()"
 WORKED = f"{DEF}    return 7"

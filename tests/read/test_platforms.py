@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from autograder.read.entries import Entry
 from autograder.read.platforms import read_download
-from autograder.read.platforms.upload import Known
 from autograder.records.errors import Refused
+from autograder.roster.lateness import flag_lateness
+from autograder.roster.match import match
 from tests.read.downloads import under, zipped
 from tests.read.snippets import OTHER, RIGHT, SHOUT, STUB, notebook, sources
 from tests.small_assignment import COURSE
@@ -52,7 +53,7 @@ def test_no_name_that_a_student_chooses_changes_whose_work_it_is(platform, roste
     name = NAMES[platform].format
     names = [name(id=987, serial=50010 + n, file=file) for n, file in enumerate(files)]
     names += [name(id=id_, serial=50001, file="shapes.py") for id_ in others]
-    found, left = read_download(list(map(Entry, names)), Known(COURSE, roster), lambda entry: False)
+    found, left = read_download(list(map(Entry, names)), COURSE, roster, lambda entry: False)
     assert not left
     assert {each.id: each.platform for each in found} == dict.fromkeys(["987", *others], platform)
 
@@ -141,8 +142,9 @@ def test_blackboard(find):
     assert (one.id, one.name, two.id) == ("s_one", "Sample É", "s_two")
     assert one.submitted == datetime(2027, 3, 2, 8, 30, tzinfo=UTC)
     assert one.open().files == WORK | {"word_games.py": SHOUT}
-    assert "after the course's deadline" in one.open().flags[0]
     assert (two.open().files, two.open().flags) == (WORK, [])
+    flag_lateness(pairings := match([one, two], None), PARIS)
+    assert "an earlier one was on time" in pairings[0].flags[0] and not pairings[1].flags
 
 
 @pytest.mark.parametrize("separator", ["/", " - "])

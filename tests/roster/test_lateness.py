@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -29,6 +31,24 @@ def test_policies(scored, submitted, slip_days, settings, score, days, used):
     student = scored(roster, [work("a")], due=DUE, **settings).students["a"]
     assert (student.score, student.days_late, student.slip_days_used) == (score, days, used)
     assert (student.raw_score, student.late_penalty) == (100, 100 - score)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "extension", "flagged"),
+    [
+        ("01 23:59:30", "02 10:00", "", True),
+        ("02 00:10", "02 10:00", "", True),  # within the grace
+        ("01 10:00", "01 23:59:30", "", False),
+        ("01 10:00", "02 10:00", "2027-03-03", False),
+        ("02 10:00", "04 10:00", "2027-03-03", True),
+        ("02 09:00", "02 10:00", "", False),
+    ],
+)
+def test_a_late_attempt_after_one_on_time_is_flagged(scored, first, last, extension, flagged):
+    first, last = (datetime.fromisoformat(f"2027-03-{time}Z") for time in (first, last))
+    attempts = work("a", submitted=last, first_submitted=first)
+    run = scored(f"id,due\na,{extension}\n", [attempts], due=DUE, grace_minutes=15)
+    assert ("an earlier one was on time" in run.flags.get("a", "")) == flagged
 
 
 @given(st.integers(0, 100), st.integers(1, 27), st.integers(0, 5), st.none() | st.integers(0, 5))

@@ -6,6 +6,8 @@ import pytest
 from autograder.read.sources import find_submissions
 from autograder.records.errors import Refused
 from autograder.records.settings import read_course
+from autograder.roster.lateness import flag_lateness
+from autograder.roster.match import match
 from tests.helpers import contents, write
 from tests.small_assignment import SOURCE, modules
 from tests.term.canvas_server import TOKEN
@@ -61,7 +63,8 @@ def test_an_earlier_attempt_gives_only_what_the_last_one_lacks(collect, canvas, 
     collect()
     ada = collected(tmp_path)["101"]
     assert texts(ada) == WRONG and len(ada.open().copies["shapes"]) == 1
-    assert ada.submitted.day == 2 and "an earlier one was on time" in ada.open().flags[0]
+    flag_lateness(pairings := match([ada], None), read_course(tmp_path / "c.toml"))
+    assert ada.submitted.day == 2 and "an earlier one was on time" in pairings[0].flags[0]
 
 
 def test_a_text_entry_hides_no_files(collect, canvas, tmp_path):

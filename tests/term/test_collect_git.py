@@ -13,7 +13,7 @@ import pytest
 
 from autograder.cli import parse
 from autograder.commands import collect
-from autograder.read import keep
+from autograder.read.collection import pack
 from autograder.read.sources import find_submissions
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import read_course
@@ -202,7 +202,7 @@ def test_a_git_lfs_pointer_is_named(run, tmp_path, name):
 
 
 def test_what_does_not_fit_is_named(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(keep, "MAX_READ", 5000)
+    monkeypatch.setattr(pack, "MAX_READ", 5000)
     push(
         tmp_path, RIGHT, **{"work.7z": bytes(5000), "answers.md": "Because.", "a.png": bytes(5000)}
     )

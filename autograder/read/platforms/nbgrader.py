@@ -7,8 +7,8 @@ from datetime import UTC, datetime, tzinfo
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from autograder.read.choose import parts_in, read_work
 from autograder.read.entries import Entry
+from autograder.read.work import parts_in, read_work
 from autograder.records.errors import Refused
 from autograder.records.settings import Course
 from autograder.records.submission import Submission, refused
@@ -17,7 +17,13 @@ from autograder.records.times import parse_time
 STAMP = re.compile(r"([\d-]{10} [\d:.]+)(?: ([A-Za-z][\w/+-]*))?")
 
 
-def timestamps(student: Entry) -> dict[Entry, Entry]:
+def is_submitted(folder: Entry, students: list[Entry]) -> bool:
+    """Outside a folder of nbgrader's name, one student's timestamp.txt proves nothing."""
+    stamped = map(_timestamps, students)
+    return any(stamped) if folder.name == "submitted" else len(students) > 1 and all(stamped)
+
+
+def _timestamps(student: Entry) -> dict[Entry, Entry]:
     """Each assignment in a student's folder, with its timestamp.txt."""
     return {
         folder: file
@@ -29,7 +35,7 @@ def timestamps(student: Entry) -> dict[Entry, Entry]:
 
 def with_timestamp(submission: Submission, student: Entry, course: Course) -> Submission:
     """Narrows a student's folder to this assignment, and reads its time."""
-    stamps = timestamps(student)
+    stamps = _timestamps(student)
     ours = [folder for folder in stamps if len(student.peek()) == 1 or parts_in(folder, course)]
     if len(ours) > 1:
         names = " and ".join(folder.name for folder in ours)

@@ -1,15 +1,19 @@
 """What every platform's download is made of, and how uploads become one student's submission."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
-from autograder.read.choose import read_work
 from autograder.read.entries import Entry
+from autograder.read.work import read_work
 from autograder.records.settings import Course
 from autograder.records.submission import Submission, refused
+from autograder.records.times import parse_time
 
 
 class Upload(NamedTuple):
@@ -17,20 +21,32 @@ class Upload(NamedTuple):
 
     id: str
     name: str
-    entry: Entry  # under the name that the student gave it; a folder with no name is its contents
+    entry: Entry  # as `renamed` gives it
     time: datetime | None = None
     late: bool = False
     group: str = ""
 
 
-class Known(NamedTuple):
-    """What the course and its roster say."""
-
-    course: Course
-    ids: Collection[str]
-
-
 Uploads = Mapping[str, Upload]  # by the entry's name in the download
+
+
+def renamed(entry: Entry, name: str | None, default: str) -> Entry:
+    """Under the student's name for it. With none, a folder stands for its contents."""
+    return entry._replace(name=name or ("" if entry.is_folder else default))
+
+
+def time_in_name(text: str, course: Course) -> datetime | None:
+    """A name has no zone, so it is the course's. A date in another language gives no time."""
+    with suppress(ValueError):
+        return parse_time(text, ZoneInfo(course.timezone), deadline=False)
+    return None
+
+
+def by_student(uploads: Uploads) -> list[list[Upload]]:
+    students = defaultdict(list)
+    for upload in uploads.values():
+        students[upload.id].append(upload)
+    return list(students.values())
 
 
 def submission(platform: str, uploads: list[Upload], course: Course) -> Submission:
@@ -41,17 +57,12 @@ def submission(platform: str, uploads: list[Upload], course: Course) -> Submissi
     times = sorted({each.time for each in uploads if each.time}, reverse=True)
     ages = {time: age for age, time in enumerate(times)}
     entries = [u.entry._replace(age=ages[u.time]) if u.time else u.entry for u in uploads]
-    flags = []
-    if course.due and times and times[-1] <= course.due < times[0]:
-        flags.append(
-            f"The last of {len(times)} attempts counts. It came after the course's deadline, "
-            "and an earlier one did not."
-        )
     return Submission(
         first.id,
-        partial(read_work, Entry(first.id, partial(_merged, entries)), course, flags=flags),
+        partial(read_work, Entry(first.id, partial(_merged, entries)), course),
         first.name,
         submitted=times[0] if times else None,
+        first_submitted=times[-1] if times else None,
         marked_late=any(each.late for each in uploads),
         group=first.group,
         platform=platform,

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import IO
 
-from autograder.read.choose import read_work
-from autograder.read.collected import Record
-from autograder.read.entries import MAX_INDEX, Entry, member_path, nest
-from autograder.read.keep import Kept, keep, save
+from autograder.read.collection.manifest import Record, save
+from autograder.read.collection.pack import pack
+from autograder.read.entries import Entry, member_path, nest
+from autograder.read.limits import MAX_INDEX
+from autograder.read.work import read_work
 from autograder.records.errors import Refused
 from autograder.records.settings import Course
 from autograder.records.wording import listed
@@ -38,15 +38,15 @@ def collect_repository(
         git.run("rev-parse", "--quiet", "--verify", "HEAD^{commit}", failure=empty)
         commits = _back_to_the_deadline(git, now, is_late)
         commit, date = _oldest_with_the_same_work(git, commits, course)
-        kept = _files_of(git, commit)
+        archive, left_out = _pack_commit(git, commit)
         if branches := _unmerged_branches(git):
             doubts.append(
                 "Only the default branch is graded. These have commits that it lacks: "
                 f"{listed(branches)}."
             )
-    save(out / f"{commit}.zip", kept.zip)
+    save(out / f"{commit}.zip", archive)
     on_time = next((each for each, dated in commits if not is_late(dated)), "")
-    return Record(now, commit=commit, submitted=date, doubts=doubts + kept.doubts), on_time
+    return Record(now, commit=commit, submitted=date, doubts=doubts + left_out), on_time
 
 
 def _back_to_the_deadline(git: Git, now: datetime, is_late: IsLate) -> list[tuple[str, datetime]]:
@@ -68,27 +68,29 @@ def _oldest_with_the_same_work(
     """Pulling or starting the next homework after the deadline does not make this one late."""
     if len(commits) == 1 or not (newest := _work_in(git, commits[0][0], course)):
         return commits[0]
-    changed = bisect_left(commits, True, 1, key=lambda c: _work_in(git, c[0], course) != newest)
-    return commits[changed - 1]
+    first_other = bisect_left(commits, True, 1, key=lambda c: _work_in(git, c[0], course) != newest)
+    return commits[first_other - 1]
 
 
 def _work_in(git: Git, commit: str, course: Course) -> object:
+    """What would be graded at this commit, to compare with another. None if nothing would."""
     try:
-        data, doubts = _files_of(git, commit)
-        work = read_work(Entry("work.zip", copy=lambda to: to.write(data), size=len(data)), course)
+        data, doubts = _pack_commit(git, commit)
+        work = read_work(Entry("work.zip", chunks=lambda: [data], size=len(data)), course)
     except Refused:
         return None
     return work.files, work.copies, work.doubts, doubts
 
 
 def _unmerged_branches(git: Git) -> list[str]:
+    """Those with commits that the default branch lacks, apart from what `publish` made."""
     shape = "--format=%(refname:lstrip=2)%00%(trailers:separator=%x20)"
     lines = git.run("for-each-ref", "--no-merged=HEAD", shape, "refs/heads").split("\n")
     branches = (line.partition("\0") for line in lines if "\0" in line)
     return [member_path(name) for name, _, trailers in branches if FEEDBACK_TRAILER not in trailers]
 
 
-def _files_of(git: Git, commit: str) -> Kept:
+def _pack_commit(git: Git, commit: str) -> tuple[bytes, list[str]]:
     # A few small trees that repeat one another can list millions of files.
     tree = git.run("ls-tree", "-rtlz", commit, room=MAX_INDEX)
     command, pipe = [*git.command, "cat-file", "--batch"], subprocess.PIPE
@@ -96,21 +98,21 @@ def _files_of(git: Git, commit: str) -> Kept:
         command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment()
     ) as blobs:
 
-        def copy(blob: str, size: int, to: IO[bytes]) -> None:
+        def read(blob: str, size: int) -> list[bytes]:
             assert blobs.stdin and blobs.stdout
             blobs.stdin.write(f"{blob}\n".encode())
             blobs.stdin.flush()
             if blobs.stdout.readline().split()[1:2] != [b"blob"]:
                 raise Refused("The repository is damaged.")
-            to.write(blobs.stdout.read(size + 1)[:size])
+            return [blobs.stdout.read(size + 1)[:size]]  # git ends it with a line break
 
         members = []
         for line in tree.split("\0")[:-1]:
             details, _, path = line.partition("\t")
             mode, kind, blob, size = details.split()
             if mode.startswith("100") and size.isdecimal():
-                reader = partial(copy, blob, int(size))
-                members.append(Entry(member_path(path), copy=reader, size=int(size)))
+                chunks = partial(read, blob, int(size))
+                members.append(Entry(member_path(path), chunks=chunks, size=int(size)))
             elif kind != "tree":
                 members.append(Entry(member_path(path)))
-        return keep(nest(members))
+        return pack(nest(members))

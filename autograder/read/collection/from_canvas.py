@@ -5,10 +5,10 @@ from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
-from autograder.read.collected import EARLIER_ATTEMPT, Record
+from autograder.read.collection.manifest import EARLIER_ATTEMPT, Record, save
+from autograder.read.collection.pack import pack
 from autograder.read.entries import Entry, folder_of, member_path
-from autograder.read.keep import keep, save
-from autograder.read.walk import MAX_READ
+from autograder.read.limits import MAX_READ
 from autograder.records.errors import Refused
 from autograder.remote.canvas import Attempt, CanvasAssignment, Standing
 
@@ -25,10 +25,11 @@ class Collector:
         attempts = _attempts(student)
         ids = [[file.id for file in attempt.attachments] for attempt in attempts]
         name = sha256(f"{self.canvas.url} {ids}".encode()).hexdigest()
-        if earlier and earlier.files == name and (self.out / f"{name}.zip").exists():
+        path = self.out / f"{name}.zip"
+        if earlier and earlier.files == name and path.exists():
             self._saved[name] = earlier.doubts
         if name not in self._saved:
-            self._saved[name] = self._save(attempts, self.out / f"{name}.zip")
+            self._saved[name] = self._save(attempts, path)
         extended = student.late_policy_status == "extended"
         return Record(
             now,
@@ -45,6 +46,7 @@ class Collector:
         )
 
     def _save(self, attempts: list[Attempt], path: Path) -> list[str]:
+        """Writes the zip, and returns doubts about what it lacks."""
         if not attempts:
             raise Refused("It is a text, a link or a recording. Hand in the files themselves.")
         entries, doubts = self._entries(attempts[0]), []
@@ -57,9 +59,9 @@ class Collector:
             else:
                 doubts = [f"Of {len(attempts)} attempts, only the last {age} were collected."]
                 break
-        kept = keep(entries)
-        save(path, kept.zip)
-        return doubts + kept.doubts
+        archive, left_out = pack(entries)
+        save(path, archive)
+        return doubts + left_out
 
     def _entries(self, attempt: Attempt) -> list[Entry]:
         entries: dict[str, Entry] = {}
@@ -67,7 +69,7 @@ class Collector:
             name = member_path(file.display_name).replace("/", "_") or "_"
             if name in entries or name.startswith(EARLIER_ATTEMPT):
                 name = f"{file.id} {name}"
-            entries[name] = Entry(name, copy=partial(self.canvas.download, file), size=file.size)
+            entries[name] = Entry(name, chunks=partial(self.canvas.download, file), size=file.size)
         return list(entries.values())
 
 

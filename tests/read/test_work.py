@@ -7,9 +7,9 @@ import zipfile
 
 import pytest
 
-from autograder.read.choose import read_work
 from autograder.read.entries import Entry, folder_of
 from autograder.read.sources import one_submission
+from autograder.read.work import read_work
 from autograder.records.errors import Refused
 from autograder.records.settings import Course
 from tests.helpers import contents, write
@@ -265,6 +265,7 @@ def understated():
         ("not text", lambda: {"shapes.py": b"\xa7\r\r\n\0\0"}),
         ("defines none", lambda: {"hw.ipynb": notebook("x = 1")}),
         ("corrupt", lambda: {"hw.tar.gz": tarred({"shapes.py": RIGHT})[:-30]}),
+        ("lists more", lambda: {"hw.tar": tarred({"a" * 100_000: RIGHT}, "")}),
         ("leaves its folder", lambda: {"hw.tar": tarred({"../shapes.py": RIGHT}, "")}),
         ("20 times", lambda: {"hw.tar.gz": gzip.compress(bytes(2**20)) * 70}),
         ("limit of 4 MB", lambda: {"hw.zip": zipped({"a.ipynb": notebook("#" * 5_000_000)})}),
@@ -300,10 +301,10 @@ def test_zips_are_opened_up_to_the_limit(read):
 
 
 def test_too_much_code_is_refused_before_any_is_read():
-    def fail(target):
+    def fail():
         pytest.fail("It was read.")
 
-    notebooks = [Entry(f"{n}.ipynb", copy=fail, size=30 * 2**20) for n in range(60)]
+    notebooks = [Entry(f"{n}.ipynb", chunks=fail, size=30 * 2**20) for n in range(60)]
     with pytest.raises(Refused, match="64 MB"):
         read_work(folder_of("alice", notebooks), COURSE)
 
