@@ -1,8 +1,11 @@
-"""Advice for an exception that a student's code raised. It also ships with the public tests."""
+"""Advice for an error in a student's code. It also ships with the public tests."""
 
 import re
 import sys
+import unicodedata
+from typing import NamedTuple
 
+STRING_OR_COMMENT = re.compile(r"""(["']).*?\1|#.*""")
 REMOVED_FROM_NUMPY = {
     "math": "the math module (`import math`)",
     **{name: f"`{name}`" for name in ("int", "float", "complex", "object", "str")},
@@ -65,9 +68,14 @@ BY_TEXT = {
 }
 
 
+class Fault(NamedTuple):
+    line: int
+    text: str  # the cause, in words for a student, without the place
+
+
 def explain_error(kind: str, text: str, line_of_code: str) -> str:
     """What to do about an exception, or "". `kind` is the name of its class."""
-    text, code = text[:1000], re.sub(r"""(["']).*?\1|#.*""", "", line_of_code[:1000])
+    text, code = text[:1000], STRING_OR_COMMENT.sub("", line_of_code[:1000])
     removed = re.match(r"module 'numpy' has no attribute '(\w+)'|`np\.(\w+)` was removed", text)
     if kind == "AttributeError" and removed:
         return removed_from_numpy(removed[1] or removed[2])
@@ -76,13 +84,35 @@ def explain_error(kind: str, text: str, line_of_code: str) -> str:
     if kind == "TypeError" and "^" in code and re.search(r"for \^|bitwise_xor", text):
         return "In Python `^` is exclusive or. A power is written `**`."
     if kind == "AssertionError" and code.lstrip().startswith("assert"):
-        exact = " Floats are rarely exactly equal: ten tenths do not sum to 1." * ("==" in code)
-        return f"An `assert` in your own code refused this input.{exact}"
+        inexact = " Floats are rarely exactly equal: ten tenths do not sum to 1."
+        return f"An `assert` in your own code refused this input.{inexact if '==' in code else ''}"
     if kind == "OSError" and "reading from stdin" in text:
         return NO_KEYBOARD
     if kind in ("TypeError", "ValueError", "AttributeError"):
         return next((advice for words, advice in BY_TEXT.items() if words in text), "")
     return BY_KIND.get(kind, "")
+
+
+def explain_syntax_error(error: SyntaxError, line: str) -> str:
+    # Python's own line numbers here count from the piece of the file that was compiled.
+    message = re.sub(r" \(detected at line \d+\)| on line \d+", "", str(error.msg))
+    if odd := re.match(r"invalid (?:non-printable )?character.*U\+(\w+)", message):
+        character = chr(int(odd[1], 16))
+        shown = f" {character}" if character.isprintable() else ""
+        name = unicodedata.name(character, "a control character").lower()
+        return (
+            f"The character{shown} ({name}) is not Python. It comes from pasting out of a "
+            "document or a web page: retype it on your keyboard."
+        )
+    if isinstance(error, IndentationError):
+        if isinstance(error, TabError) or re.match(r"\s*\t", line):
+            return "The indentation here mixes tabs and spaces. Indent every line with spaces."
+        return f"The indentation here does not fit the lines above: {message}."
+    if message == "'return' outside function":
+        return "This `return` is not indented enough, so it is outside its function."
+    if line.lstrip().startswith((">>>", "```", "%", "!")):
+        return "This line belongs to a prompt, a notebook or a web page, and is not Python."
+    return f"Python cannot read this line: {message.rstrip('.')}."
 
 
 def removed_from_numpy(name: str) -> str:

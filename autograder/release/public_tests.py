@@ -13,7 +13,7 @@ from importlib import import_module, invalidate_caches
 from types import ModuleType
 from typing import Any
 
-from autograder.hints.faults import returns_a_value
+from autograder.hints.bodies import positional_arguments, returns_a_value
 from autograder.public import questions as public
 from autograder.public.guard import Stopped, guarded, silenced
 from autograder.public.judging import read_examples
@@ -251,7 +251,7 @@ def _signatures(source: str) -> str:
                 yield f"{indent}class {node.name}:"
                 yield from list(lines(node.body, f"{indent} ")) or [f"{indent} pass"]
             elif isinstance(node, Function):
-                given = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+                given = positional_arguments(node)
                 required = len(given) - len(node.args.defaults)
                 names = given[:required] + [f"{each}=_" for each in given[required:]]
                 names += ["*_"] * bool(node.args.vararg or node.decorator_list)

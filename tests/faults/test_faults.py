@@ -5,9 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from autograder.hints.errors import REMOVED_FROM_NUMPY
-from autograder.hints.faults import explain_error, find_faults, forbidden_uses, is_untouched
+from autograder.hints.errors import REMOVED_FROM_NUMPY, explain_error
+from autograder.hints.faults import find_faults, forbidden_uses
 from autograder.hints.newer_python import needs_newer_python
+from autograder.records.outline import is_untouched
 
 ORIGINAL = '''\
 def area(width, height):
@@ -51,6 +52,7 @@ def grow(body):
 FAULTY = [
     (area(RAISE + AREA), "area", "raise", "never runs"),
     (area("    a = width * height\n" + RAISE), "area", "raise", "before it returns"),
+    (area("    def inner():\n        return 1\n" + RAISE + AREA), "area", "raise", "never runs"),
     (area("    return 0\n" + AREA), "area", "return 0", "never runs"),
     (area("    a = width * height\nreturn a\n"), "area", "return a", "outside its function"),
     (area(RAISE + "a = width\nreturn a\n"), "area", "return a", "outside its function"),

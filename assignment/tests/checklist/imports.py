@@ -1,7 +1,10 @@
 """What the names in a student's file stand for, as its imports tell it."""
 
 import ast
+import builtins
 from collections.abc import Iterable, Iterator
+
+BUILT_IN = {*vars(builtins), "__file__", "__class__", "__builtins__", "__path__"}
 
 
 class Imports:
@@ -36,9 +39,7 @@ def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
         match node:
             case ast.Name(name, ast.Store()) | ast.arg(name) | ast.MatchMapping(rest=str(name)):
                 names.add(name)
-            case ast.alias():
-                pass
-            case _ if isinstance(getattr(node, "name", None), str):
+            case _ if not isinstance(node, ast.alias) and getattr(node, "name", None):
                 names.add(vars(node)["name"])  # a def, a class, `except ... as` or a pattern
     return names
 

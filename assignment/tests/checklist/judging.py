@@ -12,13 +12,14 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
-from .faults import find_faults, forbidden_uses, is_untouched
+from .faults import find_faults, forbidden_uses
 from .guard import FAILURES, Stopped, guarded, printing, silenced
 from .loading import Loader
 from .questions import FILE, Assignment, Question, from_json
 from .recognising import UNDEFINED, find_hints, observation
 from .showing import advice_on, labelled, show_error
 from .trials import EXAMPLE, Examples, Trial
+from .outline import is_untouched
 
 HIDDEN_TESTS = "Hidden tests remain: they try other inputs, so check every case in each docstring."
 DONE, WRONG, NOT_STARTED = "done", "wrong", "not started"
