@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from autograder.read.collection.from_git import collect_repository
 from autograder.read.collection.manifest import Record, open_folder, save_records
 from autograder.records.errors import Refused, UsageError
 from autograder.records.settings import Course, read_course, refuse_unread_settings
-from autograder.remote.git import AT_ONCE, origin_of, require_git
+from autograder.remote.git import in_parallel, origin_of, require_git
 from autograder.roster.allowances import Allowance, allowances
 from autograder.roster.students import read_roster
 from autograder.write import terminal
@@ -34,7 +34,7 @@ def _from_canvas(options: Namespace, course: Course) -> int:
     students = {str(each.user_id): each for each in listed if each.submitted_at}
     refresh = _to_refresh(options.refresh, students, "Canvas has no submission")
     records = open_folder(options.out, course, canvas.url)
-    collector, fetched, status = Collector(canvas, options.out), 0, 0
+    collector, fetched, failed = Collector(canvas, options.out), 0, False
     try:
         for id_, student in students.items():
             earlier = None if id_ in refresh else records.get(id_)
@@ -43,16 +43,16 @@ def _from_canvas(options: Namespace, course: Course) -> int:
                 fetched += not earlier or earlier.files != record.files
             except (Refused, CanvasFailed) as error:
                 record = Record(_now(), problem=str(error), name=student.user.name)
-                status |= isinstance(error, CanvasFailed)
+                failed |= isinstance(error, CanvasFailed)
             record.origin, records[id_] = canvas.page_of(student), record
     finally:
         save_records(records, options.out, course)
     _report([], fetched, {id_: records[id_] for id_ in students})
     if absent := len(listed) - len(students):
         print(f"{absent} of {len(listed)} students have handed nothing in.")
-    if status:
+    if failed:
         print("Run it again to fetch the rest.")
-    return status
+    return int(failed)
 
 
 def _from_git(options: Namespace, course: Course) -> int:
@@ -63,12 +63,14 @@ def _from_git(options: Namespace, course: Course) -> int:
     refresh = _to_refresh(options.refresh, plans, "the roster has no repository")
     records = open_folder(options.out, course)
 
-    due = {id_ for id_, plan in plans.items() if _is_wanted(plan, records.get(id_), _now())}
-    wanted = [plan for id_, plan in plans.items() if id_ in due or id_ in refresh]
+    wanted = [
+        plan
+        for id_, plan in plans.items()
+        if id_ in refresh or _is_wanted(plan, records.get(id_), _now())
+    ]
     lines, fetched = [], 0
-    pool = ThreadPoolExecutor(AT_ONCE)
     try:
-        attempts = pool.map(lambda plan: _attempt(plan, options.out), wanted)
+        attempts = in_parallel(partial(_attempt, options.out), wanted)
         for plan, new in zip(wanted, attempts, strict=True):
             earlier = records.get(plan.id)
             kept = _which_counts(plan, earlier, new, plan.id in refresh) if earlier else new
@@ -77,7 +79,6 @@ def _from_git(options: Namespace, course: Course) -> int:
             if new.problem and kept is earlier:
                 lines.append(f"{plan.id}: {new.problem} The earlier commit is kept.")
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
         save_records(records, options.out, course)
     if _report(lines, fetched, {id_: records[id_] for id_ in plans}):
         print("`--refresh ID` tries again, and takes whatever the repository holds by then.")
@@ -89,13 +90,15 @@ def _is_wanted(plan: Allowance, record: Record | None, now: datetime) -> bool:
 
     Otherwise hiding a repository for a few days would be an extension.
     """
-    if record is None or plan.due is None:
-        return record is None or bool(record.problem)
+    if record is None:
+        return True
+    if plan.due is None:
+        return bool(record.problem)
     may_differ = record.problem or plan.due != plan.course.due or plan.due <= now
     return bool(may_differ) and not plan.is_closed(record.time)
 
 
-def _attempt(plan: Allowance, out: Path) -> Record:
+def _attempt(out: Path, plan: Allowance) -> Record:
     now = _now()
     try:
         record, on_time = collect_repository(
@@ -110,6 +113,7 @@ def _attempt(plan: Allowance, out: Path) -> Record:
 
 
 def _which_counts(plan: Allowance, earlier: Record, new: Record, refreshed: bool) -> Record:
+    """The record to keep, by the table in docs/term.md. A trial is a run before the deadline."""
     if earlier.problem:
         new.commit = new.commit or earlier.commit
         new.note = f"An attempt at {earlier.time:%Y-%m-%d %H:%M %Z} had failed."
@@ -124,7 +128,7 @@ def _which_counts(plan: Allowance, earlier: Record, new: Record, refreshed: bool
         new.flags, new.submitted = earlier.flags, earlier.submitted or new.submitted
         new.note = earlier.note
     elif plan.is_closed(new.submitted) and not refreshed:
-        earlier.time = new.time
+        earlier.time = new.time  # which makes it final
         earlier.doubts.append(f"Commit {new.commit[:12]} came too late, and was not graded.")
         return earlier
     elif plan.days_late(new.submitted) < plan.days_late(earlier.time):
@@ -136,6 +140,7 @@ def _which_counts(plan: Allowance, earlier: Record, new: Record, refreshed: bool
 
 
 def _to_refresh(named: list[str] | None, ids: Collection[str], lack: str) -> set[str]:
+    """`--refresh` with no ids means everyone."""
     refresh = set(ids if named == [] else named or [])
     if unknown := sorted(refresh - set(ids)):
         raise UsageError(f"--refresh: {lack} for {unknown[0]!r}")

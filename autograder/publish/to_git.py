@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from autograder.publish.markdown import feedback
 from autograder.publish.outcome import Outcome, not_ready
 from autograder.records.errors import Refused
 from autograder.records.results import Results, StudentResult
-from autograder.remote.git import AT_ONCE, FEEDBACK_TRAILER, STAFF, Git, origin_of, scratch_copy
+from autograder.remote.git import FEEDBACK_TRAILER, STAFF, Git, in_parallel, origin_of, scratch_copy
+from autograder.remote.visibility import is_public
 
 TOKEN = "PUBLISH_TOKEN"
 # The second is for a student who has a `feedback` of their own, as GitHub Classroom makes.
@@ -37,12 +37,8 @@ def publish(results: Results, repos: dict[str, str], send: bool) -> Iterator[Out
             yield Outcome(student.id, "failed", why)
         else:
             readers[origin_of(url)].append((url, student))
-    pool = ThreadPoolExecutor(AT_ONCE)
-    try:
-        for outcomes in pool.map(partial(_deliver, results, send), readers.values()):
-            yield from outcomes
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    for outcomes in in_parallel(partial(_deliver, results, send), readers.values()):
+        yield from outcomes
 
 
 def _deliver(
@@ -54,6 +50,8 @@ def _deliver(
     name = f"{results.homework or 'README'}.md"
     try:
         with scratch_copy(readers[0][0], TOKEN) as git:
+            if is_public(git.url):
+                raise Refused("The repository is public. Ask the student to make it private.")
             branch = _push(git, name, feedback(members, results), send)
     except Refused as error:
         return [Outcome(each.id, "failed", str(error)) for each in members]

@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
@@ -24,6 +26,9 @@ STAFF = {"user.name": "Course staff", "user.email": "staff@course.invalid"}
 FEEDBACK_TRAILER = "Published-by: autograder"  # on each commit of a feedback branch
 # Set when git runs this command, as in a hook, and would send every call to the staff's repository.
 ELSEWHERE = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class OverLimit(Refused):
@@ -101,6 +106,12 @@ def scratch_copy(url: str, token_name: str) -> Iterator[Git]:
         raise Refused(f"The roster's `repo` holds a login. Remove it, and set {token_name}.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield Git(url, token_name, Path(folder))
+
+
+def in_parallel(visit: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Visits several repositories at once, and gives the results in order."""
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        yield from pool.map(visit, items)  # if interrupted, it starts no more
 
 
 def require_git() -> None:

@@ -1,3 +1,6 @@
+import base64
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import NamedTuple
 
 import pytest
@@ -39,3 +42,35 @@ def canvas(monkeypatch):
     assert not any(
         token for _, path, token in server.requests if "blobs" in path or "upload" in path
     )
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts a local git host, which by default asks for a login. Gives its URL and the logins."""
+    monkeypatch.setenv("no_proxy", "*")
+    servers, finished = [], threading.Event()
+
+    def start(redirect=None, delay=0, status=401, kind="text/html"):
+        logins = []
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                if finished.wait(delay):
+                    return
+                if login := self.headers["Authorization"]:
+                    logins.append(base64.b64decode(login.split()[1]).decode())
+                self.send_response(302 if redirect else 404 if login else status)
+                self.send_header("Location", f"{redirect}{self.path}")
+                self.send_header("WWW-Authenticate", 'Basic realm="git"')
+                self.send_header("Content-Type", kind)
+                self.end_headers()
+
+        servers.append(server := HTTPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        return f"http://127.0.0.1:{server.server_port}", logins
+
+    yield start
+    finished.set()
+    for server in servers:
+        server.shutdown()
+        server.server_close()

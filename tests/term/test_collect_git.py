@@ -1,12 +1,8 @@
-import base64
 import io
 import json
 import random
 import tarfile
-import threading
-import time
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from zipfile import ZipFile
 
 import pytest
@@ -309,35 +305,6 @@ def test_input_that_cannot_be_used(run, tmp_path):
     write(tmp_path, {"out/thesis.tex": ""})
     with pytest.raises(UsageError, match="something other"):
         run()
-
-
-@pytest.fixture
-def serve(monkeypatch):
-    """Starts a local server that asks for a login, or redirects. Gives its URL and the logins."""
-    monkeypatch.setenv("no_proxy", "*")
-    servers = []
-
-    def start(redirect=None, delay=0):
-        logins = []
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                time.sleep(delay)
-                if login := self.headers["Authorization"]:
-                    logins.append(base64.b64decode(login.split()[1]).decode())
-                self.send_response(302 if redirect else 404 if login else 401)
-                self.send_header("Location", f"{redirect}{self.path}")
-                self.send_header("WWW-Authenticate", 'Basic realm="git"')
-                self.end_headers()
-
-        servers.append(server := HTTPServer(("127.0.0.1", 0), Handler))
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        return f"http://127.0.0.1:{server.server_port}", logins
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
 
 
 @pytest.mark.parametrize("redirects", [False, True])

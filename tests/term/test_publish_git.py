@@ -2,6 +2,7 @@ import pytest
 
 from autograder.records.results import StudentResult
 from autograder.remote.git import origin_of
+from autograder.remote.visibility import web_address
 from tests.helpers import commit, git, write
 from tests.term.graded import save, student
 
@@ -80,6 +81,35 @@ def test_a_repository_that_another_student_can_read_gets_nothing(publish, tmp_pa
     collected = [student(id_, origin=origin_of(id_)) for id_ in "ab"]
     assert "2 failed" in publish(collected, "id,repo\na,b\nb,a\n").said
     assert not any("feedback" in branches(tmp_path / id_) for id_ in "ab")
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ({"status": 200, "kind": "application/x-git-upload-pack-advertisement"}, "is public"),
+        ({"status": 503}, "check that it is private"),
+        ({"status": 429}, "check that it is private"),
+        ({"status": 401}, "2 sent"),
+        ({"status": 200}, "2 sent"),  # a page that asks for a login
+    ],
+)
+def test_a_public_repository_gets_nothing(publish, serve, tmp_path, monkeypatch, reply, outcome):
+    host, logins = serve(**reply)
+    # The staff have a login, and git reaches the repositories that the host stands for.
+    files = {"netrc": "default login staff password s3cret"}
+    write(tmp_path, files | {"config": f'[url "{tmp_path.as_posix()}"]\ninsteadOf = {host}\n'})
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    status, said = publish(roster=f"id,repo\na,{host}/a\nb,b\n")
+    sent = "feedback" in branches(tmp_path / "a")
+    assert outcome in said and sent == (outcome == "2 sent") == (status == 0)
+    assert "feedback" in branches(tmp_path / "b") and not logins
+
+
+def test_a_repository_is_checked_on_the_web_however_it_is_reached():
+    urls = ["https://h.invalid/o/r", "git@h.invalid:o/r", "ssh://git@h.invalid:22/o/r"]
+    assert {*map(web_address, urls)} == {urls[0]}
+    assert not any(map(web_address, ["a", "../a:b", "file:///a", "C:\\a", "/a/b"]))
 
 
 def test_the_spellings_of_one_repository():
