@@ -76,6 +76,37 @@ def test_a_translated_worksheet_in_another_order_is_refused(roster_of):
         roster_of(sheet)
 
 
+def moved(sheet, heading, position):
+    rows = [line.split(";") for line in sheet.splitlines()]
+    column = rows[0].index(heading)
+    for row in rows:
+        row.insert(position, row.pop(column))
+    return "\n".join(map(";".join, rows))
+
+
+@pytest.mark.parametrize(
+    ("heading", "position"),
+    [
+        ("Status", 13),
+        ("Fälligkeitsdatum", 2),
+        ("Fälligkeitsdatum", 13),
+        ("Bewertung", 2),
+        ("Bewertung kann geändert werden", 7),
+        ("Zuletzt geändert (Bewertung)", 10),
+        ("E-Mail-Adresse", 7),
+    ],
+)
+def test_one_moved_column_is_refused_and_not_misread(roster_of, heading, position):
+    with pytest.raises(UsageError, match="Moodle's order"):
+        roster_of(moved(GERMAN, heading, position), due=DUE)
+
+
+def test_extensions_count_where_the_status_is_known_only_by_its_place(scored):
+    nobody_differs = JAPANESE.replace("2027年 03月 1日(月曜日) 22:00", "-")
+    sheet = nobody_differs.replace("下書き (未提出)", "評定のため提出済み")
+    assert scored(sheet, FOUR, due=DUE).scores == {"1": 100, "2": 100, "3": 80, "4": 100}
+
+
 def test_groups_in_another_language(scored):
     head, *rows = (line.split(";") for line in GERMAN.splitlines())
     lines = zip([head, *rows], ["Gruppe", "X", "X", "Y", "Y"], strict=True)

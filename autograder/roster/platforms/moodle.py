@@ -11,10 +11,9 @@ from autograder.records.times import minutes_after
 from autograder.roster.columns import Roster, Student, extend, read_students, read_times
 from autograder.roster.platforms.moodle_columns import (
     PARTICIPANT,
-    TIME,
-    YEAR,
     Columns,
     find_columns,
+    has_date,
     remarks_of,
 )
 from autograder.roster.table import Table, key
@@ -107,7 +106,7 @@ def _extensions(table: Table, status: int | None) -> Table:
     rows = {}
     for line, cell in table.column(status).items():
         for remark in remarks_of(cell):
-            if status is not None and YEAR.search(remark) and TIME.search(remark):
+            if status is not None and has_date(remark):
                 rows[line] = table.rows[line].copy()
                 rows[line][status] = re.sub(r"^\D*[:：]", "", remark).strip()
     return replace(table, rows=rows)
