@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from autograder.publish import to_git
 from autograder.publish.outcome import Outcome
 from autograder.records.errors import UsageError
 from autograder.records.results import Results
+from autograder.remote.git import require_git
 from autograder.roster.students import read_repos
 from autograder.write import terminal
 from autograder.write.earlier import read_results
@@ -28,7 +30,8 @@ def run(options: Namespace) -> int:
     if options.canvas:
         failed |= _report("Canvas", _to_canvas(results, options), options.yes)
     if repos:
-        failed |= _report("Git", _to_git(results, repos, options.yes), options.yes)
+        require_git()
+        failed |= _report("Git", to_git.publish(results, repos, options.yes), options.yes)
     if not options.yes:
         print("Nothing was sent. Add --yes to send it.")
     elif failed:
@@ -48,16 +51,8 @@ def _report(place: str, outcomes: Iterator[Outcome], sending: bool) -> bool:
     return "failed" in counts
 
 
-def _to_git(results: Results, repos: dict[str, str], send: bool) -> Iterator[Outcome]:
-    from autograder.publish.to_git import publish
-    from autograder.remote.git import require_git
-
-    require_git()
-    return publish(results, repos, send)
-
-
 def _to_canvas(results: Results, options: Namespace) -> Iterator[Outcome]:
-    from autograder.publish.to_canvas import publish
+    from autograder.publish.to_canvas import publish  # canvasapi is slow to import
 
     names = page_names([student.id for student in results.students])
     pages = {id_: _read_page(options.results / name) for id_, name in names.items()}

@@ -14,7 +14,7 @@ from autograder.records.errors import UsageError
 from autograder.records.results import Results, StudentResult, is_same_mark
 from autograder.records.submission import canvas_assignment_of
 from autograder.records.wording import points
-from autograder.remote.canvas import CanvasAssignment, CanvasFailed, Standing
+from autograder.remote.canvas import CanvasAssignment, CanvasFailed, CanvasStudent
 
 VERSION = re.compile(r"\(autograder version (?:([\w-]+)/)?(\w+)\)$")
 
@@ -30,31 +30,31 @@ def publish(results: Results, pages: dict[str, bytes], url: str, send: bool) -> 
     classmates = {each.user_id for each in listed}
     sent = {each.user_id: _last_sent(each, classmates) for each in listed}
     _refuse_another_assignment(results, canvas, {each.homework for each in sent.values()})
-    standings = _match(results, listed, canvas)
-    students = {standings[s.id].user_id: s for s in results.students if s.id in standings}
+    matched = _match(results, listed, canvas)
+    students = {matched[s.id].user_id: s for s in results.students if s.id in matched}
     marks = {user: _mark(student, results, canvas) for user, student in students.items()}
     excused = {each.user_id for each in listed if each.excused}
-    divided = set()
+    divided = set()  # those whose marks differ within a group that Canvas marks as one
     for group in canvas.groups_marked_together():
         if len({marks.get(user) for user in group if user not in excused}) > 1:
             divided.update(group)
 
     for student in results.students:
-        if not (standing := standings.get(student.id)):
+        if not (in_canvas := matched.get(student.id)):
             why = "Canvas has no student with this id and name for the assignment."
             yield Outcome(student.id, "held back" if student.status == "missing" else "failed", why)
-        elif why := ("Excused in Canvas." if standing.excused else not_ready(student)):
+        elif why := ("Excused in Canvas." if in_canvas.excused else not_ready(student)):
             yield Outcome(student.id, "held back", why)
-        elif standing.user_id in divided:
+        elif in_canvas.user_id in divided:
             why = "The group's marks differ, and Canvas would give one to all. In its settings, "
             yield Outcome(student.id, "failed", f"{why}assign grades to each student individually.")
         else:
-            mark, page = marks[standing.user_id], pages[student.id]
+            mark, page = marks[in_canvas.user_id], pages[student.id]
             digest = sha256(page + points(mark).encode()).hexdigest()
             version = Version(results.homework, digest[:12])
-            news = None if version == sent[standing.user_id] else (version, page)
+            new_page = None if version == sent[in_canvas.user_id] else (version, page)
             try:
-                yield _deliver(canvas, student, standing, mark, news, send)
+                yield _deliver(canvas, student, in_canvas, mark, new_page, send)
             except CanvasFailed as error:
                 yield Outcome(student.id, "failed", str(error))
 
@@ -62,44 +62,44 @@ def publish(results: Results, pages: dict[str, bytes], url: str, send: bool) -> 
 def _deliver(
     canvas: CanvasAssignment,
     student: StudentResult,
-    standing: Standing,
+    in_canvas: CanvasStudent,
     mark: float | None,
-    news: tuple[Version, bytes] | None,
+    new_page: tuple[Version, bytes] | None,
     send: bool,
 ) -> Outcome:
-    """`news` is the page, unless Canvas has it already."""
-    earlier = standing.entered_score
+    """`new_page` is the page, unless Canvas has it already."""
+    earlier = in_canvas.entered_score
     differs = mark is not None and not is_same_mark(earlier, mark)
-    changes, said = {}, ["the feedback"] if news else []
-    if mark is not None and (news or earlier is None):
+    changes, said = {}, ["the feedback"] if new_page else []
+    if mark is not None and (new_page or earlier is None):
         changes["posted_grade"] = points(mark)
         replaced = f" in place of {points(earlier)}" if differs and earlier is not None else ""
         said.append(f"the mark {points(mark)}{replaced}")
     elif differs:
         why = f"The mark was changed to {points(earlier)} in Canvas, and is left as it is."
         return Outcome(student.id, "held back", why)
-    if mark is not None and standing.late and _lateness_is_settled(student):
+    if mark is not None and in_canvas.late and _lateness_is_settled(student):
         changes["late_policy_status"] = "none"
         said.append("no further late penalty from Canvas")
     if not said:
         return Outcome(student.id, "unchanged")
     if send:
         comment = {}
-        if news:
-            version, page = news
+        if new_page:
+            version, page = new_page
             label = "/".join(filter(None, version))
-            file = canvas.upload_for_comment(standing.user_id, "feedback.html", page)
+            file = canvas.upload_for_comment(in_canvas.user_id, "feedback.html", page)
             text = f"Open the attached feedback in a browser. (autograder version {label})"
             comment = {"text_comment": text, "file_ids": [file]}
         canvas.update(
-            standing.user_id, submission=changes, comment=comment, prefer_points_over_scheme=True
+            in_canvas.user_id, submission=changes, comment=comment, prefer_points_over_scheme=True
         )
     return Outcome(student.id, "sent", ", ".join(said))
 
 
-def _last_sent(standing: Standing, classmates: set[int]) -> Version:
+def _last_sent(in_canvas: CanvasStudent, classmates: set[int]) -> Version:
     """From the staff's comments alone: a student may quote one."""
-    comments = sorted(standing.submission_comments, key=lambda each: each.id, reverse=True)
+    comments = sorted(in_canvas.submission_comments, key=lambda each: each.id, reverse=True)
     found = (VERSION.search(c.comment or "") for c in comments if c.author_id not in classmates)
     return next((Version(*each.groups("")) for each in found if each), Version("", ""))
 
@@ -118,26 +118,26 @@ def _mark(student: StudentResult, results: Results, canvas: CanvasAssignment) ->
     return results.out_of(canvas.details.points_possible or results.max_score, student.score)
 
 
-def _refuse_another_assignment(results: Results, canvas: CanvasAssignment, held: set[str]) -> None:
+def _refuse_another_assignment(results: Results, canvas: CanvasAssignment, sent: set[str]) -> None:
     """By the homeworks published there, the place of collection, or the gradebook's column."""
-    others = held - {"", results.homework}
+    others = sent - {"", results.homework}
     if others and results.homework and not results.canvas_assignment:
         raise UsageError(
             f"{canvas.url} has the feedback for {min(others)}. If it is the place for "
             f"{results.homework}, say so with `canvas_assignment`, and grade again"
         )
-    known = {canvas_assignment_of(s.origin) for s in results.students} - {"", canvas.url}
+    elsewhere = {canvas_assignment_of(s.origin) for s in results.students} - {"", canvas.url}
     if results.upload and results.upload.platform == "canvas":
         column = results.upload.head[0][results.upload.mark_column]
         if (id_ := re.search(r"\((\d+)\)$", column)) and int(id_[1]) != canvas.details.id:
-            known.add(column)
-    if known:
-        raise UsageError(f"these results are for {min(known)}, not {canvas.url}")
+            elsewhere.add(column)
+    if elsewhere:
+        raise UsageError(f"these results are for {min(elsewhere)}, not {canvas.url}")
 
 
 def _match(
-    results: Results, listed: list[Standing], canvas: CanvasAssignment
-) -> dict[str, Standing]:
+    results: Results, listed: list[CanvasStudent], canvas: CanvasAssignment
+) -> dict[str, CanvasStudent]:
     """Each student's place in Canvas: where their work came from, or else by their id."""
     by_page = {canvas.page_of(each): each for each in listed}
     known = {s.id: by_page[s.origin] for s in results.students if s.origin in by_page}
@@ -153,7 +153,7 @@ def _match(
     return by_id | known
 
 
-def _match_ids(results: Results, listed: list[Standing]) -> dict[str, Standing]:
+def _match_ids(results: Results, listed: list[CanvasStudent]) -> dict[str, CanvasStudent]:
     """The kind of id is settled once, for the whole class. If two kinds fit, nobody matches."""
     by_user_id = {str(each.user_id): each for each in listed}
     if results.upload and results.upload.platform == "canvas":
@@ -161,14 +161,14 @@ def _match_ids(results: Results, listed: list[Standing]) -> dict[str, Standing]:
     by_sis_id = {each.user.sis_user_id or "": each for each in listed}
     by_login = {each.user.login_id or "": each for each in listed}
     matches = [
-        {s.id: kind[s.id] for s in results.students if s.id in kind and _may_be(s, kind[s.id])}
+        {s.id: kind[s.id] for s in results.students if s.id in kind and _names_agree(s, kind[s.id])}
         for kind in (by_user_id, by_sis_id, by_login)
     ]
     best = max(matches, key=len)
     return {} if any(len(other) == len(best) and other != best for other in matches) else best
 
 
-def _may_be(student: StudentResult, standing: Standing) -> bool:
+def _names_agree(student: StudentResult, in_canvas: CanvasStudent) -> bool:
     """Another system's number can equal a Canvas id by chance, so a name must agree too."""
-    words = re.findall(r"\w\w+", standing.user.name.casefold())
+    words = re.findall(r"\w\w+", in_canvas.user.name.casefold())
     return not (words and student.name) or any(word in student.name.casefold() for word in words)

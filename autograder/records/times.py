@@ -12,6 +12,7 @@ MAX_LENGTH = 80
 YEAR_LAST = re.compile(r"(?<![\d:/.+-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])\.?")
 SPREADSHEET_DAYS = re.compile(r"[4-6]\d{4}([.,]\d+)?")  # a date cell that lost its format
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_zone_names, _zone = cache(available_timezones), cache(ZoneInfo)  # both read files
 
 
 def day_comes_first(column: Iterable[str]) -> bool | None:
@@ -52,7 +53,7 @@ def parse_time(
 
 
 def local(moment: datetime, zone: tzinfo) -> datetime:
-    """On the zone's clock, with a fixed offset: Python subtracts within a zone by wall clock."""
+    """In the zone's time, as a fixed offset. Within a zone, Python would ignore clock changes."""
     return moment.astimezone(timezone(moment.astimezone(zone).utcoffset() or timedelta()))
 
 
@@ -70,7 +71,9 @@ def days_late(submitted: datetime, due: datetime, zone: tzinfo) -> int:
 
 
 def _year_first(day_first: bool | None, match: re.Match[str]) -> str:
-    first, second, year = int(match[1]), int(match[3]), match[4].rjust(3, "0").rjust(4, "2")
+    """Rewrites a date such as 31/01/27 as 2027-01-31."""
+    first, second = int(match[1]), int(match[3])
+    year = match[4] if len(match[4]) == 4 else f"20{match[4]}"
     if max(first, second) > 12 or first == second:
         day_first = first > 12
     elif day_first is None and match[2] != ".":  # with dots, the day always comes first
@@ -80,6 +83,7 @@ def _year_first(day_first: bool | None, match: re.Match[str]) -> str:
 
 
 def _parse(text: str, zone: tzinfo) -> date:
+    """A datetime, or a plain date if the text has no time of day."""
     if SPREADSHEET_DAYS.fullmatch(text):
         moment = SPREADSHEET_EPOCH + timedelta(0, round(float(text.replace(",", ".")) * 86_400))
         return moment.date() if text.isdecimal() else moment
@@ -91,10 +95,14 @@ def _parse(text: str, zone: tzinfo) -> date:
         raise ValueError(text)
     rest, _, name = text.rpartition(" ")
     if re.fullmatch(r"[A-Z][A-Za-z]+(/[A-Z][\w+-]+)+", name):  # such as America/New_York
-        local = _parse(rest, zone)
-        if name not in _zones() or not isinstance(local, datetime) or local.tzinfo:
+        naive = _parse(rest, zone)
+        if name not in _zone_names() or not isinstance(naive, datetime) or naive.tzinfo:
             raise ValueError(text)
-        return local.replace(tzinfo=ZoneInfo(name))
+        return naive.replace(tzinfo=ZoneInfo(name))
+    return _parse_english(text, zone)
+
+
+def _parse_english(text: str, zone: tzinfo) -> date:
     from dateutil.parser import parse
 
     text = re.sub(r"(UTC|GMT) ?(?=[+-]\d)", "", text)  # dateutil takes UTC+2 for two hours behind
@@ -155,7 +163,4 @@ def _offsets(name: str, zones: Iterable[tzinfo]) -> set[timedelta]:
 
 @cache
 def _offsets_anywhere(name: str) -> set[timedelta]:
-    return _offsets(name, map(_zone, _zones()))
-
-
-_zones, _zone = cache(available_timezones), cache(ZoneInfo)
+    return _offsets(name, map(_zone, _zone_names()))

@@ -61,7 +61,7 @@ class Comment(msgspec.Struct):
     comment: str | None = None
 
 
-class Standing(Attempt, kw_only=True):
+class CanvasStudent(Attempt, kw_only=True):
     """Canvas's `Submission`: one student's last attempt, mark and comments, even with no work."""
 
     user_id: int
@@ -115,13 +115,13 @@ class CanvasAssignment:
             f"to one of the course's: {titles}"
         )
 
-    def page_of(self, student: Standing) -> str:
+    def page_of(self, student: CanvasStudent) -> str:
         return f"{self.url}/submissions/{student.user_id}"
 
-    def students(self, *include: str) -> list[Standing]:
+    def students(self, *include: str) -> list[CanvasStudent]:
         with self._exchange(UsageError):
             listed = list(self._assignment.get_submissions(include=["user", *include]))
-            students = msgspec.convert(listed, list[Standing], from_attributes=True)
+            students = msgspec.convert(listed, list[CanvasStudent], from_attributes=True)
         if not students:
             raise UsageError(f"Canvas lists no student for {self.details.name!r}. Is it published?")
         return students

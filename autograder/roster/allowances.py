@@ -6,8 +6,8 @@ from datetime import datetime
 
 from autograder.records.settings import Course
 from autograder.roster.columns import Student
-from autograder.roster.directory import group_key
 from autograder.roster.lateness import lateness
+from autograder.roster.table import key
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,10 @@ def allowances(students: list[Student], course: Course) -> dict[str, Allowance]:
     """A group has one submission, so it has the most time that any member has."""
     groups = defaultdict(list)
     for student in students:
-        groups[group_key(student.group)].append(student)
+        groups[key(student.group)].append(student)
     found = {}
     for student in (each for each in students if each.repo):
-        members = groups[group_key(student.group)] if student.group else [student]
+        members = groups[key(student.group)] if student.group else [student]
         due = course.due_for(max((each.due for each in members if each.due), default=None))
         slip_days = max(each.slip_days for each in members)
         found[student.id] = Allowance(student.id, student.repo, due, slip_days, course)

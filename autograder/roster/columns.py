@@ -3,19 +3,24 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, time
-from difflib import get_close_matches
 from zoneinfo import ZoneInfo
 
 from autograder.records.errors import UsageError
 from autograder.records.results import Upload
 from autograder.records.settings import Course
 from autograder.records.times import day_comes_first, minutes_after, parse_time
-from autograder.roster.table import Table, key, number
+from autograder.roster.table import Table, key
 
 STAFF_COLUMNS = {
     *("repo", "submitted", "due", "extension", "override", "comment"),
     *("group", "slip days", "alias"),
 }
+# These change a score, so their spelling is checked, and each is usually for one homework.
+SCORE_COLUMNS = ["override", "submitted", "slip days"]
+NOT_AN_OVERRIDE = (
+    "is not a number of points with no sign. An override is the whole final score; "
+    "to add or take off points, use `change` in a --marks file"
+)
 NO_GROUP = {"none", "solo", "individual"}
 
 
@@ -30,13 +35,13 @@ class Student:
     group: str = ""
     override: float | None = None
     comment: str = ""
-    alias: str = ""  # the staff's word for which submission is this student's
+    alias: str = ""  # the id of this student's submission, if the staff gave it
     logins: list[str] = field(default_factory=list)  # other ids that a folder may be named by
     flags: list[str] = field(default_factory=list)
     upload_row: list[str] = field(default_factory=list)
     platform_mark: str = ""  # what the platform held when the roster was downloaded
     held: str = ""  # why the upload must leave that mark alone
-    expected: bool = True  # Canvas's test student is not missed
+    expected: bool = True  # false for a test student, who is left out unless they hand in
 
 
 @dataclass
@@ -47,15 +52,17 @@ class Roster:
 
 
 def read_students(
-    table: Table, ids: Mapping[int, str], course: Course, own: Collection[str] = ()
+    table: Table, ids: Mapping[int, str], course: Course, reserved: Collection[str] = ()
 ) -> dict[int, Student]:
-    """The students by line. `own` are headings that mean something else in this platform's file."""
+    """The students by line. `reserved` headings mean something else in this platform's file."""
 
     def find(*names: str) -> int | None:
+        """A column for this homework, such as `due hw2`, comes before the plain one."""
         for_homework = [key(f"{name} {course.homework}") for name in names if course.homework]
-        return table.find(*for_homework, *(name for name in names if name not in own))
+        return table.find(*for_homework, *(name for name in names if name not in reserved))
 
-    _check_spelling(table, course)
+    for_homeworks = {key(f"{name} {hw.name}") for name in SCORE_COLUMNS for hw in course.homeworks}
+    table.refuse_misspelt(SCORE_COLUMNS, 0.85, known=for_homeworks)
     _check_unique(table, ids)
     names, repos = table.cells("name", "full name"), table.column(find("repo"))
     first, last = table.cells("first name", "firstname"), table.cells("last name", "lastname")
@@ -64,7 +71,10 @@ def read_students(
     due = read_times(table, find("due", "extension", "due date"), course, deadline=True)
     timed = table.rows if course.due else due
     submitted = read_times(table, find("submitted"), course, deadline=False, needed=timed)
-    overrides, slip_days = _overrides(table, find("override")), _days(table, find("slip days"))
+    overrides = table.numbers(find("override"), NOT_AN_OVERRIDE)
+    slip_days = table.numbers(
+        find("slip days"), "is not a whole number of days, 0 or more", float.is_integer
+    )
     students = {}
     for line, id_ in ids.items():
         group = groups.get(line, "")
@@ -73,7 +83,7 @@ def read_students(
             name=names[line] or f"{first[line]} {last[line]}".strip(),
             repo=repos[line],
             submitted=submitted.get(line),
-            slip_days=slip_days.get(line, 0),
+            slip_days=int(slip_days.get(line, 0)),
             group="" if key(group) in NO_GROUP else group,
             override=overrides.get(line),
             comment=comments[line],
@@ -81,7 +91,7 @@ def read_students(
         )
         if line in due:
             extend(student, due[line], course)
-    for name in ("override", "submitted", "slip days") if len(course.homeworks) > 1 else ():
+    for name in SCORE_COLUMNS if len(course.homeworks) > 1 else ():
         if (index := table.find(name)) == find(name) and table.filled(index):
             table.warnings.append(
                 f"The roster's column '{name}' counts for every homework. "
@@ -109,8 +119,6 @@ def read_times(
     any_language: bool = False,
 ) -> dict[int, datetime]:
     """A column's times. One that cannot be read stops the run, unless its line is not `needed`."""
-    if index is None:
-        return {}
     cells = table.filled(index)
     zone, day_first = ZoneInfo(course.timezone), day_comes_first(cells.values())
     times = {}
@@ -147,44 +155,6 @@ def marks_column(table: Table, names: Mapping[int, Collection[str]], course: Cou
             f"gradebook's assignments that the marks are for: {choices}"
         )
     return chosen[0]
-
-
-def _overrides(table: Table, index: int | None) -> dict[int, float]:
-    if index is None:
-        return {}
-    overrides = {}
-    for line, cell in table.filled(index).items():
-        if (value := number(cell)) is None:
-            raise table.fault(
-                line,
-                index,
-                "is not a number of points with no sign. An override is the whole final score; "
-                "to add or take off points, use `change` in a --marks file",
-            )
-        overrides[line] = value
-    return overrides
-
-
-def _days(table: Table, index: int | None) -> dict[int, int]:
-    if index is None:
-        return {}
-    days = {}
-    for line, cell in table.filled(index).items():
-        if (value := number(cell)) is None or value % 1:
-            raise table.fault(line, index, "is not a whole number of days, 0 or more")
-        days[line] = int(value)
-    return days
-
-
-def _check_spelling(table: Table, course: Course) -> None:
-    """Other columns are ignored, so a slip in these would silently change marks."""
-    names = ["override", "submitted", "slip days"]
-    others = {key(f"{name} {each.name}") for name in names for each in course.homeworks}
-    for heading in table.header:
-        close = get_close_matches(key(heading)[:40], names, 1, 0.85)
-        if close and key(heading) not in others and table.find(close[0]) is None:
-            right = close[0].replace(" ", "_")
-            raise UsageError(f"{table.path}: should the column {heading!r} be {right!r}?")
 
 
 def _check_unique(table: Table, ids: Mapping[int, str]) -> None:

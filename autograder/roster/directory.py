@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from autograder.records.submission import Submission
 from autograder.roster.columns import Roster
+from autograder.roster.table import key
 
 
 class Directory:
@@ -26,7 +27,7 @@ class Directory:
                 for name in {words(f"{login} {student.name}") for login in ["", *logins]}:
                     self.names[name].append(id_)
             if student.group:
-                self.groups[letters(student.group)].add(group_key(student.group))
+                self.groups[letters(student.group)].add(key(student.group))
 
     def owners(self, submission: Submission) -> list[str]:
         """The students whose submission this could be."""
@@ -52,21 +53,21 @@ class Directory:
         """The key of the group that the submission is named for, if any."""
         name = submission.group or submission.name or submission.id
         alike = self.groups.get(letters(name), set())  # a download drops some punctuation
-        if group_key(name) in alike:
-            return group_key(name)
+        if key(name) in alike:
+            return key(name)
         return next(iter(alike)) if len(alike) == 1 else ""
 
     def _is_someone_else(self, submission: Submission) -> bool:
         """Moodle numbers groups apart from participants, so a group may have a student's number."""
         if self.platform != "moodle":
             return False
-        ours, theirs = words(submission.name), words(self.students[submission.id].name)
-        if ours == theirs or not submission.name:
+        student = self.students[submission.id]
+        in_download, on_roster = words(submission.name), words(student.name)
+        # An anonymous download has "Participant", in the site's language, in place of a name.
+        participant = words(student.upload_row[0].rstrip("0123456789")) | {"participant"}
+        if in_download == on_roster or in_download - {student.id} <= participant:
             return False
-        prefix = words(self.students[submission.id].upload_row[0].rstrip("0123456789"))
-        anonymous = ours - {submission.id} <= prefix | {"participant"}
-        stranger = bool(theirs) and ours.isdisjoint(theirs) and not anonymous
-        return stranger or (not anonymous and bool(self.group(submission)))
+        return bool(on_roster and in_download.isdisjoint(on_roster)) or bool(self.group(submission))
 
 
 def letters(name: str) -> str:
@@ -76,10 +77,6 @@ def letters(name: str) -> str:
 
 def words(name: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+", re.sub("['’]", "", folded(name))))
-
-
-def group_key(name: str) -> str:
-    return " ".join(folded(name).replace("_", " ").split())
 
 
 def folded(name: str) -> str:

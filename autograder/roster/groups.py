@@ -8,33 +8,33 @@ from autograder.roster.lateness import deadline, lateness, submitted
 from autograder.roster.match import Pairing
 
 
-def team_of_student(entries: list[Pairing], id_: str) -> list[Pairing]:
+def team_of_student(pairings: list[Pairing], id_: str) -> list[Pairing]:
     """The student and their group, who share hand marks. Empty if nobody has that id."""
-    teams = {entry.team for entry in entries if entry.student.id == id_}
-    return [entry for entry in entries if entry.team in teams]
+    teams = {pairing.team for pairing in pairings if pairing.student.id == id_}
+    return [pairing for pairing in pairings if pairing.team in teams]
 
 
-def shard_of(entries: list[Pairing], index: int, count: int) -> list[Pairing]:
+def shard_of(pairings: list[Pairing], index: int, count: int) -> list[Pairing]:
     """The students of one shard, numbered from 1. A group stays together."""
-    teams = list(dict.fromkeys(entry.team for entry in entries))
+    teams = list(dict.fromkeys(pairing.team for pairing in pairings))
     chosen = set(teams[index - 1 :: count])
-    return [entry for entry in entries if entry.team in chosen]
+    return [pairing for pairing in pairings if pairing.team in chosen]
 
 
-def hand_ins(entries: list[Pairing]) -> dict[Pairing, Submission]:
+def hand_ins(pairings: list[Pairing]) -> dict[Pairing, Submission]:
     """Each submission that counts for any of these students, once, by who handed it in."""
-    return {m: m.submission for entry in entries for m in entry.members if m.submission}
+    return {m: m.submission for pairing in pairings for m in pairing.members if m.submission}
 
 
 def best_hand_in(
-    entry: Pairing, graded: Mapping[Pairing, Graded], course: Course
+    pairing: Pairing, graded: Mapping[Pairing, Graded], course: Course
 ) -> tuple[Pairing, list[str]]:
     """Whose submission counts for the group, and flags about that choice.
 
     The best counts, not the latest: a partner's untouched copy may well be the later one.
     """
-    candidates, due = entry.hand_ins, deadline(entry, course)
-    slip_days = min(member.student.slip_days for member in entry.members)
+    candidates, due = pairing.hand_ins, deadline(pairing, course)
+    slip_days = min(member.student.slip_days for member in pairing.members)
 
     def merit(member: Pairing) -> tuple[bool, float, float]:
         result = graded[member].result

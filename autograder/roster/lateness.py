@@ -32,10 +32,10 @@ def lateness(
     return Lateness(days, used, False)
 
 
-def deadline(entry: Pairing, course: Course) -> datetime | None:
+def deadline(pairing: Pairing, course: Course) -> datetime | None:
     """A group has one submission, so one member's extension is the group's."""
-    extensions = [member.student.due for member in entry.members]
-    extensions += [member.submission.due for member in entry.members if member.submission]
+    extensions = [member.student.due for member in pairing.members]
+    extensions += [member.submission.due for member in pairing.members if member.submission]
     return course.due_for(max(filter(None, extensions), default=None))
 
 
@@ -46,41 +46,47 @@ def submitted(hand_in: Pairing) -> datetime | None:
     return listed or (hand_in.submission.submitted if hand_in.submission else None)
 
 
-def _was_first_on_time(entry: Pairing, course: Course) -> bool:
+def _was_first_on_time(pairing: Pairing, course: Course) -> bool:
     """Whether work that is late came after an attempt that was not."""
-    if not (entry.submission and entry.submission.first_submitted):
+    if not (pairing.submission and pairing.submission.first_submitted):
         return False
-    times = entry.submission.first_submitted, submitted(entry)
-    first, last = (lateness(time, deadline(entry, course), 0, course).days for time in times)
+    times = pairing.submission.first_submitted, submitted(pairing)
+    first, last = (lateness(time, deadline(pairing, course), 0, course).days for time in times)
     return first == 0 < last
 
 
-def flag_lateness(entries: list[Pairing], course: Course) -> list[str]:
+def flag_lateness(pairings: list[Pairing], course: Course) -> list[str]:
     """Flags the work whose lateness cannot be told. Returns warnings about the whole class."""
-    handed_in = [entry for entry in entries if entry.submission]
-    untimed = [entry for entry in handed_in if deadline(entry, course) and not submitted(entry)]
+    handed_in = [pairing for pairing in pairings if pairing.submission]
+    untimed = [
+        pairing for pairing in handed_in if deadline(pairing, course) and not submitted(pairing)
+    ]
     warnings, charged_twice = [], False
-    for entry in handed_in:
-        if _was_first_on_time(entry, course):
-            entry.flags.append(
+    for pairing in handed_in:
+        if _was_first_on_time(pairing, course):
+            pairing.flags.append(
                 "The last attempt was late and counts, but an earlier one was on time."
             )
-        if entry.submission and entry.submission.marked_late:
-            if deadline(entry, course) and submitted(entry):
+        if pairing.submission and pairing.submission.marked_late:
+            if deadline(pairing, course) and submitted(pairing):
                 charged_twice = bool(course.late_percent_per_day)
             else:
-                entry.flags.append("Canvas marked it LATE. Any penalty is left to Canvas's policy.")
+                pairing.flags.append(
+                    "Canvas marked it LATE. Any penalty is left to Canvas's policy."
+                )
     if charged_twice:
         warnings.append(
             "Lateness is charged here. Turn off Canvas's late policy before you import a CSV, "
             "or late students pay twice."
         )
     if len(untimed) * 2 > len(handed_in):
-        return [
-            *warnings,
+        warnings.append(
             f"There is a deadline, but no time of submission is known for {len(untimed)} of them, "
-            "so those are not penalised.",
-        ]
-    for entry in untimed:
-        entry.flags.append("The time of submission is not known, so there is no late penalty.")
+            "so those are not penalised."
+        )
+    else:
+        for pairing in untimed:
+            pairing.flags.append(
+                "The time of submission is not known, so there is no late penalty."
+            )
     return warnings

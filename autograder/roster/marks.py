@@ -24,6 +24,9 @@ class Marks:
     if_unknown: dict[Row, str] = field(default_factory=dict)  # the error, with the row's line
     warnings: list[str] = field(default_factory=list)
 
+    def given_to(self, ids: list[str], question: str) -> list[HandMark]:
+        return [self.rows[id_, question] for id_ in ids if (id_, question) in self.rows]
+
 
 def marks_of(earlier: Results | None) -> Marks:
     """Those of the last run, which a rerun without --marks must not lose."""
@@ -39,8 +42,9 @@ def read_marks(path: Path, course: Course, students: list[str]) -> Marks:
     # A row of the template that nobody has filled in is no decision.
     table.rows = {line: table.rows[line] for line in sorted({*points, *changes, *comments})}
     questions = {question.id: question for question in course.questions}
-    student_named, question_named = _speller(students), _speller(list(questions))
-    marks, lines = Marks({}, warnings=table.warnings), dict[Row, int]()
+    student_named, question_named = _name_finder(students), _name_finder(list(questions))
+    marks = Marks({}, warnings=table.warnings)
+    lines: dict[Row, int] = {}
     for line, cell in table.ids(column["id"]).items():
         row = id_, name = student_named(cell), question_named(table.rows[line][column["question"]])
         if not (question := questions.get(name)):
@@ -68,16 +72,14 @@ def read_marks(path: Path, course: Course, students: list[str]) -> Marks:
 
 def _columns(table: Table) -> dict[str, int]:
     found = {name: i for name in COLUMNS if (i := table.find(name, f"{name}s")) is not None}
-    for heading in table.header:  # other columns are ignored, so a slip would lose marks in silence
-        if close := get_close_matches(key(heading)[:40], set(COLUMNS) - set(found), 1, 0.8):
-            raise UsageError(f"{table.path}: should the column {heading!r} be {close[0]!r}?")
+    table.refuse_misspelt([name for name in COLUMNS if name not in found], 0.8)
     if not (found.keys() >= {"id", "question"} and found.keys() & {"points", "change"}):
         raise UsageError(f"{table.path}: it needs the columns id, question, and points or change")
     return found
 
 
-def _speller(names: list[str]) -> Callable[[str], str]:
-    """Knows a name as it is, as our spreadsheets guard it, or in any case if only one fits."""
+def _name_finder(names: list[str]) -> Callable[[str], str]:
+    """Gives the name that a cell means: exactly, after a `'`, or in any case if only one fits."""
     exact = {f"'{name}": name for name in names} | {name: name for name in names}
     uses = Counter(map(key, names))
     loose = {key(name): name for name in names if uses[key(name)] == 1}
@@ -101,13 +103,13 @@ def _change(table: Table, line: int, column: int, question: Question) -> float:
 
 def add_written_answers(graded: list[Graded], course: Course) -> None:
     """The engine leaves these questions out. Each answer awaits a person, and a blank one is 0."""
-    if not any(question.manual for question in course.questions):
+    questions = course.questions
+    if not any(question.manual for question in questions):
         return
-    order = course.questions
     for student, files in graded:
         if student.status == "graded":
             marked = student.questions
-            student.questions = {q.id: marked.get(q.id) or _written(q, files) for q in order}
+            student.questions = {q.id: marked.get(q.id) or _written(q, files) for q in questions}
 
 
 def _written(question: Question, files: dict[str, bytes]) -> QuestionResult:
@@ -132,6 +134,7 @@ def check_ids(marks: Marks, ids: list[str], results: Results, earlier: Results |
 
 
 def check_shards_marks(shards: list[Results], earlier: Results | None) -> None:
+    """Refuses a row that names nobody in any shard."""
     unknown = [
         {(id_, q): error for id_, q, error in s.shard.unknown_marks} for s in shards if s.shard
     ]
@@ -171,11 +174,9 @@ def apply_marks(marks: Marks, results: Results, earlier: Results | None) -> None
             groups = [question.answer_group]
             if question.state == "wrong" and (last := before.get(student.id, {}).get(id_)):
                 # When new tests give a group another id, its members keep their mark.
-                groups += [last.answer_group, "" if last.marked_as in before else last.marked_as]
-            own, shared = (
-                [marks.rows[name, id_] for name in names if (name, id_) in marks.rows]
-                for names in (people, groups)
-            )
+                was_a_students = last.marked_as in before
+                groups += [last.answer_group, "" if was_a_students else last.marked_as]
+            own, shared = marks.given_to(people, id_), marks.given_to(groups, id_)
             if own or shared:
                 _mark(student, id_, [*own, *shared[:1]], current=[*people, question.answer_group])
         if (unmarked := student.unmarked) and student.override is None:

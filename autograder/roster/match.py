@@ -8,14 +8,17 @@ from autograder.records.errors import UsageError
 from autograder.records.results import team_of
 from autograder.records.submission import Submission
 from autograder.roster.columns import Roster, Student
-from autograder.roster.directory import Directory, folded, group_key, letters, words
+from autograder.roster.directory import Directory, folded, letters, words
 from autograder.roster.platforms import canvas
+from autograder.roster.table import key
 
 MAX_MEMBERS = 12
 
 
 @dataclass(eq=False)
 class Pairing:
+    """One student of the class, with their submission and their group."""
+
     student: Student
     submission: Submission | None = None  # what this student handed in, perhaps for their group
     flags: list[str] = field(default_factory=list)
@@ -45,58 +48,64 @@ class Pairing:
 
 def match(submissions: Sequence[Submission], roster: Roster | None) -> list[Pairing]:
     """The class, sorted by id. An exact id wins; another name counts only if it is unambiguous."""
-    entries = {student.id: Pairing(student) for student in (roster.students if roster else [])}
-    groups = _join_groups(entries.values())
+    pairings = {student.id: Pairing(student) for student in (roster.students if roster else [])}
+    groups = _join_groups(pairings.values())
     directory = Directory(roster)
-    claims = [directory.owners(submission) for submission in submissions]
-    rivals = Counter(ids[0] for ids in claims if len(ids) == 1)
-    spellings = Counter(folded(submission.id) for submission in submissions)
-    without_zeros = {id_.lstrip("0"): id_ for id_ in entries}
-    left = []
-    for submission, ids in zip(submissions, claims, strict=True):
-        if len(ids) == 1 and (rivals[ids[0]] == 1 or ids[0] == submission.id):
-            entry = entries[ids[0]]
-            entry.submission = submission
-            if ids[0] != submission.id and folded(ids[0]) == folded(submission.id):
-                entry.flags.append(f"Handed in as {submission.id}, which differs only by case.")
-        else:
-            left.append((submission, ids))
-
-    for submission, ids in left:
-        members = [] if ids else groups.get(directory.group(submission), [])
+    without_zeros = {id_.lstrip("0"): id_ for id_ in pairings}
+    for submission, owners in _pair_the_certain(submissions, pairings, directory):
+        members = [] if owners else groups.get(directory.group(submission), [])
         if free := next((member for member in members if not member.submission), None):
             free.submission, free.by_group = submission, True
             continue
         id_ = submission.id
-        while id_ in entries:
+        while id_ in pairings:
             id_ = f"{submission.name}_{id_}"
-        entry = Pairing(Student(id_), submission)
+        pairings[id_] = Pairing(Student(id_), submission)
         if roster:
-            similar = ids or filter(None, [without_zeros.get(id_.lstrip("0"))])
-            entry.flags.append(_unmatched(submission, list(similar), bool(ids)))
-        for other in ids:
-            entries[other].flags.append(f"The submission {id_} may be this student's.")
-        entries[id_] = entry
-    for entry in entries.values():
-        if entry.submission and spellings[folded(entry.submission.id)] > 1:
-            entry.flags.append("Another submission's id differs from this one only by case.")
+            lookalike = without_zeros.get(id_.lstrip("0"), "")
+            pairings[id_].flags.append(_unmatched(submission, owners, lookalike))
+        for owner in owners:
+            pairings[owner].flags.append(f"The submission {id_} may be this student's.")
+
+    spellings = Counter(folded(submission.id) for submission in submissions)
+    for pairing in pairings.values():
+        if pairing.submission and spellings[folded(pairing.submission.id)] > 1:
+            pairing.flags.append("Another submission's id differs from this one only by case.")
     for members in groups.values():
         _check_group(members)
-    return [e for _, e in sorted(entries.items()) if e.student.expected or e.hand_ins]
+    return [e for _, e in sorted(pairings.items()) if e.student.expected or e.hand_ins]
 
 
-def match_warnings(entries: list[Pairing], roster: Roster | None) -> list[str]:
+def _pair_the_certain(
+    submissions: Sequence[Submission], pairings: dict[str, Pairing], directory: Directory
+) -> list[tuple[Submission, list[str]]]:
+    """Returns the other submissions, each with the students whose it could be."""
+    claims = [(submission, directory.owners(submission)) for submission in submissions]
+    claimed = Counter(owners[0] for _, owners in claims if len(owners) == 1)
+    left = []
+    for submission, owners in claims:
+        if len(owners) == 1 and (claimed[id_ := owners[0]] == 1 or id_ == submission.id):
+            pairings[id_].submission = submission
+            if id_ != submission.id and folded(id_) == folded(submission.id):
+                flag = f"Handed in as {submission.id}, which differs only by case."
+                pairings[id_].flags.append(flag)
+        else:
+            left.append((submission, owners))
+    return left
+
+
+def match_warnings(pairings: list[Pairing], roster: Roster | None) -> list[str]:
     """What the staff should know about the roster and the download as a whole."""
     warnings = list(roster.warnings) if roster else []
     listed = {student.id for student in roster.students} if roster else set()
-    if not any(entry.submission and entry.student.id in listed for entry in entries):
-        submissions = [entry.submission for entry in entries if entry.submission]
+    if not any(pairing.submission and pairing.student.id in listed for pairing in pairings):
+        submissions = [pairing.submission for pairing in pairings if pairing.submission]
         if submissions and all(s.platform == "canvas" and not s.name for s in submissions):
             if not any(canvas.ANONYMOUS in warning for warning in warnings):
                 warnings.append(f"This download is anonymous. {canvas.ANONYMOUS}")
         elif roster:
             warnings.append("No submission matches the roster. Is it the right roster?")
-    elif _canvas_groups_are_unlisted(entries):
+    elif _canvas_groups_are_unlisted(pairings):
         warnings.append(
             "This looks like Canvas's download of a group assignment, which names one member of "
             "each group. The others get the mark once the roster has a `group` column."
@@ -104,35 +113,35 @@ def match_warnings(entries: list[Pairing], roster: Roster | None) -> list[str]:
     return warnings
 
 
-def _canvas_groups_are_unlisted(entries: list[Pairing]) -> bool:
+def _canvas_groups_are_unlisted(pairings: list[Pairing]) -> bool:
     """Canvas's gradebook has no groups. The sign is that most files bear nobody's name."""
-    if any(e.student.group for e in entries) or all(e.submission for e in entries):
+    if any(e.student.group for e in pairings) or all(e.submission for e in pairings):
         return False
     strange = [
         not any(word in letters(e.submission.name) for word in words(e.student.name))
-        for e in entries
+        for e in pairings
         if e.submission and e.submission.platform == "canvas" and e.student.name
     ]
     return sum(strange) * 2 > len(strange)
 
 
-def _unmatched(submission: Submission, similar: list[str], in_doubt: bool) -> str:
+def _unmatched(submission: Submission, owners: list[str], lookalike: str) -> str:
     flag = "Matches nobody on the roster."
-    if similar:
-        flag += f" Is it {' or '.join(similar)}?"
+    if owners or lookalike:
+        flag += f" Is it {' or '.join(owners) or lookalike}?"
     elif submission.group:
         flag += f" Put {submission.group} in the `group` column for each of its members."
-    if in_doubt or submission.platform == "brightspace":
+    if owners or submission.platform == "brightspace":
         flag += f" Put {submission.id} in the column `alias` of the right student."
     return flag
 
 
-def _join_groups(entries: Iterable[Pairing]) -> dict[str, list[Pairing]]:
+def _join_groups(pairings: Iterable[Pairing]) -> dict[str, list[Pairing]]:
     groups: dict[str, list[Pairing]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: entry.student.id):
-        if entry.student.group:
-            entry.members = groups[group_key(entry.student.group)]
-            entry.members.append(entry)
+    for pairing in sorted(pairings, key=lambda pairing: pairing.student.id):
+        if pairing.student.group:
+            pairing.members = groups[key(pairing.student.group)]
+            pairing.members.append(pairing)
     return dict(groups)
 
 

@@ -18,52 +18,54 @@ from autograder.roster.match import Pairing
 from autograder.roster.table import number
 
 
-def to_grade(entries: list[Pairing]) -> list[Submission]:
-    return list(hand_ins(entries).values())
+def to_grade(pairings: list[Pairing]) -> list[Submission]:
+    return list(hand_ins(pairings).values())
 
 
-def share_out(entries: list[Pairing], graded: list[Graded], course: Course) -> list[Graded]:
-    """One result for each entry, in order, from the grader's results for `to_grade(entries)`."""
-    by_hand_in, shared = dict(zip(hand_ins(entries), graded, strict=True)), []
-    for entry in entries:
-        if not entry.hand_ins:
+def share_out(pairings: list[Pairing], graded: list[Graded], course: Course) -> list[Graded]:
+    """One result for each pairing, in order, from the grader's results for `to_grade(pairings)`."""
+    by_hand_in, shared = dict(zip(hand_ins(pairings), graded, strict=True)), []
+    for pairing in pairings:
+        if not pairing.hand_ins:
             missing = StudentResult("", "missing", reason="No submission was found.")
-            source, (student, files) = entry, Graded(missing, {})
-        elif len(entry.members) == 1:
-            source, (student, files) = entry, by_hand_in[entry]
+            source, (student, files) = pairing, Graded(missing, {})
+        elif len(pairing.members) == 1:
+            source, (student, files) = pairing, by_hand_in[pairing]
         else:
-            source, flags = best_hand_in(entry, by_hand_in, course)
+            source, flags = best_hand_in(pairing, by_hand_in, course)
             student, files = deepcopy(by_hand_in[source].result), by_hand_in[source].files
             student.flags += flags
             who = "" if source.by_group else f", from {source.student.name or source.student.id}"
-            student.notes.insert(0, f"This is the submission of group {entry.student.group}{who}.")
-        _describe(student, entry, source, course)
+            student.notes.insert(
+                0, f"This is the submission of group {pairing.student.group}{who}."
+            )
+        _describe(student, pairing, source, course)
         shared.append(Graded(student, files))
     return shared
 
 
-def _describe(student: StudentResult, entry: Pairing, source: Pairing, course: Course) -> None:
-    listed, submission = entry.student, source.submission
-    student.id, student.flags = listed.id, [*entry.flags, *student.flags]
-    student.group = entry.group
+def _describe(student: StudentResult, pairing: Pairing, source: Pairing, course: Course) -> None:
+    listed, submission = pairing.student, source.submission
+    student.id, student.flags = listed.id, [*pairing.flags, *student.flags]
+    student.group = pairing.group
     if submission:
         student.commit = submission.commit
         if source.by_group and submission.platform == "moodle":
             student.group_folder = f"{submission.name}_{submission.id}"
-    if entry.submission and not entry.by_group:
-        student.download_name, student.origin = entry.submission.name, entry.submission.origin
+    if pairing.submission and not pairing.by_group:
+        student.download_name, student.origin = pairing.submission.name, pairing.submission.origin
     student.name = listed.name or student.download_name
     student.override, student.comment = listed.override, listed.comment
     student.score = student.raw_score
-    student.due = deadline(entry, course)
+    student.due = deadline(pairing, course)
     student.extension = bool(course.due and student.due != course.due)
     if time := submitted(source):
         student.submitted = local(time, ZoneInfo(course.timezone))
 
 
-def settle(student: StudentResult, entry: Pairing, course: Course, run: Results) -> None:
+def settle(student: StudentResult, pairing: Pairing, course: Course, run: Results) -> None:
     """Takes `score` from the mark before lateness to the final one, and readies the upload."""
-    listed = entry.student
+    listed = pairing.student
     late = lateness(student.submitted, student.due, listed.slip_days, course)
     student.days_late = late.days
     if student.override is not None:
@@ -77,7 +79,7 @@ def settle(student: StudentResult, entry: Pairing, course: Course, run: Results)
             student.score = max(0.0, round(earned - student.late_penalty, 4))
             if not student.score:
                 student.flags.append(f"Lateness took the score from {earned:g} to 0.")
-        student.flags += _doubts_about_lateness(student, entry, course)
+        student.flags += _doubts_about_lateness(student, pairing, course)
 
     if listed.held:
         student.flags.append(f"{listed.held}, so the upload leaves this student alone.")
@@ -89,13 +91,13 @@ def settle(student: StudentResult, entry: Pairing, course: Course, run: Results)
             student.flags.append(f"The upload replaces the earlier mark {listed.platform_mark}.")
 
 
-def _doubts_about_lateness(student: StudentResult, entry: Pairing, course: Course) -> list[str]:
+def _doubts_about_lateness(student: StudentResult, pairing: Pairing, course: Course) -> list[str]:
     """Where another course's rules would give another score."""
     flags, time, limit = [], student.submitted, course.late_days_limit
-    alone = lateness(time, course.due_for(entry.student.due), 0, course)
-    if alone.days > student.days_late and len(entry.members) > 1:
+    alone = lateness(time, course.due_for(pairing.student.due), 0, course)
+    if alone.days > student.days_late and len(pairing.members) > 1:
         flags.append("A partner's extension covers this student, who has none that is as long.")
-    allowances = {member.student.slip_days for member in entry.members}
+    allowances = {member.student.slip_days for member in pairing.members}
     if len({lateness(time, student.due, days, course) for days in allowances}) > 1:
         flags.append(
             "The group's members have different slip days, so lateness costs them unequally."

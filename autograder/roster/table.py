@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from unicodedata import normalize
@@ -59,6 +60,27 @@ class Table:
                 raise self.fault(line, index, "was rounded by a spreadsheet; format ids as text")
         return ids
 
+    def numbers(
+        self, index: int | None, problem: str, fits: Callable[[float], bool] = lambda value: True
+    ) -> dict[int, float]:
+        """The filled cells. One that is no number, or does not fit, stops the run."""
+        numbers = {}
+        for line, cell in self.filled(index).items():
+            if (value := number(cell)) is None or not fits(value):
+                raise self.fault(line, index, problem)
+            numbers[line] = value
+        return numbers
+
+    def refuse_misspelt(
+        self, names: list[str], likeness: float, known: Collection[str] = ()
+    ) -> None:
+        """Other columns are ignored, so a slip in one of these names would change marks unseen."""
+        missing = [name for name in names if name not in map(key, self.header)]
+        for heading in (each for each in self.header if key(each) not in known):
+            if close := get_close_matches(key(heading)[:40], missing, 1, likeness):
+                right = close[0].replace(" ", "_")
+                raise UsageError(f"{self.path}: should the column {heading!r} be {right!r}?")
+
     def heading(self, index: int | None, usual: str) -> str:
         """The heading to write back: the platform's own spelling, unless it is another word."""
         return (
@@ -71,12 +93,14 @@ class Table:
             raise self.fault(line, index, "is not clearly a maximum mark; write it like 1000")
         return number(cell)
 
-    def fault(self, line: int, index: int, problem: str) -> UsageError:
+    def fault(self, line: int, index: int | None, problem: str) -> UsageError:
+        assert index is not None  # a column that is not there has no cell to be at fault
         column, cell = self.header[index][:60], self.rows[line][index][:60]
         return UsageError(f"{self.path}, line {line}, column {column!r}: {cell!r} {problem}")
 
 
 def key(heading: str) -> str:
+    """A heading or a name, as it is compared: case, underscores and spacing do not count."""
     return " ".join(normalize("NFKC", heading).casefold().replace("_", " ").split())
 
 
@@ -92,28 +116,15 @@ def number(cell: str) -> float | None:
 
 
 def signed_number(cell: str) -> float | None:
-    sign, rest = (cell[0], cell[1:].lstrip()) if cell.startswith((*"+-−–",)) else ("+", cell)
-    value = number(rest)
-    return -value if value and sign != "+" else value
+    value = number(re.sub(r"^[-+−–]\s*", "", cell))
+    return -value if value and cell[0] in "-−–" else value
 
 
 def read_table(path: Path, headings: Collection[str]) -> Table:
-    """The header is the row near the top with the most of these headings, or else the fullest.
-
-    Headings are given as `key` spells them. There may be no rows under the header.
-    """
+    """`headings`, as `key` spells them, help to find the header. There may be no rows under it."""
     text, warnings = _text(path)
     csv.field_size_limit(MAX_BYTES)  # a Moodle worksheet holds whole online-text submissions
-    candidates = []
-    for separator in ",;\t|":
-        with suppress(UsageError):  # the wrong separator makes nonsense of the quotes
-            for line, row in islice(_rows(path, text, separator), MAX_TITLE_ROWS):
-                known = len({key(cell) for cell in row[:MAX_COLUMNS]}.intersection(headings))
-                rank = (known, 0 if known else sum(map(bool, row)), -line, len(row))
-                candidates.append((rank, line, separator))
-    if not candidates:
-        raise UsageError(f"{path}: found no header row; it needs a column called id")
-    _, start, separator = max(candidates, key=lambda candidate: candidate[0])
+    start, separator = _find_header(path, text, headings)
     body = _rows(path, text, separator, start)
     _, header = next(body)
     if len(header) > MAX_COLUMNS:
@@ -134,6 +145,24 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
     if rows and key(rows[max(rows)][0]) in ("total", "totals", "average"):
         rows.popitem()
     return Table(path, header, rows, warnings)
+
+
+def _find_header(path: Path, text: str, headings: Collection[str]) -> tuple[int, str]:
+    """The line and separator of the top row with most of the headings, or else of the fullest."""
+    ranks = {}
+    for separator in ",;\t|":
+        with suppress(UsageError):  # the wrong separator makes nonsense of the quotes
+            for line, row in islice(_rows(path, text, separator), MAX_TITLE_ROWS):
+                known = len({key(cell) for cell in row[:MAX_COLUMNS]}.intersection(headings))
+                ranks[line, separator] = (
+                    known,
+                    0 if known else sum(map(bool, row)),
+                    -line,
+                    len(row),
+                )
+    if not ranks:
+        raise UsageError(f"{path}: found no header row; it needs a column called id")
+    return max(ranks, key=ranks.__getitem__)
 
 
 def _text(path: Path) -> tuple[str, list[str]]:

@@ -10,7 +10,7 @@ from autograder.read.collection.pack import pack
 from autograder.read.entries import Entry, folder_of, member_path
 from autograder.read.limits import MAX_READ
 from autograder.records.errors import Refused
-from autograder.remote.canvas import Attempt, CanvasAssignment, Standing
+from autograder.remote.canvas import Attempt, CanvasAssignment, CanvasStudent
 
 MAX_ATTEMPTS = 10
 
@@ -20,7 +20,7 @@ class Collector:
         self.canvas, self.out = canvas, out
         self._saved: dict[str, list[str]] = {}  # each zip's doubts; a group's is fetched once
 
-    def collect(self, student: Standing, now: datetime, earlier: Record | None) -> Record:
+    def collect(self, student: CanvasStudent, now: datetime, earlier: Record | None) -> Record:
         """Fetches the files unless `earlier` has them. It may raise Refused or CanvasFailed."""
         attempts = _attempts(student)
         ids = [[file.id for file in attempt.attachments] for attempt in attempts]
@@ -73,7 +73,7 @@ class Collector:
         return list(entries.values())
 
 
-def _attempts(student: Standing) -> list[Attempt]:
+def _attempts(student: CanvasStudent) -> list[Attempt]:
     """Those with files, the last first. A later text or link does not hide them, or date them."""
     by_time = {
         each.submitted_at: each

@@ -18,13 +18,12 @@ def read(table: Table, course: Course) -> Roster | None:
     found = {n: match for n, h in enumerate(table.header) if (match := COLUMN.fullmatch(h))}
     if not found:
         return None
+    names = {}
     if (username := table.find("username")) is None:
         if min(found) < 3:
             raise UsageError(f"{table.path}: Blackboard needs the column Username")
         last, first, username = 0, 1, 2  # in every language
         names = {line: f"{row[first]} {row[last]}".strip() for line, row in table.rows.items()}
-    else:
-        names = {}
     # A column that Blackboard calculates is out of "up to 100".
     titles = {n: (match[1], match[3]) for n, match in found.items() if match[2][:1].isdigit()}
     column = marks_column(table, titles, course)

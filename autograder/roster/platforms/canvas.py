@@ -31,7 +31,7 @@ def read(table: Table, course: Course) -> Roster | None:
     head, maximum = [[*COLUMNS, table.header[column]]], None
     names, ids, sis_ids, logins, sections = (table.cells(key(name)) for name in COLUMNS)
     last, first = table.cells("lastname"), table.cells("firstname")
-    for line in [line for line, id_ in ids.items() if not id_]:
+    for line in [line for line, id_ in ids.items() if not id_]:  # the rows above the students
         if _is_maximum(table.rows[line]):
             if maximum := table.maximum(line, column):
                 head.append(["    Points Possible", "", "", "", "", f"{maximum:.2f}"])
@@ -39,8 +39,9 @@ def read(table: Table, course: Course) -> Roster | None:
         elif not (names[line] or last[line]):  # such as the row that says Manual Posting
             del table.rows[line]
 
-    whole = {line: re.sub(r"[.,]0+$", "", id_) for line, id_ in table.ids(id_column).items()}
-    students, marks = read_students(table, whole, course), table.column(column)
+    # A spreadsheet may have saved the id 4821 as 4821.0.
+    ids = {line: re.sub(r"[.,]0+$", "", id_) for line, id_ in table.ids(id_column).items()}
+    students, marks = read_students(table, ids, course), table.column(column)
     for line, student in students.items():
         name = names[line] or f"{last[line]}, {first[line]}".strip(", ")
         student.name = student.name if student.name and not last[line] else name
@@ -77,19 +78,19 @@ def _is_maximum(row: list[str]) -> bool:
 def _assignments(table: Table, course: Course) -> dict[int, tuple[str, ...]]:
     """Canvas also takes a bare title, which is how the staff add a column for a new assignment."""
     with_id: dict[int, tuple[str, ...]] = {}
-    bare: dict[int, tuple[str, ...]] = {}
+    bare = []
     for index, heading in enumerate(table.header):
         if TOTALS.search(key(heading)):
             continue
         if match := TITLE_AND_ID.fullmatch(heading):
             with_id[index] = match.groups()
         elif key(heading) not in NO_ASSIGNMENT | STAFF_COLUMNS:
-            bare[index] = ()
+            bare.append(index)
     wanted = key(str(course.canvas_assignment))
     if any(wanted in map(key, known_as) for known_as in with_id.values()):
         return with_id
-    if named := {n: () for n in bare if key(table.header[n]) == wanted}:
-        return dict(named)
+    if named := [n for n in bare if key(table.header[n]) == wanted]:
+        return dict.fromkeys(named, ())
     # A bare column that has no maximum may be the staff's notes.
     maxima = next(filter(_is_maximum, table.rows.values()), [""] * len(table.header))
     return with_id | {n: () for n in bare if maxima[n][:1].isdigit()}

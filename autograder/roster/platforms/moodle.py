@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from datetime import datetime
 
 from autograder.records.results import Upload
 from autograder.records.settings import Course
@@ -41,7 +40,7 @@ def read(table: Table, course: Course) -> Roster | None:
         if not (participant := PARTICIPANT.fullmatch(cell)):
             raise table.fault(line, at.identifier, "is not like 'Participant 731'")
         ids[line] = participant[1]
-    students = read_students(table, ids, course, own=["due date"])
+    students = read_students(table, ids, course, reserved=["due date"])
     warnings = _set_deadlines(table, at, students, course) if course.due else []
     _set_times(table, at, students, course)
     _set_locks(table, at, students)
@@ -60,8 +59,8 @@ def read(table: Table, course: Course) -> Roster | None:
         if DRAFT.search(key(state := remarks_of(statuses[line])[0])):
             student.flags.append(f"Moodle has this as a draft that was never submitted: {state}.")
     maxima = (table.maximum(line, at.maximum) for line in students if at.maximum is not None)
-    upload = Upload("moodle", [head], HEADINGS.index("Grade"), next(filter(None, maxima), None))
-    upload.steps = STEPS
+    maximum = next(filter(None, maxima), None)
+    upload = Upload("moodle", [head], HEADINGS.index("Grade"), maximum, STEPS)
     return Roster(list(students.values()), upload, warnings)
 
 
@@ -84,9 +83,8 @@ def _set_deadlines(
         for cells, index in [(_extensions(table, at.status), at.status), (table, at.due)]
     )
     # Once anyone has an override, everyone else's row shows the assignment's own date.
-    usual: datetime | None = None
-    for due, count in Counter(overrides.values()).most_common(1):
-        usual = due if count * 2 > len(students) else None
+    counts = Counter(overrides.values())
+    usual = next((due for due, count in counts.items() if count * 2 > len(students)), None)
     for line in sorted(needed):
         own = extensions.get(line) or overrides.get(line)
         if own == usual and line not in extensions:
@@ -113,6 +111,7 @@ def _extensions(table: Table, status: int | None) -> Table:
 
 
 def _set_locks(table: Table, at: Columns, students: dict[int, Student]) -> None:
+    """In a language whose "no" is not listed, the rarer answer is flagged."""
     answers = table.filled(at.can_change)
     counts = Counter(map(key, answers.values()))
     for line, answer in answers.items():
