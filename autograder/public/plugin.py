@@ -2,24 +2,24 @@
 
 import os
 from collections.abc import Callable, Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
 
-from autograder.public.guard import Stopped
 from autograder.public.judging import (
     DONE,
     HIDDEN_TESTS,
     MANUAL,
     NOT_STARTED,
+    NOTHING_TO_DO,
     UNTESTED,
     WRONG,
     Verdict,
     installed,
 )
-from autograder.public.showing import advice_on, labelled, show_error
 
-NOTHING_TO_DO = (DONE, UNTESTED, MANUAL)
+ON_THE_EXAMPLES = pytest.StashKey[Verdict]()
 verdicts: dict[str, list[Verdict]] = {}  # from each of a question's tests
 
 
@@ -28,6 +28,11 @@ def pytest_configure(config: pytest.Config) -> None:
     installed().loader.install()
     for question_id in installed().questions:
         config.addinivalue_line("markers", f"{question_id}: the public tests of this question")
+    if chosen := [id_ for argument in config.args for id_ in installed().asked_in(Path(argument))]:
+        # The student named a file of answers. It holds no test, so its questions' tests are meant.
+        config.args = [str(installed().folder)]
+        either, theirs = " or ".join(chosen), config.option.markexpr
+        config.option.markexpr = f"({either}) and ({theirs})" if theirs else either
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -41,18 +46,10 @@ def question_of(item: pytest.Item) -> str:
     return next((m.name for m in item.iter_markers() if m.name in installed().questions), "")
 
 
-def _asks_for(item: pytest.Item, fixture: str) -> bool:
-    return fixture in getattr(item, "fixturenames", ())
-
-
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """The handout's order, then tests of no question. Each question's examples are tried once."""
-    written = [item for item in items if not _asks_for(item, "each_question")]
-    tried = {question_of(item) for item in written if _asks_for(item, "try_examples")}
-    generated = [item for item in items if _asks_for(item, "each_question")]
-    order = {question_id: place for place, question_id in enumerate(installed().questions)}
-    items[:] = [item for item in generated if question_of(item) not in tried] + written
-    items.sort(key=lambda item: order.get(question_of(item), len(order)))
+    """The handout's order, and then the tests of no question."""
+    order = [*installed().questions, ""]
+    items.sort(key=lambda item: order.index(question_of(item)))
 
 
 @pytest.fixture
@@ -61,7 +58,7 @@ def try_examples(request: pytest.FixtureRequest) -> Callable[[str], None]:
         if question_id not in installed().questions:
             pytest.skip(f"{question_id} is not released")
         verdict = installed().judge(installed().questions[question_id])
-        request.node.user_properties.append(("verdict", (question_id, *verdict)))
+        request.node.stash[ON_THE_EXAMPLES] = verdict
         if verdict.status in (UNTESTED, MANUAL):
             pytest.skip(verdict.status)
         if verdict.status != DONE:
@@ -72,7 +69,8 @@ def try_examples(request: pytest.FixtureRequest) -> Callable[[str], None]:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    if _asks_for(item, "try_examples") or not question_of(item):
+    """An ordinary test of a question runs under the grader's rules, as each example does."""
+    if "try_examples" in getattr(item, "fixturenames", ()) or not question_of(item):
         return (yield)
     with installed().limits(long=True):
         return (yield)
@@ -82,66 +80,56 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """Gives an ordinary test with a question's marker a verdict too."""
+    """Adds the verdict to the report, which is all that the hooks below receive."""
     report = yield
-    judged = "verdict" in dict(item.user_properties) or not question_of(item)
-    if not judged and (report.failed or (report.passed and report.when == "call")):
-        verdict = Verdict(DONE)
-        if report.failed:
-            verdict = _verdict_on(question_of(item), call.excinfo.value if call.excinfo else None)
+    question = installed().questions.get(question_of(item))
+    if question is None or not (report.when == "call" or report.failed):
+        return report
+    if ON_THE_EXAMPLES in item.stash:
+        verdict = item.stash[ON_THE_EXAMPLES]
+    elif report.failed:
+        verdict = installed().judge_failure(question, call.excinfo.value if call.excinfo else None)
         if verdict.status == WRONG and verdict.details:
             report.sections.append(("what to look at", verdict.details))
-        report.user_properties.append(("verdict", (question_of(item), *verdict)))
+    elif report.passed:
+        verdict = Verdict(DONE)
+    else:
+        return report
+    vars(report).update(question=question.id, status=verdict.status, details=verdict.details)
     return report
 
 
-def _verdict_on(question_id: str, error: BaseException | None) -> Verdict:
-    judge = installed()
-    question = judge.questions[question_id]
-    if cause := judge.causes(question):
-        return Verdict(WRONG, labelled(Cause=cause))
-    if error is None:
-        return Verdict(WRONG)
-    if isinstance(error, Stopped):
-        return Verdict(WRONG, labelled(Got=show_error(error, judge.is_own)))
-    unwritten = judge.untouched(question) or judge.stopped_by_stub(question, error)
-    return unwritten or Verdict(WRONG, labelled(Hint=advice_on(error, judge.is_own)))
-
-
-def _verdicts_in(report: pytest.TestReport) -> list[tuple[str, Verdict]]:
-    found: list[Any] = [value for name, value in report.user_properties if name == "verdict"]
-    return [(question_id, Verdict(*verdict)) for question_id, *verdict in found]
-
-
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
-    for question_id, verdict in _verdicts_in(report) if report.when != "teardown" else []:
-        verdicts.setdefault(question_id, []).append(verdict)
+    if hasattr(report, "question"):
+        verdicts.setdefault(report.question, []).append(Verdict(report.status, report.details))
 
 
 def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, Any] | None:
     """Work that is still to do does not pass, but it gets no failure report either."""
-    for _, (status, _) in _verdicts_in(report)[-1:] if report.failed else []:
-        if status not in (WRONG, DONE):
-            return "to do", "-", (status, {"yellow": True})
+    if report.failed and hasattr(report, "question") and report.status not in (WRONG, DONE):
+        return "to do", "-", (report.status, {"yellow": True})
     return None
 
 
 def _worst(found: list[Verdict]) -> Verdict:
-    ranks = {WRONG: 0, NOT_STARTED: 1, MANUAL: 3, DONE: 4, UNTESTED: 5}
-    return min(found, key=lambda verdict: ranks.get(verdict.status, 2))
+    ranks, waiting = {WRONG: 0, NOT_STARTED: 1, MANUAL: 3, DONE: 4, UNTESTED: 5}, 2
+    return min(found, key=lambda verdict: ranks.get(verdict.status, waiting))
+
+
+def _notes(checklist: list[Verdict]) -> list[str]:
+    """What no failure report shows: files that do not import, and what was forgiven."""
+    notes = [v.details for v in checklist if v.status == DONE or v.status.endswith("to import")]
+    reported = "".join(each.details for each in checklist)
+    for file, line, text in installed().loader.errors:
+        if f"{file}, line {line}:" not in reported:
+            notes.append(f"{file}, line {line} {text}")
+    return list(dict.fromkeys(filter(None, notes)))
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:
     judge, write = installed(), terminalreporter.write_line
     checklist = {each: _worst(verdicts[each]) for each in judge.questions if each in verdicts}
-    notes = [
-        v.details for v in checklist.values() if v.status == DONE or v.status.endswith("import")
-    ]
-    reported = "".join(each.details for each in checklist.values())
-    for file, line, text in judge.loader.errors:
-        if f"{file}, line {line}:" not in reported:
-            notes.append(f"{file}, line {line} {text}")
-    for note in dict.fromkeys(filter(None, notes)):
+    for note in _notes(list(checklist.values())):
         write(f"\n{note}", yellow=True)
     for warning in judge.warnings():
         write(f"\nWarning: {warning}", red=True)

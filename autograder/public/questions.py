@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import dataclass, field
+from operator import attrgetter
+from types import ModuleType
 from typing import Any
 
 FILE = "assignment.json"
@@ -19,7 +21,7 @@ class Step:
 
 @dataclass(eq=False)
 class KnownMistake:
-    """What one wrong implementation gives on the examples. Its code, nearly the answer, stays."""
+    """What one wrong implementation gives on the examples. Its code never ships."""
 
     name: str
     hint: str
@@ -39,11 +41,17 @@ class Question:
 
     @property
     def module(self) -> str:
-        return self.path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        return module_name(self.path)
 
     @property
     def name(self) -> str:
         return self.function.rpartition(".")[2]
+
+    def is_answered_by(self, name: str) -> bool:
+        return name == self.name and not self.uses
+
+    def function_in(self, module: ModuleType) -> Any:
+        return attrgetter(self.function)(module)
 
 
 @dataclass
@@ -54,6 +62,10 @@ class Assignment:
     forbidden: list[str]
     call_seconds: float
     question_seconds: float
+
+
+def module_name(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def from_json(text: str | bytes) -> Assignment:

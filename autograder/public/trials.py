@@ -9,9 +9,9 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import partial
 from itertools import count
 from types import ModuleType
 from typing import Any
@@ -38,7 +38,7 @@ class Trial:
     error: BaseException | None = None
     passed: bool = False
     printed: str = ""
-    functions: set[str] = field(default_factory=set)  # each as "module name", that it called
+    called: set[tuple[str, str]] = field(default_factory=set)  # each function's module and name
 
 
 class Examples:
@@ -66,15 +66,16 @@ class Examples:
 
     def trials(self, question: Question, module: ModuleType) -> Iterator[Trial]:
         yield from (self.example(question, module, *each) for each in self.of(question))
-        # A runner sets an object up as the grader does, which a docstring may not.
-        for trial in [] if self.runner(question) else self.docstring_trials(question, module):
+        if self.runner(question):  # it sets an object up as the grader does; a docstring may not
+            return
+        for trial in self.docstring_trials(question, module):
             # The example's own `.round(3)` can fail on a list, though a list is right.
             frames = traceback.extract_tb(trial.error.__traceback__) if trial.error else []
             if not (self.of(question) and frames and frames[-1].filename == EXAMPLE):
                 yield trial
 
-    def telling_trials(self, question: Question, module: ModuleType) -> Iterator[Trial]:
-        """Those by which a mistake is recognised. A docstring's often round their answers."""
+    def trials_for_hints(self, question: Question, module: ModuleType) -> Iterator[Trial]:
+        """A docstring's examples often round their answers, so they serve only if no others do."""
         if examples := self.of(question):
             return (self.example(question, module, *each) for each in examples)
         steps = self.docstring_trials(question, module)
@@ -87,12 +88,11 @@ class Examples:
         display = show_fields if runner else show
         trial = Trial(f"{question.name}({', '.join(shown)})", display(right), right, arguments)
         if runner and runner.__doc__:
-            names = list(inspect.signature(runner).parameters)[1:]
-            trial.call = runner.__doc__.format(**dict(zip(names, shown, strict=False)))
+            fields = zip(runner_parameters(runner), shown, strict=False)
+            trial.call = runner.__doc__.format(**dict(fields))
 
         def call() -> Any:
-            names = question.function.split(".")
-            function: Any = partial(runner, module) if runner else reduce(getattr, names, module)
+            function = partial(runner, module) if runner else question.function_in(module)
             return function(*copy.deepcopy(arguments))
 
         self._run(question, trial, call, display)
@@ -132,16 +132,14 @@ class Examples:
         call: Callable[[], Any],
         display: Callable[[Any], str] = show,
     ) -> None:
-        with printing(sys.stdout) as printed:
+        megabytes = self.table.get("MEGABYTES", {}).get(question.id)
+        with printing(sys.stdout) as printed, warnings.catch_warnings(action="ignore"):
             try:
-                with ExitStack() as stack:
-                    stack.enter_context(warnings.catch_warnings(action="ignore"))
-                    stack.enter_context(self.limits(question.uses))
-                    megabytes = self.table.get("MEGABYTES", {}).get(question.id)
-                    stack.enter_context(memory_limit(megabytes))
-                    stack.callback(sys.setprofile, sys.getprofile())
-                    if not question.uses:
-                        sys.setprofile(_recorder(trial.functions, question.module))
+                with (
+                    self.limits(question.uses),
+                    memory_limit(megabytes),
+                    _noting_calls(trial.called, question),
+                ):
                     trial.value = call()
                     trial.got, trial.answer = display(trial.value), as_data(trial.value)
             except FAILURES as error:
@@ -149,18 +147,28 @@ class Examples:
         trial.printed = printed.text
 
 
-def _recorder(functions: set[str], module: str) -> Callable[..., None]:
-    """Gives up after the module's first calls, since watching slows long work severalfold."""
-    own_events = count()
+def runner_parameters(runner: Callable[..., Any]) -> list[str]:
+    """Without the first, which is the module."""
+    return list(inspect.signature(runner).parameters)[1:]
 
-    def record(frame: Any, event: str, _: object) -> None:
+
+@contextmanager
+def _noting_calls(called: set[tuple[str, str]], question: Question) -> Iterator[None]:
+    """Gives up after the module's first calls, since watching slows long work severalfold."""
+    own, own_events, earlier = (question.module, "__main__"), count(), sys.getprofile()
+
+    def note(frame: Any, event: str, _: object) -> None:
         home = frame.f_globals.get("__name__")
-        if home in (module, "__main__") and next(own_events) > 10_000:
+        if home in own and next(own_events) > 10_000:
             sys.setprofile(None)
         elif event == "call":
-            functions.add(f"{home} {frame.f_code.co_name}")
+            called.add((home, frame.f_code.co_name))
 
-    return record
+    sys.setprofile(None if question.uses else note)
+    try:
+        yield
+    finally:
+        sys.setprofile(earlier)
 
 
 def _evaluate(source: str, names: dict[str, Any]) -> Any:
@@ -176,10 +184,12 @@ def _evaluate(source: str, names: dict[str, Any]) -> Any:
 def _judge_step(trial: Trial, step: Step, relative: bool) -> None:
     """Like doctest, but a right value passes in any form, and debugging prints cost nothing."""
     if step.want.startswith("Traceback"):
-        named = re.findall(r"(?m)^(?:\w+\.)*(\w+)(?::|$)", step.want)[:1]
-        trial.passed = bool(set(named) & {each.__name__ for each in type(trial.error).__mro__})
+        # As in "LookupError: empty" or "numpy.linalg.LinAlgError".
+        named = re.search(r"(?m)^(?:\w+\.)*(\w+)(?::|$)", step.want)
+        kind = named[1] if named else ""
+        trial.passed = any(each.__name__ == kind for each in type(trial.error).__mro__)
         trial.wanted = step.want.rstrip().rpartition("\n")[2]
-        trial.right = trial.answer if trial.passed else Raised("".join(named), "")
+        trial.right = trial.answer if trial.passed else Raised(kind, "")
     elif not trial.error:
         texts = ["" if trial.value is None else trial.got]  # this has no `np.float64(...)`
         with suppress(Exception):

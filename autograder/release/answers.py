@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from autograder.public.questions import module_name
 from autograder.records.assignment import Assignment
 from autograder.records.errors import UsageError
 from autograder.records.outline import Function
@@ -35,8 +36,7 @@ class Answer:
 
     @property
     def full_name(self) -> str:
-        module = self.path.removesuffix(".py").removesuffix("/__init__")
-        return f"{module.replace('/', '.')}.{self.function}"
+        return f"{module_name(self.path)}.{self.function}"
 
 
 @dataclass(frozen=True)

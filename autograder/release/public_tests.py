@@ -59,14 +59,16 @@ def files(course: Course) -> dict[str, bytes]:
     texts = {f"{FOLDER}/{name}": text for name, text in _engine_files().items()}
     texts |= {f"{FOLDER}/__init__.py": INIT, f"{FOLDER}/test_questions.py": TEST}
     texts[f"{FOLDER}/{public.FILE}"] = _as_json(describe(course))
-    # At the top, it also serves tests that lie beside the modules.
-    places = ["tests/conftest.py", "conftest.py"][:: -1 if any(solutions.glob("test_*")) else 1]
-    if not (free := [name for name in places if not (solutions / name).exists()]):
+    # pytest reads one at the top whichever file is named, and one in tests/ only for its folder.
+    if not (solutions / "conftest.py").exists():
+        texts["conftest.py"] = CONFTEST.format(below=' / "tests"')
+    elif not (solutions / "tests" / "conftest.py").exists():
+        texts["tests/conftest.py"] = CONFTEST.format(below="")
+    else:
         raise UsageError(
             "solutions/ has both conftest.py and tests/conftest.py. Merge them: "
             "the public tests need one of those names"
         )
-    texts[free[0]] = CONFTEST.format(below="" if "/" in free[0] else ' / "tests"')
     return {name: text.encode() for name, text in texts.items()}
 
 
@@ -223,7 +225,7 @@ def _unless_stopped(
     finished = []
     # One time limit for them all, since each limit starts a thread and there are thousands.
     with suppress(Stopped), examples.limits(True):
-        for trial in examples.telling_trials(question, module):
+        for trial in examples.trials_for_hints(question, module):
             if isinstance(trial.error, Stopped):
                 return []
             finished.append(trial)

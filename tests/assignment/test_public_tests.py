@@ -62,6 +62,11 @@ def test_a_marker_runs_exactly_one_question(run_pytest):
     assert "takes one of: update, accuracy" in run_pytest({}, "-m", "entrpy").stdout
 
 
+def test_a_parts_file_stands_for_its_questions(run_pytest):
+    done = run_pytest({"mistake_bound": None}, "perceptron.py")
+    assert checklist(done) == {"update": "done", "accuracy": "done", "mistake_bound": "not started"}
+
+
 def test_one_mistake_gets_one_report_with_its_hint_and_prints(run_pytest):
     done = run_pytest(
         {"entropy": f"print('my own note')\n{NATURAL_LOG}", "hypothesis_space_size": None}

@@ -150,7 +150,7 @@ def test_docstrings_and_ordinary_tests_fill_the_checklist(plain_release, tmp_pat
 def test_one_failing_ordinary_test_makes_its_question_wrong(plain_release, tmp_path):
     work = STACK.replace("return number + number", "return 4 if number == 2 else numbr")
     folder = write(tmp_path, plain_release | {"kit/tools.py": work})
-    done, checklist = run_pytest(folder, "-m", "double")
+    done, checklist = run_pytest(folder, "kit", "-m", "double")
     assert checklist == {"double": "wrong"}
     assert "Did you mean `number`?" in done.stdout
 

@@ -122,7 +122,7 @@ def memory_limit(megabytes: float | None) -> Iterator[None]:
         used = tracemalloc.get_traced_memory()[1] // 2**20
     finally:
         tracemalloc.stop()
-    if used > megabytes and imported == len(sys.modules):
+    if used > megabytes and imported == len(sys.modules):  # importing a library does not count
         raise Stopped(f"{used} MB of memory used on a small input. Can you do without a huge list?")
 
 
@@ -138,7 +138,7 @@ class Printed(io.TextIOBase):
         if (left := self.room - len(self.text)) > 0:
             self.text += text[:left]
             if self.onward:
-                self.onward.write(text[:left] + "\n[and more]\n" * (len(text) >= left))
+                self.onward.write(text if len(text) < left else f"{text[:left]}\n[and more]\n")
         return len(text)
 
 

@@ -6,8 +6,9 @@ import runpy
 import sys
 import traceback
 from contextlib import AbstractContextManager, redirect_stderr, suppress
-from functools import cache, reduce
+from functools import cache
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
@@ -18,12 +19,13 @@ from .loading import Loader
 from .questions import FILE, Assignment, Question, from_json
 from .recognising import UNDEFINED, find_hints, observation
 from .showing import advice_on, labelled, show_error
-from .trials import EXAMPLE, Examples, Trial
+from .trials import EXAMPLE, Examples, Trial, runner_parameters
 from .outline import is_untouched
 
 HIDDEN_TESTS = "Hidden tests remain: they try other inputs, so check every case in each docstring."
 DONE, WRONG, NOT_STARTED = "done", "wrong", "not started"
 UNTESTED, MANUAL = "no public test", "written answer, marked by a person"
+NOTHING_TO_DO = (DONE, UNTESTED, MANUAL)
 SLOWER = 3  # times: a student's computer may be this much slower than the grader's
 KEEPS_STATE = (
     "This call is right on its own, but wrong after the examples before it. Look for a global "
@@ -53,6 +55,11 @@ def read_examples(folder: Path) -> dict[str, Any]:
     return runpy.run_path(str(path)) if path.exists() else {}
 
 
+def _still_to_write(question: Question, name: str) -> Verdict:
+    status = NOT_STARTED if question.is_answered_by(name) else f"waiting for `{name}`"
+    return Verdict(status, f"Write `{name}` in place of its `raise NotImplementedError()`.")
+
+
 class Judge:
     def __init__(self, assignment: Assignment, folder: Path) -> None:
         self.assignment, self.folder = assignment, folder
@@ -72,7 +79,17 @@ class Judge:
     def limits(self, long: bool = False) -> AbstractContextManager[None]:
         """The rules for one call, or for something longer, such as a whole test."""
         seconds = SLOWER * self.assignment.call_seconds
-        return guarded(self.is_own, max(seconds, long * self.assignment.question_seconds))
+        if long:
+            seconds = max(seconds, self.assignment.question_seconds)
+        return guarded(self.is_own, seconds)
+
+    def asked_in(self, path: Path) -> list[str]:
+        """The ids of the questions whose answers are in this file or package."""
+        path = path.resolve()
+        if self.folder not in path.parents:
+            return []
+        questions = self.questions.values()
+        return [each.id for each in questions if (self.folder / each.path).is_relative_to(path)]
 
     def check(self, question_id: str, module: ModuleType) -> None:
         question = self.questions[question_id]
@@ -80,7 +97,7 @@ class Judge:
         print(f"{question_id}: {status}\n{HIDDEN_TESTS if status == DONE else details}")
         for _, text in forbidden_uses(self.source(question), self.assignment.forbidden):
             print(f"Warning: {text}")
-        if status not in (DONE, UNTESTED, MANUAL):
+        if status not in NOTHING_TO_DO:
             raise AssertionError(f"{question_id}: {status}")
 
     def judge(self, question: Question, notebook: ModuleType | None = None) -> Verdict:
@@ -93,8 +110,9 @@ class Judge:
         except FAILURES as error:
             details = f"Python cannot import your code:\n{show_error(error, self.is_own)}"
             return Verdict(f"waiting for {question.path} to import", details)
-        if untouched := self.untouched(question):
-            return untouched
+        if is_untouched(self.source(question), question.function):
+            return _still_to_write(question, question.name)
+        # A question with no stub is a long run of another's function, whose prints were shown.
         with printing(None if question.uses else sys.stdout), redirect_stderr(sys.stdout):
             failed = self.first_failure(question, module)
         if failed is None:
@@ -105,6 +123,20 @@ class Judge:
         self.failing.add(question.id)
         with silenced():
             return self.forgiven(question) or self.explain(question, module, *failed)
+
+    def judge_failure(self, question: Question, error: BaseException | None) -> Verdict:
+        """On a question whose ordinary test has failed."""
+        if cause := self.causes(question):
+            return Verdict(WRONG, labelled(Cause=cause))
+        if error is None:
+            return Verdict(WRONG)
+        if isinstance(error, Stopped):
+            return Verdict(WRONG, labelled(Got=show_error(error, self.is_own)))
+        if is_untouched(self.source(question), question.function):
+            return _still_to_write(question, question.name)
+        if name := self.unfinished_callee(question, error):
+            return _still_to_write(question, name)
+        return Verdict(WRONG, labelled(Hint=advice_on(error, self.is_own)))
 
     def first_failure(self, question: Question, module: ModuleType) -> tuple[int, Trial] | None:
         trials = enumerate(self.examples.trials(question, module))
@@ -154,45 +186,39 @@ class Judge:
 
     def waiting(self, question: Question, module: ModuleType, trial: Trial) -> Verdict | None:
         """The verdict, if the fault may lie in a function that this one calls."""
-        if trial.error and (unwritten := self.stopped_by_stub(question, trial.error)):
-            return unwritten
-        earlier = list(self.questions.values())[: list(self.questions).index(question.id)]
-        for other in earlier:
+        if name := self.unfinished_callee(question, trial.error):
+            return _still_to_write(question, name)
+        for other in takewhile(lambda each: each is not question, self.questions.values()):
             home = module.__name__ if self.notebook else other.module
-            used = question.uses and other.function == question.function
-            missing = isinstance(trial.error, NameError) and trial.error.name == other.name
-            called = used or missing or f"{home} {other.name}" in trial.functions
-            if other.manual or other.uses or not called:
-                continue
-            known = other.id in self.failing and not self.notebook
-            if known or self.first_failure(other, self.notebook or import_module(other.module)):
+            depends = (
+                (home, other.name) in trial.called
+                or (question.uses and other.function == question.function)
+                or (isinstance(trial.error, NameError) and trial.error.name == other.name)
+            )
+            if depends and not (other.manual or other.uses) and self.fails(other):
                 return Verdict(f"waiting for `{other.id}`", f"Put `{other.id}` right first.")
         return None
 
-    def stopped_by_stub(self, question: Question, error: BaseException) -> Verdict | None:
+    def fails(self, question: Question) -> bool:
+        if self.notebook:  # its cell may have changed since it was last tried
+            return bool(self.first_failure(question, self.notebook))
+        module = import_module(question.module)
+        return question.id in self.failing or bool(self.first_failure(question, module))
+
+    def unfinished_callee(self, question: Question, error: BaseException | None) -> str:
+        """The name of another question's function, if that raised NotImplementedError."""
         if not isinstance(error, NotImplementedError):
-            return None
+            return ""
         name = traceback.extract_tb(error.__traceback__)[-1].name
-        others = {each.name for each in self.questions.values()}
-        if name not in others or (name == question.name and not question.uses):
-            return None
-        return self.unwritten(question, name)
-
-    def untouched(self, question: Question) -> Verdict | None:
-        is_stub = is_untouched(self.source(question), question.function)
-        return self.unwritten(question, question.name) if is_stub else None
-
-    def unwritten(self, question: Question, name: str) -> Verdict:
-        own = name == question.name and not question.uses
-        advice = f"Write `{name}` in place of its `raise NotImplementedError()`."
-        return Verdict(NOT_STARTED if own else f"waiting for `{name}`", advice)
+        asked_for = any(name == each.name for each in self.questions.values())
+        return name if asked_for and not question.is_answered_by(name) else ""
 
     def hint(self, question: Question, module: ModuleType, failed: Trial) -> str:
         advice = advice_on(failed.error, self.is_own) if failed.error else ""
         if question.uses:
             return advice
         trials = []
-        for trial in self.examples.telling_trials(question, module):
+        for trial in self.examples.trials_for_hints(question, module):
             if isinstance(trial.error, Stopped):
                 return advice
             trials.append(trial)
@@ -201,10 +227,11 @@ class Judge:
         return known or advice or general
 
     def parameters(self, question: Question, module: ModuleType) -> list[str]:
-        runner = self.examples.runner(question)
+        """The names of an example's arguments."""
+        if runner := self.examples.runner(question):
+            return runner_parameters(runner)
         with suppress(AttributeError, TypeError, ValueError):
-            function: Any = runner or reduce(getattr, question.function.split("."), module)
-            return list(inspect.signature(function).parameters)[bool(runner) :]
+            return list(inspect.signature(question.function_in(module)).parameters)
         return []
 
     def source(self, question: Question) -> str:
@@ -212,12 +239,12 @@ class Judge:
         if self.notebook is None:
             return self.loader.read(question.path)
         with suppress(AttributeError):
-            function: Any = reduce(getattr, question.function.split("."), self.notebook)
+            function = question.function_in(self.notebook)
             if isinstance(function, type):
                 function = next(filter(inspect.isfunction, vars(function).values()), None)
             linecache.checkcache(function.__code__.co_filename)
             if cell := "".join(linecache.getlines(function.__code__.co_filename)):
-                # The other cells' names count as defined.
+                # This last line makes the other cells' names count as defined.
                 others = [n for n in vars(self.notebook) if n.isidentifier() and n != question.name]
                 return f"{cell}\ndef _(): global {', '.join(others)}\n"
         return ""

@@ -11,6 +11,7 @@ from .compare import agrees, as_data
 
 UNDEFINED = "<undefined>"  # NaN, infinity, a division by zero or a logarithm of zero
 INEXACT = "<inexact>"  # a large count whose last digits are wrong
+MOST_BITS = 14_000  # Python refuses to write out a number of over 4300 digits
 ARITHMETIC = ("ZeroDivisionError", "OverflowError", "FloatingPointError")
 # What the math module says of a logarithm or a root, before Python 3.14 and since.
 OUTSIDE_DOMAIN = ("math domain error", "expected a positive", "expected a nonnegative")
@@ -32,12 +33,9 @@ def observation(answer: Any, right: Any = None) -> Any:
     miscounted = isinstance(right, int) and isinstance(answer, int | float) and answer != right
     if miscounted and abs(int(answer) - right) < right // 10**12:
         return INEXACT
-    return f"<{answer.bit_length()} bits>" if _is_vast(answer) else answer
-
-
-def _is_vast(answer: Any) -> bool:
-    """Python refuses to write out a number of over 4300 digits."""
-    return isinstance(answer, int) and answer.bit_length() > 14_000
+    if isinstance(answer, int) and answer.bit_length() > MOST_BITS:
+        return f"<{answer.bit_length()} bits>"
+    return answer
 
 
 def observe(trials: list[Trial]) -> list[Any]:
@@ -64,14 +62,14 @@ def find_hints(
     ]
     relations = Relations(examples)
     found = relations.find([trial.answer for trial in trials])
-    for mistake in known:
-        if [mistake.relation] == [each.name for each in found] and (
-            mistake.hint in alike or not alike
-        ):
+    # A relation may choose among the mistakes that fit, or among them all if none fits exactly.
+    candidates = [each for each in known if each.hint in alike] or known
+    for mistake in candidates:
+        if [mistake.relation] == [each.name for each in found]:
             return mistake.hint, ""
     if known and not alike:
-        first = {each.name: each for each in known}  # one object stands for each mistake
-        bodies: list[Any] = [(first[each.name], each.observed) for each in known]
+        by_name = {each.name: each for each in known}  # Pairs tells mistakes apart by identity
+        bodies: list[Any] = [(by_name[each.name], each.observed) for each in known]
         if pair := Pairs(relations, relations.right, bodies).find(observed):
             return "\n".join(hints_for_two(*pair)), ""
     return "", "\n".join(each.hint for each in found)

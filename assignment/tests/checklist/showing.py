@@ -15,16 +15,15 @@ MOST_CHARACTERS = 2000
 
 
 def show(value: Any, depth: int = 6) -> str:
-    library = type(value).__module__
     if not depth:
         return "..."
-    if library == "numpy" and hasattr(value, "shape"):
+    if type(value).__module__ == "numpy" and hasattr(value, "shape"):
         if not value.shape:
             return show(value.item(), depth - 1)
         return f"np.array({show(value[: MOST_ITEMS + 1].tolist(), depth)})"
     if type(value) is list:
         items = [show(each, depth - 1) for each in value[:MOST_ITEMS]]
-        return f"[{', '.join(items)}{', ...' * (len(value) > MOST_ITEMS)}]"
+        return f"[{', '.join(items)}{', ...' if len(value) > MOST_ITEMS else ''}]"
     if type(value) is dict and len(value) <= MOST_ITEMS:
         return "{" + ", ".join(f"{k!r}: {show(v, depth - 1)}" for k, v in value.items()) + "}"
     if isinstance(value, int) and value.bit_length() > 200:
