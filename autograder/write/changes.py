@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from autograder.records.results import Results, StudentResult
 from autograder.records.wording import points
-from autograder.write.gradebooks import as_csv
+from autograder.write.spreadsheet import as_csv
 
 TOTAL = "(total)"
 
@@ -38,7 +38,8 @@ def changes(earlier: Results, results: Results) -> list[Change]:
 
 def _of_student(old: StudentResult, new: StudentResult) -> list[Change]:
     found = []
-    for id_ in new.questions | old.questions if old.status == new.status else []:
+    questions = new.questions | old.questions if old.status == new.status else {}
+    for id_ in questions:
         was, now = old.questions.get(id_), new.questions.get(id_)
         before, after = (q.score if q and q.state != "unmarked" else None for q in (was, now))
         if before != after:
@@ -46,6 +47,7 @@ def _of_student(old: StudentResult, new: StudentResult) -> list[Change]:
             found.append(Change(new, id_, before, after, "hand mark" if by_hand else "the checks"))
     if not found and (old.score, old.status) == (new.score, new.status):
         return []
+    # A penalty is 0 where there is no score or an override, so it says nothing of lateness there.
     comparable = old.override == new.override and None not in (old.score, new.score)
     causes = {
         f"was {old.status}, now {new.status}": old.status != new.status,
@@ -58,14 +60,11 @@ def _of_student(old: StudentResult, new: StudentResult) -> list[Change]:
 
 
 def changes_csv(found: list[Change]) -> bytes:
-    rows: list[list[str | float | None]] = [
-        ["id", "name", "question", "before", "after", "change", "why"],
-        *(
-            [c.student.id, c.student.name, c.question, c.before, c.after, c.by, c.why]
-            for c in found
-        ),
+    head = ["id", "name", "question", "before", "after", "change", "why"]
+    rows = [
+        [c.student.id, c.student.name, c.question, c.before, c.after, c.by, c.why] for c in found
     ]
-    return as_csv(rows)
+    return as_csv([head, *rows])
 
 
 def describe(change: Change) -> str:

@@ -14,6 +14,7 @@ from autograder.records.results import PartOutline, Place, QuestionResult
 from autograder.records.submission import Files, answer_path
 
 MAX_DEFINITIONS = 4  # shown for one question
+# A `def` or `class` with its decorators, and then the rest of its header and a docstring's quotes.
 DEFINITION = re.compile(r"\n( *+)(?:@.*+\n *+){0,5}+(?:async )?(def|class) +(\w+)")
 DOCSTRING = re.compile(r"(?:.*[(,] *+\n)*+.*: *+\n\s*+[rR]?(\"\"\"|''')")
 ONLY_IMPORTS = re.compile(rb"from (\w+) import \*\s*")
@@ -39,9 +40,11 @@ class Definition(NamedTuple):
 class Source:
     def __init__(self, data: bytes) -> None:
         # With a line break in front, every line starts alike, and a line's number is a count.
-        self.text = "\n" + as_text(data).expandtabs(8)
+        self.text = "\n" + as_text(data)
+        if "\t" in self.text:
+            self.text = self.text.expandtabs(8)
         self.named: dict[str, list[Definition]] = {}  # by the last name, in lower case
-        around: list[tuple[int, str]] = []
+        around: list[tuple[int, str]] = []  # the indentation and name of each enclosing definition
         for found in DEFINITION.finditer(self.text):
             indent, name = len(found[1]), found[3]
             while around and around[-1][0] >= indent:
@@ -59,13 +62,11 @@ class Source:
     def excerpt(self, path: str, definition: Definition, failed_at: Place | None) -> Excerpt:
         text, (_, start, position, indent) = self.text, definition
         docstring = range(0)
-        if (opening := DOCSTRING.match(text, position)) and (
-            closing := text.find(opening[1], opening.end())
-        ) > 0:
-            position = closing
-            docstring = range(
-                text.count("\n", start, opening.end()) + 1, text.count("\n", start, closing)
-            )
+        opening = DOCSTRING.match(text, position)
+        if opening and (closing := text.find(opening[1], opening.end())) > 0:
+            position = closing  # a line of the docstring may lie at the margin, and ends nothing
+            below_opening = text.count("\n", start, opening.end()) + 1
+            docstring = range(below_opening, text.count("\n", start, closing))
         end = _block_end(indent).search(text, position)
         return self.lines(path, start, end.start() if end else len(text), failed_at, docstring)
 
@@ -94,7 +95,10 @@ source_of = lru_cache(32)(Source)
 
 @cache
 def _block_end(indent: int) -> re.Pattern[str]:
-    """A line that has merely lost its indentation, such as a last `return`, is still shown."""
+    """A block ends at an outer line that follows a blank one, or that opens a definition or cell.
+
+    So a line that has merely lost its indentation, such as a last `return`, is still shown.
+    """
     margin = f" {{0,{indent}}}+"
     return re.compile(rf"\n(?: *+\n{margin}[^\s#]|{margin}(?:def |class |async |@|# %% cell ))")
 

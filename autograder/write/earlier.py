@@ -22,10 +22,10 @@ def read_results(out: Path, what: str = "the grader's results") -> Results:
 
 def read_graded_files(out: Path, results: Results, but: Collection[str] = ()) -> dict[str, Files]:
     """The files that were graded, by student, from the folder that these results are in."""
-    stems, work = names.stems([student.id for student in results.students]), {}
+    homes, work = names.work_folders([student.id for student in results.students]), {}
     for student in results.students:
         if student.id not in but:
-            home, paths = names.work_folder(stems[student.id]), names.work_paths((*student.files,))
+            home, paths = homes[student.id], names.work_paths(tuple(student.files))
             work[student.id] = {
                 path: _graded_file(out, f"{home}/{paths[path]}", digest)
                 for path, digest in student.files.items()

@@ -22,6 +22,7 @@ from autograder.records.errors import UsageError
 
 MANIFEST = "autograder-files.json"
 STAGING = ".autograder-staging"
+# Where the grader writes. A manifest that names any other path cannot make it remove that.
 INSIDE = re.compile(r"((feedback|work(/(?!\.\./)[^/\\:]+)+)/)?[^/\\:]+")
 
 Digests = dict[str, list[str]]  # a file has two only while it is being replaced
@@ -94,22 +95,22 @@ def check(out: Path, names: Iterable[str]) -> dict[str, str]:
     except msgspec.MsgspecError as error:
         raise UsageError(f"{out / MANIFEST} is damaged; choose another --out") from error
     present = {name.casefold() for name in os.listdir(out)} if out.is_dir() else set()
-    other_case = {name.casefold(): name for name in own}
     for name in names:
-        if name in own or name.partition("/")[0] not in present:
-            continue
-        if not os.path.lexists(path := f"{out}/{name}"):
-            continue
-        twin = other_case.get(name.casefold())  # one file, where the system ignores case
-        inside = [
-            each.relative_to(out).as_posix() for each in Path(path).rglob("*") if each.is_file()
-        ]
-        if not (twin and (out / twin).samefile(path)) and not (inside and own.keys() >= {*inside}):
+        may_exist = name not in own and name.partition("/")[0] in present
+        if may_exist and os.path.lexists(f"{out}/{name}") and not _is_own(out, name, own):
             raise UsageError(
-                f"{path} is not as the grader wrote it, so it will not be overwritten; "
+                f"{out}/{name} is not as the grader wrote it, so it will not be overwritten; "
                 "move it, or choose another --out"
             )
     return own
+
+
+def _is_own(out: Path, name: str, own: dict[str, str]) -> bool:
+    """Whether it is a folder of the grader's files, or one such file where case is ignored."""
+    path = out / name
+    if inside := {each.relative_to(out).as_posix() for each in path.rglob("*") if each.is_file()}:
+        return inside <= own.keys()
+    return any(each.casefold() == name.casefold() and path.samefile(out / each) for each in own)
 
 
 def replace(out: Path, files: dict[str, bytes]) -> None:
@@ -117,7 +118,7 @@ def replace(out: Path, files: dict[str, bytes]) -> None:
     own = check(out, files)
     new = {name: digest(data) for name, data in files.items()}
     changed = [name for name in files if own.get(name) != new[name]]
-    both = {name: [d[name] for d in (own, new) if name in d] for name in own | new}
+    either = {name: [each[name] for each in (own, new) if name in each] for name in own | new}
     staging = out / STAGING
     shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed
     try:
@@ -128,7 +129,7 @@ def replace(out: Path, files: dict[str, bytes]) -> None:
         for name in changed:
             with open(f"{staging}/{name}", "wb") as file:
                 file.write(files[name])
-        (staging / "during").write_bytes(msgspec.json.encode(both))
+        (staging / "during").write_bytes(msgspec.json.encode(either))
         (staging / "after").write_bytes(msgspec.json.encode({n: [d] for n, d in new.items()}))
         with _uninterrupted():
             (staging / "during").replace(out / MANIFEST)
@@ -143,7 +144,7 @@ def replace(out: Path, files: dict[str, bytes]) -> None:
 
 def _remove(out: Path, name: str) -> None:
     (out / name).unlink()
-    with suppress(OSError):  # at the first folder that still holds something
+    with suppress(OSError):  # it stops at the first folder that still holds something
         for folder in Path(name).parents[:-1] if name.startswith("work/") else []:
             (out / folder).rmdir()
 

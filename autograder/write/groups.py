@@ -7,8 +7,9 @@ from autograder.records.results import QuestionResult, Results, StudentResult
 from autograder.records.submission import Files
 from autograder.records.wording import points
 from autograder.write.code import written_answer
-from autograder.write.gradebooks import as_csv
+from autograder.write.spreadsheet import Cell, as_csv
 
+HEAD = ("id", "question", "points", "change", "comment", "students", "grader", "out of", "answer")
 MAX_CELL = 2000  # characters of an answer in the template
 
 
@@ -39,60 +40,33 @@ class AnswerGroup(NamedTuple):
         return all(result.marked_as for result in self.results)
 
 
-def answer_groups(results: Results) -> dict[str, list[AnswerGroup]]:
-    """By question, the largest first."""
-    members: dict[str, dict[str, list[StudentResult]]] = defaultdict(lambda: defaultdict(list))
-    for student in results.students:
-        for id_, question in student.questions.items():
-            if question.answer_group:
-                members[id_][question.answer_group].append(student)
-    return {
-        id_: sorted(
-            (AnswerGroup(name, id_, each) for name, each in members[id_].items()), key=_size
-        )
-        for part in results.parts
-        for id_ in part.questions
-        if id_ in members
-    }
-
-
-def _size(group: AnswerGroup) -> int:
-    return -len(group.members)
+def answer_groups(results: Results) -> list[AnswerGroup]:
+    """The largest first, and otherwise in the order of the questions."""
+    members = defaultdict(list)
+    for id_ in (id_ for part in results.parts for id_ in part.questions):
+        for student in results.students:
+            if (question := student.questions.get(id_)) and question.answer_group:
+                members[question.answer_group, id_].append(student)
+    groups = [AnswerGroup(name, id_, each) for (name, id_), each in members.items()]
+    return sorted(groups, key=lambda group: -len(group.members))
 
 
 def template_csv(results: Results, work: dict[str, Files]) -> bytes:
     """A --marks file with its decisions left blank. The grader ignores the last four columns."""
-    head = [
-        "id",
-        "question",
-        "points",
-        "change",
-        "comment",
-        "students",
-        "grader",
-        "out of",
-        "answer",
-    ]
-    rows = [head]
+    rows: list[list[Cell]] = [[*HEAD]]
+
+    def add(id_: str, question: str, students: int, mark: str, out_of: float, answer: str) -> None:
+        rows.append([id_, question, "", "", "", students, mark, out_of, answer[:MAX_CELL]])
+
     for id_ in results.written:
         teams = set()
         for student in results.students:
-            question = student.questions.get(id_)
-            if question and question.state == "unmarked" and student.team not in teams:
+            if id_ in student.unmarked and student.team not in teams:
                 teams.add(student.team)  # one row marks the whole group's answer
-                answer = written_answer(work[student.id], id_)[:MAX_CELL]
-                rows.append(
-                    [student.id, id_, "", "", "", "1", "", points(question.max_score), answer]
-                )
-    groups = (group for each in answer_groups(results).values() for group in each)
-    for group in sorted(groups, key=_size):
+                out_of = student.questions[id_].max_score
+                add(student.id, id_, 1, "", out_of, written_answer(work[student.id], id_))
+    for group in answer_groups(results):
         if not group.decided:
-            facts = [
-                str(len(group.members)),
-                group.graders_mark,
-                points(group.results[0].max_score),
-            ]
-            rows.append(
-                [group.id, group.question, "", "", "", *facts, group.failing_call[:MAX_CELL]]
-            )
+            size, out_of = len(group.members), group.results[0].max_score
+            add(group.id, group.question, size, group.graders_mark, out_of, group.failing_call)
     return as_csv(rows)

@@ -32,9 +32,10 @@ def _coloured(line: str, quotes: str) -> tuple[str, str]:
     html, still_open = "", ""
     for token in TOKEN.finditer(quotes + escape(line, quote=False)):
         html += token[1]
-        if kind := token.lastgroup if token.lastindex != 1 else None:
+        if kind := token.lastgroup:
             html += f'<i class="{kind[0]}">{token[kind].removeprefix(quotes)}</i>'
-            still_open, quotes = token["long"] if token["open"] is not None else "", ""
+            still_open = "" if token["open"] is None else token["long"]
+            quotes = ""  # only the first token can hold those from above
     return html, still_open
 
 

@@ -7,26 +7,20 @@ from functools import lru_cache
 from hashlib import sha256
 from unicodedata import normalize
 
-# "~" is kept for the names that are made up.
+# No Windows device, no first "." or " ", and no reserved character. "~" is kept for made-up names.
 ORDINARY = re.compile(r'(?!(con|prn|aux|nul|com\d|lpt\d) *(\.|$)|[. ])[^<>:"/\\|?*~]+', re.I)
 
 
-def stems(ids: Collection[str]) -> dict[str, str]:
-    """What each student's page and folder of work are called."""
-    uses = Counter(map(_folded, ids))
-    return {id_: id_ if _fit(id_) and uses[_folded(id_)] == 1 else _made_up(id_) for id_ in ids}
-
-
 def page_names(ids: Collection[str]) -> dict[str, str]:
-    return {id_: page_name(stem) for id_, stem in stems(ids).items()}
+    return {id_: f"feedback/{stem}.html" for id_, stem in _stems(ids).items()}
 
 
-def page_name(stem: str) -> str:
-    return f"feedback/{stem}.html"
-
-
-def work_folder(stem: str) -> str:
-    return f"work/{stem}~" if stem.endswith((".", " ")) else f"work/{stem}"  # Windows drops those
+def work_folders(ids: Collection[str]) -> dict[str, str]:
+    """Windows drops a dot or a space from the end of a name, so those get a "~" after them."""
+    return {
+        id_: f"work/{stem}~" if stem.endswith((".", " ")) else f"work/{stem}"
+        for id_, stem in _stems(ids).items()
+    }
 
 
 @lru_cache(256)
@@ -44,7 +38,13 @@ def work_paths(paths: tuple[str, ...]) -> dict[str, str]:
     return {path: path if fit(path) else _made_up(path) for path in paths}
 
 
+def _stems(ids: Collection[str]) -> dict[str, str]:
+    uses = Counter(map(_folded, ids))
+    return {id_: id_ if _fit(id_) and uses[_folded(id_)] == 1 else _made_up(id_) for id_ in ids}
+
+
 def _folded(name: str) -> str:
+    """The same for names that some file system takes for one."""
     return normalize("NFKC", name).upper().casefold()
 
 

@@ -1,5 +1,6 @@
 """What the pages and the terminal say about a class, worked out once."""
 
+import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from autograder.records.wording import listed, plural, points
 
 STATUSES = {"error": "grader error", "refused": "refused", "graded": "graded", "missing": "missing"}
 IDENTICAL = "Handed in the same files as"  # how that flag begins
+FAULT = re.compile(r".+?, line \d+: (?P<text>.*)")  # a flag about a line of code
+CODE = re.compile(r"`[^`]+`")
 
 
 class CommonMistake(NamedTuple):
@@ -91,7 +94,13 @@ def remarks(student: StudentResult) -> str:
     questions = student.questions.items()
     names = ", ".join(f"{name} in {id_}" for id_, q in questions for name in q.mistakes)
     by_hand = ", ".join(id_ for id_, q in questions if q.marked_as)
-    texts = [student.reason, *student.flags, overridden or "", extension or "", *student.notes]
+    texts = [
+        student.reason,
+        *_grouped(student.flags),
+        overridden or "",
+        extension or "",
+        *student.notes,
+    ]
     texts += [names and f"Mistakes: {names}.", by_hand and f"Marked by hand: {by_hand}.", comment]
     return " ".join(filter(None, texts))
 
@@ -108,9 +117,29 @@ def attention(results: Results) -> list[tuple[StudentResult, list[str]]]:
             reasons.append(student.reason or STATUSES[student.status])
         elif student.earned == 0 and student.override is None:
             reasons.append("Handed in work that earned no marks.")
-        if reasons := reasons + [flag for flag in student.flags if not flag.startswith(IDENTICAL)]:
+        reasons += _grouped([flag for flag in student.flags if not flag.startswith(IDENTICAL)])
+        if reasons:
             cases.append((student, reasons))
     return sorted(cases, key=_urgency)
+
+
+def _grouped(flags: list[str]) -> list[str]:
+    """One line for all the faults that differ only in their place and the code that they quote."""
+    kinds = defaultdict(list)
+    for flag in dict.fromkeys(flags):
+        fault = FAULT.match(flag)
+        kinds[CODE.sub("`", fault["text"]) if fault else flag].append(flag)
+    lines = []
+    for first, *others in kinds.values():
+        likewise = ", ".join(dict.fromkeys(_what_differs(each, first) for each in others))
+        lines.append(f"{first} Likewise: {likewise}." if others else first)
+    return lines
+
+
+def _what_differs(fault: str, first: str) -> str:
+    """The name that this fault quotes and the first does not, or else its file and line."""
+    names = [name for name in CODE.findall(fault) if name not in first]
+    return names[0] if names else fault.partition(": ")[0].replace(", line", " line")
 
 
 def _urgency(case: tuple[StudentResult, list[str]]) -> tuple[bool, int]:
@@ -125,7 +154,7 @@ def common_mistakes(results: Results) -> list[CommonMistake]:
     places: dict[str, Counter[str]] = defaultdict(Counter)
     for student in results.students:
         made = [(name, id_) for id_, q in student.questions.items() for name in q.mistakes]
-        students.update(list(dict(made)))
+        students.update({name: 1 for name, _ in made})
         for name, id_ in made:
             places[name][id_] += 1
     found = []

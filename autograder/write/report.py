@@ -12,7 +12,7 @@ from markupsafe import Markup
 from autograder.records.results import QuestionResult, Results, StudentResult
 from autograder.records.submission import Files
 from autograder.records.wording import clipped
-from autograder.write import names, overview
+from autograder.write import overview
 from autograder.write.code import Excerpt, code_for, paths_of, whole_files, written_answer
 from autograder.write.groups import AnswerGroup, answer_groups
 from autograder.write.templating import template
@@ -33,19 +33,24 @@ KINDS: dict[str, Callable[[StudentResult], object]] = {
 def report_and_summary(
     results: Results,
     work: dict[str, Files],
-    stems: dict[str, str],
+    pages: dict[str, str],
     identical: list[list[StudentResult]],
 ) -> tuple[bytes, bytes]:
-    figures = _figures(results) | {"identical": identical}
+    figures: dict[str, Any] = _figures(results) | {"identical": identical}
     tags = {student.id: _tags(student) for student in results.students}
     counts = Counter(tag for each in tags.values() for tag in each)
     link = Markup('<a href="{}">{}</a>').format
+    links = {id_: link(quote(page), id_) for id_, page in pages.items()}
+    groups: dict[str, list[AnswerGroup]] = {id_: [] for id_ in figures["questions"]}
+    for group in answer_groups(results):
+        groups[group.question].append(group)
     report = template("report.html").render(
         figures,
-        links={id_: link(quote(names.page_name(stem)), id_) for id_, stem in stems.items()},
+        links=links,
+        linked=lambda students: Markup(", ").join(links[each.id] for each in students),
         tags=tags,
         kinds=[(tag, counts[tag]) for tag in [*overview.STATUSES.values(), *KINDS] if counts[tag]],
-        groups=answer_groups(results),
+        groups={id_: its_groups for id_, its_groups in groups.items() if its_groups},
         examples=partial(_examples, results, work),
         answers={id_: _answers(results, work, id_) for id_ in results.written},
         blank={id_: counts[f"no answer to {id_}"] for id_ in results.written},
@@ -108,7 +113,7 @@ def _examples(
     part = next(part for part in results.parts if group.question in part.questions)
     found: dict[tuple[str, ...], tuple[str, list[Excerpt]]] = {}
     for member in group.members[:MAX_TRIED]:
-        files, result = work.get(member.id, {}), member.questions[group.question]
+        files, result = work[member.id], member.questions[group.question]
         code = code_for(group.question, result, part, files, paths_of(part, files))
         if not (code and part.functions):
             code = whole_files(part, files, result.failed_at)[:MAX_EXAMPLES]
@@ -126,6 +131,6 @@ def _answers(
     answers = [
         (student.id, student.questions[question], clipped(text, MAX_ANSWER))
         for student in results.students
-        if student.questions and (text := written_answer(work.get(student.id, {}), question))
+        if student.questions and (text := written_answer(work[student.id], question))
     ]
     return sorted(answers, key=lambda each: each[1].state != "unmarked")

@@ -9,17 +9,17 @@ from autograder.records.wording import first_of, points
 from autograder.write.code import as_text, paths_of
 from autograder.write.overview import IDENTICAL
 
+Rows = set[tuple[str, str]]  # the id and question of each hand mark
+
 
 def review(
     results: Results, work: dict[str, Files], earlier: Results | None
 ) -> list[list[StudentResult]]:
     """Adds the flags, and returns the sets of students whose submissions are identical."""
     for student in results.students:  # a shard, or the last run, compared them with other students
-        student.flags = [flag for flag in student.flags if not flag.startswith(IDENTICAL)]
+        student.flags = [f for f in dict.fromkeys(student.flags) if not f.startswith(IDENTICAL)]
     if earlier:
         _flag_hand_marks(results, earlier)
-    for student in results.students:
-        student.flags = list(dict.fromkeys(student.flags))  # a shard may have raised them too
     identical = _identical(results, work)
     for same in identical:
         teams = Counter(each.team for each in same)
@@ -51,12 +51,12 @@ def _is_own_work(student: StudentResult, files: Files, parts: list[PartOutline])
     """Whether it is more than the stubs, which mostly earn nothing."""
     if any(question.state in ("unmarked", "marked") for question in student.questions.values()):
         return True
-    return bool(student.raw_score) and any(
-        not any(is_untouched(as_text(files[path]), function) for path in paths)
-        for part in parts
-        if (paths := paths_of(part, files))
-        for function in part.functions.values() or [""]
-    )
+    for part in parts if student.raw_score else []:
+        texts = [as_text(files[path]) for path in paths_of(part, files)]
+        for function in part.functions.values() or [""]:
+            if texts and not any(is_untouched(text, function) for text in texts):
+                return True
+    return False
 
 
 def _flag_hand_marks(results: Results, earlier: Results) -> None:
@@ -66,22 +66,26 @@ def _flag_hand_marks(results: Results, earlier: Results) -> None:
     for student in results.students:
         old = before.get(student.id) or StudentResult(student.id, "missing")
         for id_ in filter(marked.__contains__, student.questions | old.questions):
-            was, now = old.questions.get(id_), student.questions.get(id_)
-            has = now.marked_as if now else ""
-            had = was and (was.marked_as or was.answer_group)
-            if has and now and was:
-                answer = answer_path(id_)
-                rewritten = old.files.get(answer) != student.files.get(answer)
-                what = "the answer has changed" if rewritten else _difference(was, now)
-                flag = what and f"Check the hand mark on {id_}: since the last run, {what}."
-            elif has not in ("", student.id) and (has, id_) in old_rows:
-                flag = f"Newly gets the hand mark of {has} on {id_}."
-            elif not has and (had, id_) in rows and was != now:
-                state = now.state if now else "not graded"
-                flag = f"The hand mark of {had} no longer applies: {id_} is now {state}."
-            else:
-                flag = ""
-            student.flags += [flag] if flag else []
+            flag = _doubt(id_, old, student, old_rows, rows)
+            if flag and flag not in student.flags:  # a shard may have raised it already
+                student.flags.append(flag)
+
+
+def _doubt(id_: str, old: StudentResult, new: StudentResult, old_rows: Rows, rows: Rows) -> str:
+    """Why a person should look again at the hand mark on this question, or ""."""
+    was, now = old.questions.get(id_), new.questions.get(id_)
+    if now and now.marked_as and was:
+        rewritten = old.files.get(answer_path(id_)) != new.files.get(answer_path(id_))
+        what = "the answer has changed" if rewritten else _difference(was, now)
+        return what and f"Check the hand mark on {id_}: since the last run, {what}."
+    if now and now.marked_as:
+        inherited = now.marked_as != new.id and (now.marked_as, id_) in old_rows
+        return f"Newly gets the hand mark of {now.marked_as} on {id_}." if inherited else ""
+    had = was and (was.marked_as or was.answer_group)
+    if (had, id_) in rows and was != now:
+        state = now.state if now else "not graded"
+        return f"The hand mark of {had} no longer applies: {id_} is now {state}."
+    return ""
 
 
 def _difference(was: QuestionResult, now: QuestionResult) -> str:

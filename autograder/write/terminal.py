@@ -63,14 +63,13 @@ def closing_lines(results: Results, out: Path, earlier: Results | None = None) -
     if results.hand_marks:
         lines.append(f"Hand marks: {plural(len(results.hand_marks), 'row')}.")
     if earlier:
-        lines += _list(
-            "Hand marks that the file no longer has:", _dropped(earlier, results), "the old file"
-        )
+        dropped = _dropped(earlier, results)
+        lines += _list("Hand marks that the file no longer has:", dropped, "the old file")
         changed = _changed(earlier, results)
         heading = f"Changed since the last run, for {plural(len(changed), 'student')}:"
-        lines += _list(heading, changed, out / CHANGES) or [
-            "No mark has changed since the last run."
-        ]
+        lines += _list(heading, changed, out / CHANGES)
+        if not changed:
+            lines.append("No mark has changed since the last run.")
     if waiting := sum(student.score is None for student in results.students if student.unmarked):
         lines.append(
             f"Left out of any upload until their written answers are marked: "
@@ -93,8 +92,8 @@ def _changed(earlier: Results, results: Results) -> list[str]:
     for id_, each in groupby(changes(earlier, results), lambda change: change.student.id):
         *questions, total = each
         details = ", ".join(f"{change.question} {describe(change)}" for change in questions)
-        line = f"{id_}: {describe(total)}; {details}{details and '; '}{total.why}"
-        lines[line] = abs(total.before or 0 if total.by is None else total.by)
+        line = "; ".join(filter(None, [f"{id_}: {describe(total)}", details, total.why]))
+        lines[line] = (total.before or 0) if total.by is None else abs(total.by)
     return sorted(lines, key=lambda line: -lines[line])
 
 

@@ -12,6 +12,7 @@ from autograder.records.errors import UsageError
 from autograder.records.results import PartOutline, Place, QuestionResult, WrittenQuestion
 from autograder.write import terminal
 from autograder.write.earlier import check_replaceable, read_graded_files, read_results
+from autograder.write.filters import with_code
 from autograder.write.folder import locked
 from autograder.write.names import page_names
 from autograder.write.output import check_output, write_results
@@ -262,6 +263,40 @@ def test_a_student_with_no_mark_is_told_what_to_do(tmp_path, results_for, status
     student.status, student.score, student.raw_score, student.questions = status, None, None, {}
     write_results(results, tmp_path)
     assert advice in text_of(tmp_path / "feedback/a.html").partition("What to do next:")[2]
+
+
+def test_one_kind_of_fault_needs_attention_once(tmp_path, results_for):
+    absent = "trees.py, line 1: The tests call `{}`, and this file does not define it."
+    tabs = "Notebook cell 2, line {}: It mixes tabs and spaces."
+    flags = [absent.format("a"), tabs.format(3), "Late.", *map(absent.format, "bc"), tabs.format(9)]
+    results = results_for(["nothing", "s"], flags=flags)
+    write_results(results, tmp_path)
+    reasons = page((tmp_path / "report.html").read_bytes()).select("#attention td.prose")[1]
+    assert reasons.text.split("\n") == [
+        "trees.py, line 1: The tests call a, and this file does not define it. Likewise: b, c.",
+        f"{tabs.format(3)} Likewise: Notebook cell 2 line 9.",
+        "Late.",
+    ]
+    assert read_results(tmp_path).students[1].flags == flags
+
+
+def test_backticks_show_as_code_but_in_a_value(tmp_path, results_for):
+    message = "f('`a`')\n  returned \"it's `b`\"\n  The library's `<b>` isn't `'c'`."
+    write_results(results_for(["a"], message, notes=["See `d`."], name="`e`"), tmp_path)
+    for name in ("feedback/a.html", "report.html"):
+        html = page((tmp_path / name).read_bytes())
+        assert [code.text for code in html.select("pre code")] == ["<b>", "'c'"]
+        assert "f('`a`')\n  returned \"it's `b`\"" in html.pre.text
+        assert "See d." in html.text and "`e`" in html.text
+
+
+@given(st.text("`'\"\\<>&b \n"))
+def test_any_message_stays_text(text):
+    html = page(f"<pre>x{with_code(text)}</pre>").pre
+    assert {tag.name for tag in html.find_all()} <= {"code"}
+    for code in html.find_all():
+        code.replace_with(f"`{code.text}`")
+    assert html.text == f"x{text}"
 
 
 def test_a_second_run_is_refused_until_the_first_ends(tmp_path):
