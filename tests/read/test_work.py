@@ -4,6 +4,7 @@ import gzip
 import os
 import struct
 import zipfile
+from functools import cache
 
 import pytest
 
@@ -246,6 +247,12 @@ def zips_within_zips(depth):
     return {"a.zip": zipped(zips_within_zips(depth - 1))} if depth else {"shapes.py": RIGHT}
 
 
+@cache
+def built_once(build):
+    """Some take a while to compress, and each is read both as a folder and as a zip."""
+    return build()
+
+
 def understated():
     """A zip that claims 10 bytes for a member of 50 MB."""
     data = bytearray(zipped({"shapes.py": b"#" * 50_000_000}))
@@ -293,7 +300,7 @@ def understated():
 )
 def test_refusals_name_their_cause(read, reason, files):
     with pytest.raises(Refused, match=reason):
-        read(files())
+        read(built_once(files))
 
 
 def test_zips_are_opened_up_to_the_limit(read):
