@@ -21,7 +21,7 @@ COLLECTIVE = "submissions?|students|class"  # with a number after it, one of the
 
 
 def unnumbered(stem: str) -> tuple[str, int]:
-    """`pac (2)` and `pac-2` are ("pac", 2), and `pac` is ("pac", 0)."""
+    """`hw (2)` and `hw-2` are ("hw", 2), and `hw` is ("hw", 0)."""
     added = NUMBER_ADDED.search(stem)
     return (stem[: added.start()], int(added[1] or added[2])) if added else (stem, 0)
 
