@@ -107,6 +107,12 @@ def test_extensions_count_where_the_status_is_known_only_by_its_place(scored):
     assert scored(sheet, FOUR, due=DUE).scores == {"1": 100, "2": 100, "3": 80, "4": 100}
 
 
+def test_a_draft_is_found_with_no_known_heading_and_no_dates(scored):
+    rows = (line.split(",") for line in JAPANESE.splitlines())
+    sheet = "\n".join(",".join([*row[:3], row[3].split(" - ")[0], *row[7:]]) for row in rows)
+    assert "draft" in scored(sheet, FOUR).flags["4"]
+
+
 def test_groups_in_another_language(scored):
     head, *rows = (line.split(";") for line in GERMAN.splitlines())
     lines = zip([head, *rows], ["Gruppe", "X", "X", "Y", "Y"], strict=True)

@@ -1,8 +1,8 @@
 import pytest
 
 from autograder.records.results import StudentResult
+from autograder.remote import visibility
 from autograder.remote.git import origin_of
-from autograder.remote.visibility import web_address
 from tests.helpers import commit, git, write
 from tests.term.graded import save, student
 
@@ -89,12 +89,15 @@ def test_a_repository_that_another_student_can_read_gets_nothing(publish, tmp_pa
         ({"status": 200, "kind": "application/x-git-upload-pack-advertisement"}, "is public"),
         ({"status": 503}, "check that it is private"),
         ({"status": 429}, "check that it is private"),
+        ({"delay": 5}, "check that it is private"),
         ({"status": 401}, "2 sent"),
         ({"status": 200}, "2 sent"),  # a page that asks for a login
     ],
 )
 def test_a_public_repository_gets_nothing(publish, serve, tmp_path, monkeypatch, reply, outcome):
     host, logins = serve(**reply)
+    if "delay" in reply:
+        monkeypatch.setattr(visibility, "TIMEOUT_SECONDS", 0.05)
     # The staff have a login, and git reaches the repositories that the host stands for.
     files = {"netrc": "default login staff password s3cret"}
     write(tmp_path, files | {"config": f'[url "{tmp_path.as_posix()}"]\ninsteadOf = {host}\n'})
@@ -108,8 +111,8 @@ def test_a_public_repository_gets_nothing(publish, serve, tmp_path, monkeypatch,
 
 def test_a_repository_is_checked_on_the_web_however_it_is_reached():
     urls = ["https://h.invalid/o/r", "git@h.invalid:o/r", "ssh://git@h.invalid:22/o/r"]
-    assert {*map(web_address, urls)} == {urls[0]}
-    assert not any(map(web_address, ["a", "../a:b", "file:///a", "C:\\a", "/a/b"]))
+    assert {*map(visibility.web_address, urls)} == {urls[0]}
+    assert not any(map(visibility.web_address, ["a", "../a:b", "file:///a", "C:\\a", "/a/b"]))
 
 
 def test_the_spellings_of_one_repository():
