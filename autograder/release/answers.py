@@ -52,7 +52,7 @@ class Solutions:
         """The function that the question writes or uses, or each stub of the class it names."""
         name = question.function or question.uses
         own = [each for each in self.answers if each.part == question.part and name]
-        exact = [each for each in own if f"{each.function}.".startswith(f"{name}.")]
+        exact = [each for each in own if is_within(each.function, name)]
         in_package = [each for each in own if "/" in each.path]
         return exact or [each for each in in_package if f".{name}." in f"{each.full_name}."]
 
@@ -63,6 +63,16 @@ class Solutions:
             body = textwrap.indent(bodies.get(answer, answer.body).rstrip(), answer.indent)
             lines[answer.span.start : answer.span.stop] = [body]
         return "\n".join(lines)
+
+
+def is_within(name: str, outer: str) -> bool:
+    """Whether a dotted name is this other one, or lies inside it."""
+    return f"{name}.".startswith(f"{outer}.")
+
+
+def first_line(node: ast.stmt) -> int:
+    """Where a statement starts, with any decorators."""
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", [])))
 
 
 def part_of(path: str) -> str:
@@ -81,8 +91,8 @@ def read_solutions(assignment: Assignment, *, marked_only: bool = True) -> Solut
         for path, data in files.items()
         if path.endswith(".py") and part_of(path) in assignment.parts
     }
-    every = not marked_only and not any(BEGIN in text for text in modules.values())
-    answers = [each for path, text in modules.items() for each in _answers(path, text, every)]
+    unmarked_too = not marked_only and not any(BEGIN in text for text in modules.values())
+    answers = [each for path in modules for each in _answers(path, modules[path], unmarked_too)]
     written = {part: read_written(assignment, part) for part in assignment.parts}
     return Solutions(files, modules, answers, {k: v for k, v in written.items() if v.questions})
 
@@ -94,7 +104,7 @@ def as_text(path: str, data: bytes) -> str:
         raise UsageError(f"solutions/{path}: save it as UTF-8 ({error})") from error
 
 
-def _answers(path: str, text: str, every: bool) -> Iterator[Answer]:
+def _answers(path: str, text: str, unmarked_too: bool) -> Iterator[Answer]:
     origin, lines = f"solutions/{path}", text.split("\n")
     try:
         tree = ast.parse(text)
@@ -107,7 +117,7 @@ def _answers(path: str, text: str, every: bool) -> Iterator[Answer]:
             inner = range(begin, marked.pop(begin) - 1)
             _check_markers(origin, function, lines, span, inner)
             span = range(inner.start - 1, inner.stop + 1)
-        elif every and span:
+        elif unmarked_too and span:
             inner = span
         else:
             continue
@@ -138,11 +148,11 @@ def _body_of(function: Function, lines: list[str]) -> range:
     if ast.get_docstring(function) is not None:
         start = opening.end_lineno or 0
     else:
-        start = min(each.lineno for each in (opening, *getattr(opening, "decorator_list", []))) - 1
+        start = first_line(opening) - 1
         while lines[start - 1].strip()[:1] in ("", "#"):
             start -= 1
     for index in range(stop, len(lines)):
-        if lines[index][: function.col_offset + 1].strip():
+        if lines[index][: function.col_offset + 1].strip():  # it is indented no more than the `def`
             break
         if lines[index].strip():
             stop = index + 1

@@ -27,41 +27,39 @@ def build(
 ) -> Files:
     """`held` names parts that students already have. They stay, though the course omits them."""
     solutions = solutions or read_solutions(course.assignment)
-    described = with_parts(course, course.released_parts)
+    described = with_parts(course, course.released_parts)  # by the handout
     given = with_parts(course, [*described.parts, *(held or [])])
     _refuse_missing_markers(course, solutions)
     files = _parts_to_fill_in(given, solutions)
+    generated = public_tests.files(given)
 
-    def ship(name: str, data: bytes, origin: str, generated: bool = False) -> None:
-        if name in files:
+    def ship(name: str, data: bytes, origin: str) -> None:
+        if name in files or name in generated:
             raise UsageError(f"{origin} and another file would both ship as {name}")
         text = data.decode(errors="replace").replace("\0", "")  # so that UTF-16 hides nothing
-        if not generated:
-            refuse_copies(origin, text, solutions)
-        if not (generated and name.endswith(".py")):  # that is the grader's own code
-            refuse_answers(origin, text, solutions)
+        refuse_copies(origin, text, solutions)
+        refuse_answers(origin, text, solutions)
         files[name] = data
 
-    filled_in = set(files)
-    generated = public_tests.files(given)
-    own = {name.removesuffix(".j2") for name in solutions.files} | generated.keys()
+    own = {name.removesuffix(".j2") for name in solutions.files}
     defaults = {n: d for n, d in read_folder(DEFAULTS).items() if n.removesuffix(".j2") not in own}
-    for name, data in (solutions.files | defaults).items():
+    others = {name: data for name, data in solutions.files.items() if name not in files}
+    for name, data in (others | defaults).items():
         origin, shipped = f"solutions/{name}", name.removesuffix(".j2")
-        if name in filled_in or _is_withheld(shipped, given):
+        if _is_withheld(shipped, given):
             continue
         if name != shipped:
             data = render(origin, data, described if shipped == HANDOUT else given, solutions)
         if shipped == HANDOUT:
             data = completed(as_text(name, data), described, solutions).encode()
-        ship(
-            shipped, _notebook(origin, data, given) if shipped.endswith(".ipynb") else data, origin
-        )
+        if shipped.endswith(".ipynb"):
+            data = _notebook(origin, data, given)
+        ship(shipped, data, origin)
     for name, data in read_folder(course.assignment.data, BACKUPS).items():
         ship(f"data/{name}", data, f"data/{name}")
-    for name, data in generated.items():
-        ship(name, data, f"the generated {name}", generated=True)
-    return dict(sorted(files.items()))
+    # It holds the catalogue's hints. The other generated files are the grader's own code.
+    refuse_answers(f"the generated {CHECKLIST}", generated[CHECKLIST].decode(), solutions)
+    return dict(sorted((files | generated).items()))
 
 
 def with_parts(course: Course, parts: list[str]) -> Course:
@@ -93,25 +91,22 @@ def _refuse_missing_markers(course: Course, solutions: Solutions) -> None:
 
 def _parts_to_fill_in(course: Course, solutions: Solutions) -> Files:
     """The files of the course's parts that have a place for an answer."""
-    modules = {each.path for each in solutions.answers}
-    written = {f"{name}.md": part for name, part in solutions.written.items()}
+    texts = {f"{name}.md": part.filled_with({}) for name, part in solutions.written.items()}
     # Blanked, so that a refusal gives the line in the source and not in the stub.
     outside = {
-        f"solutions/{path}": _blanked(data.decode())
-        for path, data in solutions.files.items()
-        if (path in solutions.modules or path in written) and part_of(path) in course.parts
+        f"solutions/{path}": _blanked(solutions.files[path].decode())
+        for path in (*solutions.modules, *texts)
+        if part_of(path) in course.parts
     }
     for origin, text in outside.items():
         refuse_answers(origin, text, solutions)
     refuse_private_helpers({k: v for k, v in outside.items() if k.endswith(".py")}, solutions)
-    texts = {path: stub(solutions, path) for path in modules if part_of(path) in course.parts}
-    texts |= {
-        path: w.filled_with({}) for path, w in written.items() if part_of(path) in course.parts
-    }
-    return {path: text.encode() for path, text in texts.items()}
+    texts |= {path: stub(solutions, path) for path in {each.path for each in solutions.answers}}
+    return {path: text.encode() for path, text in texts.items() if part_of(path) in course.parts}
 
 
 def _blanked(text: str) -> str:
+    """With empty lines in place of the answers."""
     region = f"(?s){BEGIN}.*?{END}"
     return re.sub(region, lambda found: "\n" * found[0].count("\n"), text)
 

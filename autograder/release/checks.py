@@ -1,5 +1,7 @@
 """What must be true of an assignment before anyone receives it."""
 
+from functools import partial
+
 from autograder.grade.run import differences_from_pytest, grade_all
 from autograder.records.catalogue import mistakes
 from autograder.records.errors import GraderError, ReferenceFails, UsageError
@@ -9,6 +11,12 @@ from autograder.records.settings import Course
 from autograder.records.submission import Files, Submission, Work
 from autograder.release.answers import Solutions
 
+STUB_EARNS = [
+    "Is an answer outside its markers? If a test is of given code alone, remove it.",
+    "If a test expects RuntimeError or Exception, the stub's NotImplementedError is one too: "
+    "give pytest.raises a `match`, or expect another exception.",
+]
+
 
 def check_marks(files: Files | None, solutions: Solutions, course: Course) -> None:
     """The answers, among the files that students get, earn everything, and the stubs nothing.
@@ -17,20 +25,16 @@ def check_marks(files: Files | None, solutions: Solutions, course: Course) -> No
     """
     given = {n: d for n, d in (files or {}).items() if not n.startswith((".", "tests/"))}
     answers = given | {path: text.encode() for path, text in solutions.modules.items()}
-    right, *blank = _graded([answers, given] if files else [answers], solutions, course)
+    variants = {"answers": answers, "stubs": given} if files else {"answers": answers}
+    right, *blank = _graded(variants, solutions, course)
     for question in (each for each in course.questions if not each.manual):
         best = right.questions[question.id]
         least = blank[0].questions[question.id].score if blank else 0
         if best.score < best.max_score or least > 0:
-            advice = (
-                "Is an answer outside its markers? If a test is of given code alone, remove it.\n"
-                "If a test expects RuntimeError or Exception, the stub's NotImplementedError is "
-                "one too: give pytest.raises a `match`, or expect another exception."
-            )
             raise UsageError(
                 f"{_place(question, solutions)}of {best.max_score:g} points for {question.id}, "
                 f"the answer gets {best.score:g} and the stub {least:g}\n"
-                + "\n".join(best.messages if best.score < best.max_score else [advice])
+                + "\n".join(best.messages if best.score < best.max_score else STUB_EARNS)
             )
     if files:
         _compare_with_pytest(given, answers, solutions, course)
@@ -54,11 +58,10 @@ def _compare_with_pytest(
         raise UsageError("\n".join([opening, *differences]))
 
 
-def _graded(variants: list[Files], solutions: Solutions, course: Course) -> list[StudentResult]:
-    def submission(name: str, files: Files) -> Submission:
-        return Submission(name, lambda: Work(files))
-
-    work = list(map(submission, ["answers", "stubs"], variants))
+def _graded(
+    variants: dict[str, Files], solutions: Solutions, course: Course
+) -> list[StudentResult]:
+    work = [Submission(name, partial(Work, files)) for name, files in variants.items()]
     try:
         results = [each.result for each in grade_all(work, course, confinement="none")]
     except ReferenceFails as error:

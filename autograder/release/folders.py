@@ -27,6 +27,7 @@ def read_exactly(folder: Path, passing_over: Iterable[str] = ()) -> Files:
 
 
 def write_folder(folder: Path, files: Files, remove: Iterable[str] = ()) -> None:
+    """Also removes these files, and the folders that are empty without them."""
     for name in remove:
         (folder / name).unlink(missing_ok=True)
         for parent in (folder / each for each in Path(name).parents[:-1]):

@@ -1,47 +1,46 @@
 """Gives every question a passage in the handout. One that the staff left out is generated."""
 
-import re
+import io
 from collections.abc import Iterator
+from itertools import pairwise
 from textwrap import indent
+
+from markdown_it import MarkdownIt
 
 from autograder.records.settings import Course
 from autograder.records.wording import plural
 from autograder.release.answers import Answer, Solutions
 
 HANDOUT = "README.md"
-HEADING = re.compile(r"#{1,6}(?=[ \t])")
-FENCE_OR_HEADING = re.compile(r"(?ms)^ {0,3}(```|~~~).*?^ {0,3}\1|^(?P<heading>#{1,6}[ \t])")
 
 
 class Handout:
     """Markdown as a list of blocks, each of which runs from one heading to the next."""
 
     def __init__(self, text: str) -> None:
-        starts = [each.start() for each in FENCE_OR_HEADING.finditer(text) if each["heading"]]
-        cuts = sorted({0, *starts})
-        self.blocks = [text[a:b] for a, b in zip(cuts, [*cuts[1:], None], strict=True)]
+        lines = io.StringIO(text, newline="").readlines()
+        headings = [each for each in MarkdownIt().parse(text) if each.type == "heading_open"]
+        levels = {0: 0} | {each.map[0]: int(each.tag[1]) for each in headings if each.map}
+        self.levels = list(levels.values())  # 0 for any text above the first heading
+        self.blocks = ["".join(lines[a:b]) for a, b in pairwise([*levels, len(lines)])]
 
     def __str__(self) -> str:
         return "".join(self.blocks)
 
     def find(self, name: str) -> int | None:
         """The block whose heading has this name in backticks."""
-        headings = (
-            block.partition("\n")[0] if HEADING.match(block) else "" for block in self.blocks
-        )
-        return next((n for n, line in enumerate(headings) if f"`{name}`" in line), None)
-
-    def level(self, index: int) -> int:
-        heading = HEADING.match(self.blocks[index])
-        return len(heading[0]) if heading else 0
+        for index, block in enumerate(self.blocks):
+            if self.levels[index] and f"`{name}`" in block.partition("\n")[0]:
+                return index
+        return None
 
     def end(self, index: int) -> int:
         """The first block that is not under this one's heading."""
         later = range(index + 1, len(self.blocks))
-        return next((n for n in later if self.level(n) <= self.level(index)), len(self.blocks))
+        return next((n for n in later if self.levels[n] <= self.levels[index]), len(self.blocks))
 
     def parent(self, index: int) -> int:
-        return next((n for n in range(index, 0, -1) if self.level(n) < self.level(index)), 0)
+        return next((n for n in range(index, 0, -1) if self.levels[n] < self.levels[index]), 0)
 
     def passage(self, name: str) -> str:
         index = self.find(name)
@@ -50,22 +49,23 @@ class Handout:
     def insert(self, index: int, level: int, text: str) -> None:
         if index:
             self.blocks[index - 1] = self.blocks[index - 1].rstrip("\n") + "\n\n"
-        gap = "\n" * (index < len(self.blocks))
+        gap = "\n" if index < len(self.blocks) else ""
+        self.levels.insert(index, level)
         self.blocks.insert(index, f"{'#' * level} {text.rstrip()}\n{gap}")
 
 
 def completed(text: str, course: Course, solutions: Solutions) -> str:
     """Each missing passage goes beside those of its part, or else in a new section for the part."""
     handout = Handout(text)
-    section = None  # the block that opens the previous part
+    section = 0  # the block that opens the previous part, if there is one
     for part in course.parts:
         passages = dict(generated_passages(part, course, solutions))
         present = [index for index in map(handout.find, passages) if index is not None]
         if present:
-            place, level = present[0], handout.level(present[0])
+            place, level = present[0], handout.levels[present[0]]
         elif passages:
-            place = len(handout.blocks) if not section else handout.end(section)
-            level = (handout.level(section) if section else 2) + 1
+            place = handout.end(section) if section else len(handout.blocks)
+            level = (handout.levels[section] if section else 2) + 1
             handout.insert(place, level - 1, course.assignment.parts[part].title)
             place += 1
         else:

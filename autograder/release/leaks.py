@@ -25,7 +25,7 @@ def refuse_copies(origin: str, text: str, solutions: Solutions) -> None:
 
 
 def refuse_private_helpers(outside: dict[str, str], solutions: Solutions) -> None:
-    """Takes modules without their answers. What nothing there calls was written for the answers."""
+    """`outside` has the modules without their answers. A helper unused there serves the answers."""
     everything = "\n".join([*outside.values(), *(each.function for each in solutions.answers)])
     for origin, text in outside.items():
         for found in re.finditer(r"\bdef (_[a-z]\w*)", text):

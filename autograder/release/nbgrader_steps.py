@@ -3,8 +3,10 @@
 They leave every other assignment in the course as nbgrader would treat it.
 """
 
+import os
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from nbgrader import preprocessors, utils
 from nbgrader.converters import Autograde, GenerateFeedback
@@ -76,7 +78,8 @@ class RunMarkCells(preprocessors.Execute):  # type: ignore[misc]
         # The grader has time limits of its own.
         self.allow_errors, self.timeout = False, None
         submitted = Path("submitted", resources["nbgrader"]["student"], folder.name)
-        with utils.setenv(**{SUBMISSION: str(submitted.resolve())}):
+        # nbgrader's own `setenv` would leave the variable set after an error.
+        with mock.patch.dict(os.environ, {SUBMISSION: str(submitted.resolve())}):
             super().preprocess(notebook, {"metadata": {"path": str(folder)}})
         return notebook, resources
 

@@ -6,7 +6,7 @@ class to write. Packages, and parts whose names would clash, get a cell for each
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from textwrap import indent
 
@@ -14,7 +14,7 @@ from autograder.records.outline import Function, names_read
 from autograder.records.settings import Course
 from autograder.records.solution_markers import BEGIN, END
 from autograder.records.submission import Files
-from autograder.release.answers import STUB, Answer, Solutions, part_of
+from autograder.release.answers import STUB, Answer, Solutions, first_line, part_of
 
 
 @dataclass
@@ -33,8 +33,8 @@ def shares_one_namespace(course: Course, files: Files, solutions: Solutions) -> 
         own = part_of(path) in parts
         for node in ast.walk(tree):
             # In one namespace `from part import name` can just be dropped, and no other form can.
-            droppable = own and node in tree.body and not _renames(node)
-            if set(_imported(node)) & set(parts) and not droppable:
+            droppable = own and node in tree.body and _is_plain_from_import(node)
+            if _imported(node) & set(parts) and not droppable:
                 return False
         names += {name for node in tree.body if own for name in _defined(node)} - {"main"}
     return len(names) == len(set(names))
@@ -45,8 +45,9 @@ def cells_of_files(part: str, files: Files, solutions: Solutions) -> Iterator[Co
         answers = [each for each in solutions.answers if each.path == path]
         text = solutions.modules[path]
         if answers:
-            hidden = [each for each in _imports(text) if each not in _imports(files[path].decode())]
-            text = _with_imports(_marked(files[path].decode(), answers), hidden)
+            stub = files[path].decode()
+            hidden = [each for each in _imports(text) if each not in _imports(stub)]
+            text = _with_imports(_marked(stub, answers), hidden)
         yield Code(f"%%module {path}\n{text}".rstrip(), answers)
 
 
@@ -60,7 +61,7 @@ def cells_of_definitions(
     text, shipped = solutions.modules[path], _imports(files[path].decode(), course.modules)
     hidden = [each for each in _imports(text, course.modules) if each not in shipped]
     lines, nodes = text.split("\n"), ast.parse(text).body
-    starts = [min(n.lineno for n in (node, *getattr(node, "decorator_list", []))) for node in nodes]
+    starts = list(map(first_line, nodes))
     given = ["\n".join(shipped)]
     for node, start, end in zip(nodes, starts, [*starts[1:], len(lines) + 1], strict=True):
         source = "\n".join(lines[start - 1 : end - 1]).strip()
@@ -122,26 +123,24 @@ def _with_imports(source: str, imports: list[str]) -> str:
     return re.sub(rf"([ \t]*){BEGIN}", rf"\g<0>{lines}", source)
 
 
-def _imports(text: str, but_of: list[str] | None = None) -> list[str]:
-    """One statement for each name that the top of a module imports."""
+def _imports(text: str, but_of: Collection[str] = ()) -> list[str]:
+    """One statement for each name that the top of a module imports, unless from these modules."""
     statements = []
     for node in ast.parse(text).body:
-        if isinstance(node, ast.Import | ast.ImportFrom) and not set(_imported(node)) & set(
-            but_of or []
-        ):
+        if isinstance(node, ast.Import | ast.ImportFrom) and _imported(node).isdisjoint(but_of):
             opening = ast.unparse(node).partition("import ")[0]
             statements += [f"{opening}import {ast.unparse(name)}" for name in node.names]
     return statements
 
 
-def _imported(node: ast.AST) -> list[str]:
+def _imported(node: ast.AST) -> set[str]:
     if isinstance(node, ast.ImportFrom):
-        return [node.module or ""]
-    return [each.name for each in node.names] if isinstance(node, ast.Import) else []
+        return {node.module or ""}
+    return {each.name for each in node.names} if isinstance(node, ast.Import) else set()
 
 
-def _renames(node: ast.AST) -> bool:
-    return not isinstance(node, ast.ImportFrom) or any(each.asname for each in node.names)
+def _is_plain_from_import(node: ast.AST) -> bool:
+    return isinstance(node, ast.ImportFrom) and not any(each.asname for each in node.names)
 
 
 def _defined(node: ast.stmt) -> list[str]:

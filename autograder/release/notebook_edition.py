@@ -20,7 +20,7 @@ from autograder.records.submission import Files
 from autograder.records.wording import plural
 from autograder.records.written import grade_id
 from autograder.release import notebook_code
-from autograder.release.answers import Solutions, part_of
+from autograder.release.answers import Answer, Solutions, part_of
 from autograder.release.build import CHECKLIST, KERNEL, as_json, tagged_part
 from autograder.release.folders import write_folder
 from autograder.release.handout import HANDOUT, Handout, generated_passages
@@ -107,8 +107,9 @@ class Notebook:
     def cells(self) -> Iterator[Cell]:
         title = self.handout.blocks[0].partition("\n")[0]
         yield _markdown(f"{title}\n\n{INTRODUCTION}")
-        tools = ["check", "my_code" if self.shared else "my_module", *["plots"] * self.plots]
-        yield _code(f"from notebook_tools import {', '.join(tools)}", "tools", locked=True)
+        tools = "check, my_code" if self.shared else "check, my_module"
+        tools += ", plots" if self.plots else ""
+        yield _code(f"from notebook_tools import {tools}", "tools", locked=True)
         for part in self.course.assignment.parts:
             if part in self.course.parts:
                 yield from self._part(part)
@@ -119,25 +120,29 @@ class Notebook:
         yield from (_markdown(each) for each in blocks if each.startswith("## How it is marked"))
 
     def _part(self, part: str) -> Iterator[Cell]:
-        questions = self.course.assignment.parts[part].questions
         names = [name for name, _ in generated_passages(part, self.course, self.solutions)]
         if names and (first := self.handout.find(names[0])):
-            yield _markdown(
-                "".join(self.handout.blocks[self.handout.parent(first) or first : first])
-            )
-        code = list(self._code_of(part))
-        if not self.shared or not self.course.assignment.declared:
+            introduction = self.handout.blocks[self.handout.parent(first) or first : first]
+            yield _markdown("".join(introduction))
+        if self.shared and self.course.assignment.declared:
+            yield from self._question_by_question(part)
+        else:
             yield from (_markdown(self.handout.passage(name)) for name in names)
-            yield from self._code_cells(code)
-            if not self.course.assignment.declared:  # then each stub has a check, and no test has
-                own = [id_ for id_, each in self.public.items() if part_of(each.path) == part]
-                yield from map(self._check, own)
-            for question in questions:
-                yield from self._written(question) if question.manual else self._tests(question)
-            return
+            yield from self._all_code_then_tests(part)
+
+    def _all_code_then_tests(self, part: str) -> Iterator[Cell]:
+        yield from self._code_cells(self._code_of(part))
+        if not self.course.assignment.declared:  # then the checks are by stub, not by question
+            own = [id_ for id_, each in self.public.items() if part_of(each.path) == part]
+            yield from map(self._check, own)
+        for question in self.course.assignment.parts[part].questions:
+            yield from self._written(question) if question.manual else self._tests(question)
+
+    def _question_by_question(self, part: str) -> Iterator[Cell]:
+        code = list(self._code_of(part))
         while code and not code[0].answers:
             yield _code(code.pop(0).text)
-        for question in questions:
+        for question in self.course.assignment.parts[part].questions:
             if question.manual:
                 yield from self._written(question)
                 continue
@@ -154,17 +159,19 @@ class Notebook:
         return notebook_code.cells_of_files(part, self.files, self.solutions)
 
     def _code_cells(self, cells: Iterable[Code]) -> Iterator[Cell]:
-        questions = [each for each in self.course.assignment.questions if each.function]
         for code in cells:
             if code.answers:
-                first = code.answers[0]
-                ids = (
-                    each.id for each in questions if self.solutions.answers_to(each)[:1] == [first]
-                )
-                yield _code(code.text, f"answer-{next(ids, first.full_name)}", solution=True)
+                yield _code(code.text, f"answer-{self._name_of(code.answers[0])}", solution=True)
             else:
                 yield _markdown("**Given code.** Run this as it is.")
                 yield _code(code.text)
+
+    def _name_of(self, answer: Answer) -> str:
+        """The id of the question that starts with this answer, or else its dotted name."""
+        for question in self.course.assignment.questions:
+            if question.function and self.solutions.answers_to(question)[:1] == [answer]:
+                return question.id
+        return answer.full_name
 
     def _check(self, id_: str) -> Cell:
         module = "my_code" if self.shared else f'my_module("{self.public[id_].module}")'

@@ -14,7 +14,7 @@ from autograder.records.solution_markers import fault
 from autograder.release.answers import Solutions, part_of
 
 DEFAULTS = Path(__file__).with_name("defaults")
-ALWAYS_NEEDED = ["pytest"]  # by the public tests
+INCLUDES = Path(__file__).with_name("includes")
 IF_IMPORTED = {
     "numpy": "numpy",
     "scipy": "scipy",
@@ -28,9 +28,7 @@ def render(origin: str, template: bytes, course: Course, solutions: Solutions) -
     assignment = course.assignment
     slides = assignment.data / "slides.toml"
     pins = dict(re.findall(r"(?m)^([\w.-]+)==([^\s;]+)", "\n".join(requirements(assignment))))
-    code = b"\n".join(data for name, data in solutions.files.items() if name.endswith(".py"))
-    imported = re.findall(r"(?m)^\s*(?:import|from) (\w+)", code.decode(errors="replace"))
-    needed = ALWAYS_NEEDED + [name for module, name in IF_IMPORTED.items() if module in imported]
+    pinned = [f"{name}=={pins[name]}" for name in _needed(solutions)]
     variables = {
         "course": course,
         "parts": {name: assignment.parts[name] for name in course.parts},
@@ -38,9 +36,10 @@ def render(origin: str, template: bytes, course: Course, solutions: Solutions) -
         "handed_in": {name: _handed_in(name, solutions) for name in course.parts},
         "slides": read_toml(slides, dict[str, Any]) if slides.exists() else {},
         "pins": pins,
-        "requirements": [f"{name}=={pins[name]}" for name in needed] + _extra(assignment),
+        "requirements": pinned + _extra(assignment),
     }
     environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(INCLUDES),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -50,13 +49,22 @@ def render(origin: str, template: bytes, course: Course, solutions: Solutions) -
         return environment.from_string(template.decode()).render(variables).encode()
     except Exception as error:  # a template can raise whatever its expressions do
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [each.lineno for each in frames if each.filename in ("<template>", "<unknown>")]
-        raise fault(origin, (lines and lines[-1]) or 1, str(error)) from error
+        lines = [
+            each.lineno or 1 for each in frames if each.filename in ("<template>", "<unknown>")
+        ]
+        raise fault(origin, lines[-1] if lines else 1, str(error)) from error
 
 
 def requirements(assignment: Assignment) -> list[str]:
     """What grading this assignment depends on, as the lines of a requirements file."""
     return _listed(BUNDLED) + _extra(assignment)
+
+
+def _needed(solutions: Solutions) -> list[str]:
+    """Those of the grader's packages that students need too."""
+    code = b"\n".join(data for name, data in solutions.files.items() if name.endswith(".py"))
+    imported = re.findall(r"(?m)^\s*(?:import|from) (\w+)", code.decode(errors="replace"))
+    return ["pytest", *(name for module, name in IF_IMPORTED.items() if module in imported)]
 
 
 def _extra(assignment: Assignment) -> list[str]:
@@ -79,4 +87,4 @@ def _handed_in(part: str, solutions: Solutions) -> list[str]:
     """A part's module or package, and its file of written answers."""
     code = {path.partition("/")[0] for path in solutions.modules if part_of(path) == part}
     names = [name if name.endswith(".py") else f"{name}/" for name in sorted(code)]
-    return names + [f"{part}.md"] * (part in solutions.written)
+    return [*names, f"{part}.md"] if part in solutions.written else names

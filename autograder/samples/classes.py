@@ -11,8 +11,8 @@ from autograder.records.errors import UsageError
 from autograder.records.questions import read_toml
 from autograder.records.settings import Course
 from autograder.samples.work import (
+    BUNDLED_COURSE,
     Bodies,
-    default_course,
     modules,
     reference_body,
     right_forms,
@@ -36,9 +36,9 @@ class Described(msgspec.Struct, forbid_unknown_fields=True):
     appended: dict[str, str] = {}  # text for the end of a file
 
 
-def mixed_class(count: int, seed: int = 0, course: Course | None = None) -> Samples:
+def mixed_class(count: int, seed: int = 0, course: Course = BUNDLED_COURSE) -> Samples:
     """Distinct submissions. Every third has mistakes, and every tenth imports a large library."""
-    course, rng = course or default_course(), Random(seed)
+    rng = Random(seed)
     seen: set[tuple[str | None, ...]] = set()
     for number in range(1, count + 1):
         for _ in range(DRAWS):
@@ -58,7 +58,8 @@ def _mixture(course: Course, rng: Random, with_mistakes: bool, with_library: boo
         light = [body for body in forms[question.id] if not LIBRARY.search(body)]
         bodies[question.id] = rng.choice([reference_body(question, course), *light])
     fallible = [q for q in questions if mistakes(course.assignment, q)] or questions
-    wrong = rng.sample(fallible, min(rng.randint(1, 3) * with_mistakes, len(fallible)))
+    count = min(rng.randint(1, 3), len(fallible))
+    wrong = rng.sample(fallible, count if with_mistakes else 0)
     for question in wrong:
         bodies[question.id] = None
         if known := mistakes(course.assignment, question):  # the commonest are listed first
@@ -67,13 +68,14 @@ def _mixture(course: Course, rng: Random, with_mistakes: bool, with_library: boo
     if with_library:
         free = [q.id for q in questions if q not in wrong]
         heavy = [(id_, body) for id_ in free for body in forms[id_] if LIBRARY.search(body)]
-        bodies.update([rng.choice(heavy)] if heavy else [])
+        if heavy:
+            id_, body = rng.choice(heavy)
+            bodies[id_] = body
     return bodies
 
 
-def demo_class(course: Course | None = None) -> Samples:
+def demo_class(course: Course = BUNDLED_COURSE) -> Samples:
     """One submission for each thing that a report can show, and a few ordinary ones."""
-    course = course or default_course()
     path = course.assignment.grading / "samples.toml"
     ids = [question.id for question in stubs(course)]
     described = read_toml(path, dict[str, Described]) if path.exists() else _any_demo(ids)

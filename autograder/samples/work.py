@@ -1,7 +1,4 @@
-"""One sample's files: the reference, with other bodies in some of its functions.
-
-Wherever `course` is left out, it is the bundled assignment with the default settings.
-"""
+"""One sample's files: the reference, with other bodies in some of its functions."""
 
 import re
 from collections.abc import Mapping
@@ -17,31 +14,28 @@ from autograder.release.stubs import stub
 Bodies = Mapping[str, str | None]  # by the id of one of `stubs()`; None is the untouched stub
 
 IMPORT = re.compile(r"(?m)^(?:import|from) (?!__future__).*\n")
-default_course = cache(Course)
+BUNDLED_COURSE = Course()  # with the default settings
 
 
-def stubs(course: Course | None = None) -> list[Question]:
+def stubs(course: Course = BUNDLED_COURSE) -> list[Question]:
     """The questions that have a stub. A stub that is no question's own stands as a question."""
-    course = course or default_course()
-    return [
-        each for each, _ in _stubs(course.assignment.root).values() if each.part in course.modules
-    ]
+    found = _stubs(course.assignment.root).values()
+    return [question for question, _ in found if question.part in course.modules]
 
 
-def reference_body(question: Question, course: Course | None = None) -> str:
-    return _stubs((course or default_course()).assignment.root)[question.id][1].body
+def reference_body(question: Question, course: Course = BUNDLED_COURSE) -> str:
+    return _stubs(course.assignment.root)[question.id][1].body
 
 
-def right_forms(part: str, course: Course | None = None) -> dict[str, list[str]]:
-    grading = (course or default_course()).assignment.grading
-    return _read_forms(grading / "right_forms" / f"{part}.toml")
+def right_forms(part: str, course: Course = BUNDLED_COURSE) -> dict[str, list[str]]:
+    return _read_forms(course.assignment.grading / "right_forms" / f"{part}.toml")
 
 
 def modules(
-    bodies: Bodies | None = None, *, imports_at_top: bool = False, course: Course | None = None
+    bodies: Bodies | None = None, *, imports_at_top: bool = False, course: Course = BUNDLED_COURSE
 ) -> dict[str, str]:
     """Each file's text by path, with these function bodies and otherwise the reference's."""
-    course, bodies = course or default_course(), bodies or {}
+    bodies = bodies or {}
     solutions, known = _solutions(course.assignment.root), _stubs(course.assignment.root)
     if unknown := set(bodies) - set(known):
         raise ValueError(f"no question has a stub called {', '.join(sorted(unknown))}")
@@ -62,9 +56,7 @@ def _module(
     bodies = {each: chosen.get(each, each.body) for each in solutions.answers if each.path == path}
     if all(body is None for body in bodies.values()):
         return stub(solutions, path)
-    texts = {
-        each: (STUB if body is None else body).rstrip() + "\n" for each, body in bodies.items()
-    }
+    texts = {each: f"{STUB if body is None else body}\n" for each, body in bodies.items()}
     if not (imports_at_top and IMPORT.search(solutions.modules[path])):
         return solutions.with_bodies(path, texts)
     imports = dict.fromkeys(line for body in texts.values() for line in IMPORT.findall(body))

@@ -1,9 +1,7 @@
 """Runs the real nbgrader, and finds the cells that it knows."""
 
 import logging
-import os
 import sys
-import sysconfig
 import warnings
 
 import pytest
@@ -13,12 +11,19 @@ from tests.helpers import run_main
 
 def nbgrader(course, *arguments, check=True):
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="ignore"):
-        # nbgrader looks for alembic on the PATH, as in an activated environment.
-        patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+        patch.setattr("nbgrader.api.get_alembic_version", _alembic_version)
         patch.setattr(sys, "excepthook", sys.excepthook)  # it installs its own
         done = run_main(_main, arguments, course)
     assert not (check and done.returncode), done.stderr
     return done
+
+
+def _alembic_version():
+    """nbgrader asks a new process for this, which takes seconds."""
+    from alembic.script import ScriptDirectory
+    from nbgrader.dbutil import ALEMBIC_DIR
+
+    return ScriptDirectory(ALEMBIC_DIR).get_current_head()
 
 
 def _main(arguments):
@@ -30,10 +35,11 @@ def _main(arguments):
     Validator.stream = sys.stdout
     for name in [each for each in logging.root.manager.loggerDict if each.endswith("App")]:
         logging.getLogger(name).handlers.clear()
+    app = NbGraderApp.instance()
     try:
-        NbGraderApp.launch_instance(arguments)
+        app.launch_instance(arguments)
     finally:
-        NbGraderApp.instance().reset()
+        app.reset()  # or the subcommand would keep its options for the next call
 
 
 def cell_of(notebook, name):

@@ -4,6 +4,7 @@ import copy
 import csv
 import html
 import json
+import os
 import re
 import shutil
 import textwrap
@@ -14,6 +15,7 @@ from autograder.records.errors import UsageError
 from autograder.records.settings import Course
 from autograder.release.answers import read_solutions
 from autograder.release.folders import read_folder
+from autograder.release.nbgrader_marks import SUBMISSION
 from autograder.release.notebook_edition import write_course
 from tests.marks import BUNDLED, FULL, POINTS, full_less
 from tests.release.notebooks import cell_of, nbgrader
@@ -112,6 +114,7 @@ def test_a_failure_of_the_grader_stops_autograde(course, tmp_path):
     assert done.returncode != 0
     assert "the grader failed" in done.stderr
     assert not (broken / "autograded" / "right" / "assignment").exists()
+    assert SUBMISSION not in os.environ  # or a later `validate` would grade this student's folder
 
 
 def test_somebody_elses_course_is_not_overwritten(solutions, tmp_path):
