@@ -3,9 +3,10 @@
 from functools import cache
 
 from autograder.public.judging import Judge
+from autograder.public.questions import from_json
 from autograder.records.catalogue import reference_with
 from autograder.records.settings import Course
-from autograder.release.public_tests import describe
+from autograder.release.build import CHECKLIST
 
 COURSE = Course()
 QUESTIONS = {question.id: question for question in COURSE.questions}
@@ -13,7 +14,8 @@ QUESTIONS = {question.id: question for question in COURSE.questions}
 
 @cache
 def bundled_judge():
-    return Judge(describe(COURSE), COURSE.assignment.solutions)
+    shipped = from_json((COURSE.assignment.released / CHECKLIST).read_bytes())
+    return Judge(shipped, COURSE.assignment.solutions)
 
 
 def judge(question_id, body):

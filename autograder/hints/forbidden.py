@@ -1,4 +1,4 @@
-"""Finds where a file uses a dotted name, such as `scipy.stats.entropy`, under any alias."""
+"""Finds where a file uses a dotted name, such as `numpy.linalg.norm`, under any alias."""
 
 import ast
 from collections.abc import Iterator

@@ -7,6 +7,7 @@ import pytest
 from autograder.records.questions import read_toml
 from autograder.records.settings import Course
 from autograder.release.build import build
+from autograder.release.folders import read_folder
 from tests.helpers import write
 from tests.marks import BUNDLED
 
@@ -31,8 +32,9 @@ def release(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def released(release):
-    return release()
+def released(tmp_path_factory):
+    """A copy of assignment/, which `make test` has checked against solutions/."""
+    return write(tmp_path_factory.mktemp("released"), read_folder(BUNDLED.released))
 
 
 @pytest.fixture

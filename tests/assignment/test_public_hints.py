@@ -11,7 +11,7 @@ import pytest
 
 from autograder.records.catalogue import mistakes
 from autograder.records.settings import Course
-from autograder.release.public_tests import describe
+from autograder.release.describe import describe
 from tests.marks import BUNDLED
 from tests.public_judge import QUESTIONS, bundled_judge, judge
 

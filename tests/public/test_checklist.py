@@ -11,6 +11,7 @@ from autograder.records.errors import UsageError
 from autograder.records.settings import read_course
 from autograder.release import public_tests
 from autograder.release.build import build
+from autograder.release.describe import describe
 from autograder.testing.compare import agrees
 from tests import small_assignment
 from tests.helpers import write
@@ -122,7 +123,7 @@ def judge_of(tmp_path, monkeypatch):
         del sys.modules[name]
 
     def make(course, files):
-        described = public_tests.describe(course)
+        described = describe(course)
         described.call_seconds = 0.1
         judge = Judge(described, write(tmp_path / "student", files))
         sys.path[:] = [each for each in sys.path if not each.endswith("solutions")]

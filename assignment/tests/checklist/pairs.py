@@ -1,4 +1,7 @@
-"""Recognises a known mistake beside another, from what each does alone."""
+"""Recognises two known mistakes together, from the answers that each gives alone.
+
+A cell is one answer, or one field of an answer that is a dictionary: a mistake may touch only one.
+"""
 
 from itertools import combinations
 from typing import Any, NamedTuple, Protocol
@@ -7,7 +10,7 @@ from .relations import Relations, agree, is_number, leaves
 
 
 class Mistake(Protocol):
-    """A catalogue entry, or the public tests' record of one. They ship this file."""
+    """A catalogue entry, or the public tests' record of one."""
 
     name: str
     hint: str
@@ -16,6 +19,8 @@ class Mistake(Protocol):
 
 
 class _Known(NamedTuple):
+    """What one body of a mistake gives."""
+
     mistake: Mistake
     answers: list[Any]
     cells: list[Any]
@@ -42,18 +47,13 @@ class Pairs:
         self.right_cells = self._cells(right)
         self.known = []
         for mistake, answers in bodies:
-            if self._constant(answers):
-                continue
-            cells = self._cells(answers)
-            self.known.append(_Known(mistake, answers, cells, self._changed(cells)))
+            if not self._constant(answers):
+                cells = self._cells(answers)
+                self.known.append(_Known(mistake, answers, cells, self._changed(cells)))
+        # The mistakes that could be made on top of another: a scale or a shift, or a relation.
         self.lines = [(each.mistake, line) for each in self.known if (line := self._line(each))]
-        self.related = {each.mistake.relation: each.mistake for each in self.known}
-        self.bases = [
-            Relations(
-                [e._replace(right=a) for e, a in zip(relations.examples, each.answers, strict=True)]
-            )
-            for each in self.known
-        ]
+        self.by_relation = {k.mistake.relation: k.mistake for k in self.known if k.mistake.relation}
+        self.as_if_right = [self._relations_to(each.answers) for each in self.known]
 
     def find(self, got: list[Any]) -> tuple[Mistake, Mistake] | None:
         """Two mistakes that together explain every answer."""
@@ -68,23 +68,25 @@ class Pairs:
         """
         cells = self._cells(got)
         wrong = [i for i in self._changed(cells) if _has_fraction(cells[i])]
-        fits: dict[str, tuple[int, Mistake]] = {}
+        fits = []
         for each in self.known:
             matched = [i for i in wrong if i in each.changed and self.same(cells[i], each.cells[i])]
             different = len({repr(each.cells[i]) for i in matched})
             if different > 3 and 2 * len(matched) > max(len(wrong), len(each.changed)):
-                best = max(len(matched), fits.get(each.mistake.name, (0,))[0])
-                fits[each.mistake.name] = best, each.mistake
-        most = max((count for count, _ in fits.values()), default=0)
-        leaders = [mistake for count, mistake in fits.values() if count == most]
-        return leaders[0] if len(leaders) == 1 else None
+                fits.append((len(matched), each.mistake))
+        most = max((count for count, _ in fits), default=0)
+        best = {mistake.name: mistake for count, mistake in fits if count == most}
+        return next(iter(best.values())) if len(best) == 1 else None
+
+    def _relations_to(self, answers: list[Any]) -> Relations:
+        pairs = zip(self.relations.examples, answers, strict=True)
+        return Relations([example._replace(right=answer) for example, answer in pairs])
 
     def _constant(self, answers: list[Any]) -> bool:
         """All sorts of code gives a constant, so it is no sign of any one mistake."""
         return all(self.same(answer, answers[0]) for answer in answers)
 
     def _cells(self, answers: list[Any]) -> list[Any]:
-        """The answers, with each field of a record apart, as one mistake may touch only one."""
         cells = []
         for answer, right in zip(answers, self.right, strict=True):
             if type(right) is not dict:
@@ -104,6 +106,7 @@ class Pairs:
         With the natural logarithm and no guard for 0, an answer is NaN or it is in nats.
         """
         wrong = self._changed(cells)
+        # Each mistake that could be present, with the cells that it alone would give.
         explains = [
             (each, frozenset(i for i in each.changed if self.same(cells[i], each.cells[i])))
             for each in self.known
@@ -128,18 +131,18 @@ class Pairs:
         (x0, y0), (x1, y1) = min(pairs), max(pairs)
         slope = (y1 - y0) / (x1 - x0) if x1 > x0 else 0
         line = slope, y0 - slope * x0
-        return line if slope and self._on(line, known.answers, self.right) else None
+        return line if slope and self._lies_on(line, known.answers, self.right) else None
 
-    def _on(self, line: tuple[float, float], got: list[Any], base: list[Any]) -> bool:
+    def _lies_on(self, line: tuple[float, float], got: list[Any], base: list[Any]) -> bool:
         return agree(got, base, lambda y, x: self.relations.close(y, line[0] * x + line[1]))
 
     def _one_after_the_other(self, got: list[Any]) -> tuple[Mistake, Mistake] | None:
         """One mistake's answers, then scaled, negated or rounded as the other does."""
-        for known, base in zip(self.known, self.bases, strict=True):
+        for known, relations in zip(self.known, self.as_if_right, strict=True):
             for outer, line in self.lines:
-                if outer is not known.mistake and self._on(line, got, known.answers):
+                if outer is not known.mistake and self._lies_on(line, got, known.answers):
                     return outer, known.mistake
-            for name, outer in self.related.items():
-                if name and outer is not known.mistake and base.holds(name, got):
+            for name, outer in self.by_relation.items():
+                if outer is not known.mistake and relations.holds(name, got):
                     return outer, known.mistake
         return None
