@@ -13,22 +13,27 @@ def function_parts(function: FunctionType) -> list[Any]:
     """Its compiled code, and only those of its file's globals that the code reads."""
     known = function.__globals__
     code, names = _compiled(function.__code__)
-    used = {name: known[name] for name in names if name in known}
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    return [code, used, cells, function.__defaults__, function.__kwdefaults__]
+    # Tuples, since both sides would watch a list or a dict for changes.
+    used = tuple(name for name in names if name in known)
+    values = tuple(known[name] for name in used)
+    cells = tuple(cell.cell_contents for cell in function.__closure__ or ())
+    return [code, used, values, cells, function.__defaults__, function.__kwdefaults__]
 
 
 def build_function(code: bytes, register: Callable[[Any], object], rest: Callable[[], Any]) -> Any:
     """It is registered before `rest` decodes the other parts, since they may refer to it."""
-    compiled = marshal.loads(code)
+    compiled = _loaded(code)
     closure = tuple(CellType() for _ in compiled.co_freevars)
     namespace = {"__builtins__": builtins, "__name__": "sandboxed"}
     register(function := FunctionType(compiled, namespace, closure=closure))
-    used, cells, function.__defaults__, function.__kwdefaults__ = rest()
-    namespace.update(used)
+    used, values, cells, function.__defaults__, function.__kwdefaults__ = rest()
+    namespace.update(zip(used, values, strict=True))
     for cell, content in zip(closure, cells, strict=True):
         cell.cell_contents = content
     return function
+
+
+_loaded = cache(marshal.loads)
 
 
 @cache

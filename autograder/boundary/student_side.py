@@ -253,7 +253,7 @@ class StudentSide(Shared):
 def _module(name: str) -> ModuleType:
     """One that cannot be imported fails the calls on it, and no others."""
     try:
-        return import_module(name)
+        return sys.modules.get(name) or import_module(name)
     except Exception as error:
         failure = error
 

@@ -27,7 +27,7 @@ from autograder.records.settings import Course
 from autograder.records.submission import Files, Graded, Submission
 from autograder.sandbox import launch
 from autograder.sandbox.host import Sandbox
-from autograder.sandbox.libraries import libraries
+from autograder.sandbox.libraries import libraries, modules_of
 from autograder.sandbox.program import Program
 from autograder.sandbox.protocol import Confinement
 
@@ -54,7 +54,7 @@ class Grader:
         named = [*assignment.parts, *(name.removesuffix(".py") for name in suite)]
         needed = libraries(self.solutions | self.given | suite, named).preloaded
         self.sandbox = Sandbox(assignment, confinement, private, needed)
-        setup = pickle.dumps(Setup(course, str(self.sandbox.notes), needed))
+        setup = pickle.dumps(Setup(course, str(self.sandbox.notes), modules_of(needed)))
         self.judges = Judges(
             launch.launcher("autograder.judge.server", setup, self.sandbox.log), reuse
         )

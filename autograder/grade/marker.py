@@ -92,7 +92,7 @@ class Marker:
         question = attempt.rubric.question
         if _only_hits_the_stub(attempt):  # which needs no function's name, and no parsing
             return not self.sources.faults(question)
-        if attempt.stopped or not self.sources.is_untouched(question):
+        if attempt.stopped or _gives_a_value(attempt) or not self.sources.is_untouched(question):
             return False
         # An empty body passes a check such as "the input is unchanged", which earns it nothing.
         # Its answer is looked at, since the name may have been given other code further down.
@@ -233,6 +233,12 @@ def _better(first: Attempt, second: Attempt) -> Attempt:
 
 def _error(attempt: Attempt) -> Error | None:
     return next((each.error for each in attempt.verdicts.values() if each.error), None)
+
+
+def _gives_a_value(attempt: Attempt) -> bool:
+    """If so, the function plainly has a body, and its file need not be parsed to see that."""
+    quote, name = shortest_failure(attempt)[0], attempt.rubric.question.function
+    return bool(quote and quote.call.startswith(f"{name}(") and quote.has_value)
 
 
 def _only_hits_the_stub(attempt: Attempt) -> bool:

@@ -51,6 +51,7 @@ class Quote(NamedTuple):
     is_first: bool = False  # of its check's calls
     says_nothing: bool = False  # the answer has no room for a hidden input
     is_none: bool = False  # the call returned None
+    has_value: bool = False  # it returned something else
 
 
 class RunChecks(NamedTuple):

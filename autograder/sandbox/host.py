@@ -15,7 +15,7 @@ from msgspec import msgpack
 from autograder.records.assignment import PACKAGE, Assignment
 from autograder.sandbox import launch
 from autograder.sandbox.inside.given_code import BETWEEN_DEFINITIONS
-from autograder.sandbox.libraries import STANDARD
+from autograder.sandbox.libraries import STANDARD, modules_of
 from autograder.sandbox.protocol import Confinement
 
 
@@ -46,7 +46,8 @@ class Sandbox:
         if self.data_files:  # the solutions find it one folder up, so a student's code may too
             self._link(self.data, f"{self.scratch}/data")
         setup = (confinement, str(self.scratch), [*map(str, self.private)], str(self.data))
-        preloaded = msgpack.encode((*setup, _given_code(assignment), [*STANDARD, *libraries]))
+        modules = [*STANDARD, *modules_of(libraries)]
+        preloaded = msgpack.encode((*setup, _given_code(assignment), modules))
         self.launcher = launch.launcher("autograder.sandbox.inside.server", preloaded, self.log)
         self.numbers = count()
         self.first = self.launcher  # which every branch asks for further libraries
@@ -63,7 +64,7 @@ class Sandbox:
         if not (extra := [name for name in libraries if name not in self.libraries]):
             return self.launcher.start()
         if (key := tuple(extra)) not in self.with_more:
-            self.with_more[key] = self.first.branch(extra)
+            self.with_more[key] = self.first.branch([modules_of([name]) for name in extra])
         return self.with_more[key].start()
 
     def new_folder(self, files: dict[str, bytes]) -> str:

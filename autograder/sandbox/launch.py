@@ -37,8 +37,8 @@ class Process(NamedTuple):
 class Launcher(Protocol):
     def start(self) -> Process: ...
 
-    def branch(self, libraries: list[str]) -> "Launcher":
-        """Another launcher, whose processes have also imported these."""
+    def branch(self, libraries: list[list[str]]) -> "Launcher":
+        """Another launcher, whose processes have also imported the modules of these."""
         ...
 
     def let_go(self) -> None:
@@ -103,7 +103,7 @@ class ForkServer:
         pid = self._receive()
         return Process(pid, ours, lambda: self._end(pid))
 
-    def branch(self, libraries: list[str]) -> "ForkServer":
+    def branch(self, libraries: list[list[str]]) -> "ForkServer":
         ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             self._send(["branch", libraries], theirs)
@@ -164,7 +164,7 @@ class Spawner:
 
         return Process(child.pid or 0, ours, end)
 
-    def branch(self, libraries: list[str]) -> "Spawner":
+    def branch(self, libraries: list[list[str]]) -> "Spawner":
         return self
 
     def let_go(self) -> None:

@@ -2,24 +2,31 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 # What a fork server may import, so that each student need not. The list is fixed because a fork
 # server is not confined: it must never import a name that a student chose.
 STANDARD = ["fractions", "statistics", "csv", "dataclasses", "heapq", "encodings.utf_8_sig"]
-SCIPY = ["scipy", "scipy.special", "scipy.linalg", "scipy.sparse"]
 SKLEARN = "metrics datasets linear_model tree model_selection preprocessing"
-EVERYTHING = ["pandas", *SCIPY, "scipy.stats", "scipy.optimize"]
-EVERYTHING += [f"sklearn.{name}" for name in SKLEARN.split()]
-# Each name brings a whole set, so that a class needs few different fork servers.
+
+
+class Library(NamedTuple):
+    modules: list[str]
+    needs: tuple[str, ...] = ("numpy",)
+
+
+# In the order of import. Each has a fork server, which comes from that of the libraries before it.
 PRELOADED = {
-    "numpy": ["numpy", "numpy.random", "numpy.ma", "numpy.typing"],
-    "pandas": ["pandas"],
-    "scipy": SCIPY,
-    "scipy.stats": EVERYTHING,
-    "sklearn": EVERYTHING,
-    "matplotlib": ["matplotlib.pyplot"],
+    "numpy": Library(["numpy", "numpy.random", "numpy.ma", "numpy.typing"], ()),
+    "scipy": Library(["scipy", "scipy.special", "scipy.linalg", "scipy.sparse"]),
+    "scipy.stats": Library(["scipy.stats", "scipy.optimize"], ("numpy", "scipy")),
+    "pandas": Library(["pandas"]),
+    "sklearn": Library(
+        [f"sklearn.{name}" for name in SKLEARN.split()], ("numpy", "scipy", "scipy.stats", "pandas")
+    ),
+    "matplotlib": Library(["matplotlib.pyplot"]),
 }
 
 IMPORT = re.compile(rb"import(?:__\(|_module\(|[ \t])[ \t(\"']*([\w., ]*)")
@@ -27,7 +34,7 @@ FROM = re.compile(rb"\bfrom +\.*([\w.]*) +$")
 
 
 class Libraries(NamedTuple):
-    preloaded: list[str]
+    preloaded: list[str]  # keys of PRELOADED
     others: list[str]  # but not the standard library, which is quick
     helpers: list[str]  # the files' own modules
 
@@ -45,15 +52,16 @@ def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
             waiting += [name.split(".")[0] for name in found]
             imported.update(found)
     packages = {name.split(".")[0] for name in imported}
-    brought = [each for name, each in PRELOADED.items() if name in (imported | packages) - own]
-    if brought:
-        brought.insert(0, PRELOADED["numpy"])
-    if EVERYTHING in brought:
-        brought.insert(1, EVERYTHING)  # the same order, whatever else is named
-    preloaded = list(dict.fromkeys(name for each in brought for name in each))
+    named = PRELOADED.keys() & (imported | packages) - own
+    needed = named.union(*(PRELOADED[name].needs for name in named))
+    preloaded = [name for name in PRELOADED if name in needed]
     foreign = packages - own - sys.stdlib_module_names - PRELOADED.keys()
     others = sorted(name for name in imported if name.split(".")[0] in foreign)
     return Libraries(preloaded, others, sorted((packages & own) - set(modules)))
+
+
+def modules_of(preloaded: Iterable[str]) -> list[str]:
+    return [module for name in preloaded for module in PRELOADED[name].modules]
 
 
 @lru_cache(16)

@@ -15,7 +15,6 @@ from typing import Any, NoReturn
 from msgspec import msgpack
 
 PR_SET_PDEATHSIG = 1
-BRANCH = msgpack.encode(["branch", []])
 
 
 def end_with_parent() -> None:
@@ -31,7 +30,7 @@ def import_libraries(names: list[str]) -> None:
 def serve(control: socket.socket, run: Callable[[socket.socket], object]) -> None:
     """Returns, with all its children ended, once the other end of `control` is closed."""
     children: set[int] = set()
-    importers: dict[tuple[str, ...], socket.socket] = {}  # a server for each set of libraries
+    importers: dict[str, socket.socket] = {}  # the servers that each have one more library
 
     def fork(descriptor: int, order: Any, *others: int) -> int:
         gc.freeze()  # a collection in the child would copy every page
@@ -54,12 +53,13 @@ def serve(control: socket.socket, run: Callable[[socket.socket], object]) -> Non
                     control.send(msgpack.encode(_end(pid)))
                 case ["branch", []]:
                     fork(descriptors[0], order)
-                case ["branch", libraries]:  # which are imported once, whoever asks
-                    if (key := tuple(libraries)) not in importers:
+                case ["branch", [modules, *rest]]:  # which are imported once, whoever asks
+                    if (key := modules[0]) not in importers:
                         importers[key], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-                        fork(theirs.detach(), order, *descriptors)
+                        fork(theirs.detach(), ["branch", modules], *descriptors)
                     with suppress(OSError):
-                        socket.send_fds(importers[key], [BRANCH], descriptors)
+                        passed_on = msgpack.encode(["branch", rest])
+                        socket.send_fds(importers[key], [passed_on], descriptors)
                     os.close(descriptors[0])
     for pid in children:
         _end(pid)

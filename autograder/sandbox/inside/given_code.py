@@ -3,10 +3,12 @@
 Those are most of the file, and the fork server has compiled them once for the whole class.
 """
 
+import os
 import re
 import sys
 from contextlib import suppress
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -28,15 +30,12 @@ class QuickImporter:
         self.folder = folder
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = (
-            None
-            if path or name in sys.builtin_module_names
-            else PathFinder.find_spec(name, [self.folder])
-        )
-        if not (spec and spec.origin and type(spec.loader) is SourceFileLoader):
+        stem = os.path.join(self.folder, name)
+        if path or name in sys.builtin_module_names or os.path.isdir(stem):
             return None
-        spec.loader = _Loader(name, spec.origin)
-        return spec
+        if not os.path.isfile(file := f"{stem}.py"):
+            return None
+        return spec_from_file_location(name, file, loader=_Loader(name, file))
 
 
 class _Loader(SourceFileLoader):

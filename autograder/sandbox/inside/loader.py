@@ -20,7 +20,7 @@ class Loader(ForgivingImporter):
         self.request, self.tell = request, tell
 
     def load(self) -> Done:
-        for name in self.request.modules:  # a part may have a standard module's name
+        for name in sys.modules.keys() & self.request.modules:  # a standard module has its name
             for loaded in [each for each in sys.modules if each.partition(".")[0] == name]:
                 del sys.modules[loaded]
         sys.meta_path.insert(0, QuickImporter(self.folder) if self.experiments else self)

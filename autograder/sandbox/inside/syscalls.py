@@ -11,7 +11,7 @@ import tempfile
 import termios
 
 import pyseccomp
-from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
+from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg, Attr
 
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 CLONE_THREAD = 0x10000
@@ -39,6 +39,7 @@ def prctl(*arguments: int) -> None:
 
 def build_filter(scratch: str) -> bytes:
     rules = pyseccomp.SyscallFilter(ERRNO(errno.EPERM))
+    rules.set_attr(Attr.CTL_OPTIMIZE, 2)  # a binary search, which the kernel installs sooner
 
     def allow(name: str, *conditions: object) -> None:
         rules.add_rule(ALLOW, name, *conditions)
