@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,10 +16,9 @@ GIT = ["git", "-c", "user.name=Sample", "-c", "user.email=sample@example.org"]
 
 def as_notebook(modules: dict[str, str]) -> str:
     texts = (text.partition("def main(")[0] for text in modules.values())
+    texts = (re.sub("from decision_tree import .*", "", text) for text in texts)
     sources = [piece for text in texts for piece in text.split("\n\n\n")]
-    cells = [
-        {"cell_type": "code", "source": each} for each in sources if "from decision" not in each
-    ]
+    cells = [{"cell_type": "code", "source": each} for each in sources]
     return json.dumps({"cells": cells})
 
 

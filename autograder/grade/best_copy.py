@@ -1,6 +1,8 @@
 """Grades each copy of a part that a student handed in, and keeps the one that scores most."""
 
+import math
 from collections.abc import Callable
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -8,32 +10,34 @@ from autograder.records.results import StudentResult
 from autograder.records.settings import Course
 from autograder.records.submission import Copy, Files, Graded, Work, answer_path
 
-Mark = Callable[[Files, list[str]], StudentResult]
+# Marks those parts of one set of files, in which a part may have no file. Once the given number of
+# points is lost, it scores the rest as written, which is far quicker and may be too low.
+Mark = Callable[[Files, list[str], float], StudentResult]
+Chosen = dict[str, Copy]  # by part
 
 
 def grade_best_copy(work: Work, course: Course, mark: Mark) -> Graded:
-    """`mark` grades those parts of one set of files, in which a part may have no file.
-
-    With one copy of each part it is called once. The result has the reader's notes and flags.
-    """
-    chosen, result = _start(work, course, mark)
-    needs = {name: course.assignment.parts[name].needs for name in course.parts}
-    for part, copies in work.copies.items():
-        affected = [name for name in course.parts if part == name or part in needs[name]]
-        for copy in [each for each in copies if each is not chosen[part]]:
-            if result.status != "graded" or not _lost(result, course, affected):
-                break
-            trial = chosen | {part: copy}
-            tried = _mark(work, trial, affected, mark)
-            if tried.status != "graded":  # the grader's failure must not decide the mark
-                return Graded(tried, work.files)
-            if _lost(tried, course, affected) < _lost(result, course, affected):
-                # Marked again as a whole, since one cause is charged once across the parts.
-                whole = (
-                    tried if affected == course.parts else _mark(work, trial, course.parts, mark)
-                )
-                if _lost(whole, course, course.parts) < _lost(result, course, course.parts):
-                    chosen, result = trial, whole
+    """With one copy of each part, `mark` is called once. The result has the reader's notes."""
+    firsts = {part: copies[0] for part, copies in work.copies.items()}
+    chosen, result = _best_as_written(work, course, mark, firsts)
+    changes = [{part: copy} for part, copies in work.copies.items() for copy in copies]
+    start = chosen
+    for change in [firsts, *changes]:
+        if result.status != "graded":
+            break
+        trial, needs = chosen | change, course.assignment.parts
+        affected = [name for name in course.parts if change.keys() & {name, *needs[name].needs}]
+        to_beat = _lost(result, course, affected)
+        if trial in (chosen, start) or not to_beat:
+            continue
+        tried = _mark(work, trial, affected, mark, to_beat)
+        if tried.status != "graded":  # the grader's failure must not decide the mark
+            return Graded(tried, work.files)
+        if _lost(tried, course, affected) < to_beat:
+            # Marked again as a whole, since one cause is charged once across the parts.
+            whole = tried if affected == course.parts else _mark(work, trial, course.parts, mark)
+            if _lost(whole, course, course.parts) < _lost(result, course, course.parts):
+                chosen, result = trial, whole
 
     files = _files(work, chosen)
     unanswered = any(q.manual and answer_path(q.id) not in files for q in course.questions)
@@ -43,26 +47,22 @@ def grade_best_copy(work: Work, course: Course, mark: Mark) -> Graded:
     return Graded(replace(result, notes=list(dict.fromkeys(notes)), flags=flags), files)
 
 
-def _start(work: Work, course: Course, mark: Mark) -> tuple[dict[str, Copy], StudentResult]:
-    """The first copies, or the second ones where all of those do better.
-
-    A draft often lies beside a whole later version, and leaving it part by part is slow.
-    """
-    firsts = {part: copies[0] for part, copies in work.copies.items()}
-    result = _mark(work, firsts, course.parts, mark)
-    seconds = {
-        part: copies[1]
-        for part, copies in work.copies.items()
-        if len(copies) > 1 and _lost(result, course, [part])
-    }
-    if len(seconds) > 1:
-        tried = _mark(work, firsts | seconds, course.parts, mark)
-        if tried.status == "graded" and all(
-            _lost(tried, course, parts) < _lost(result, course, parts)
-            for parts in (course.parts, *([part] for part in seconds))
-        ):
-            return firsts | seconds, tried
-    return firsts, result
+def _best_as_written(
+    work: Work, course: Course, mark: Mark, firsts: Chosen
+) -> tuple[Chosen, StudentResult]:
+    """Starts from the likely winner, so that a draft is given up after its first few mistakes."""
+    chosen, least = dict(firsts), dict.fromkeys(firsts, math.inf)
+    for rank in count() if any(copies[1:] for copies in work.copies.values()) else ():
+        rivals = {p: each[rank] for p, each in work.copies.items() if each[rank:] and least[p]}
+        if not rivals:
+            break
+        tried = _mark(work, trial := chosen | rivals, course.parts, mark, give_up_at=0)
+        if tried.status != "graded" or not _lost(tried, course, course.parts):
+            return trial, tried
+        for part, copy in rivals.items():
+            if (lost := _lost(tried, course, [part])) < least[part]:
+                chosen[part], least[part] = copy, lost
+    return chosen, _mark(work, chosen, course.parts, mark)
 
 
 def _lost(result: StudentResult, course: Course, parts: list[str]) -> float:
@@ -70,7 +70,7 @@ def _lost(result: StudentResult, course: Course, parts: list[str]) -> float:
     return round(sum(each.max_score - each.score for each in marks if each), 6)
 
 
-def _files(work: Work, chosen: dict[str, Copy]) -> Files:
+def _files(work: Work, chosen: Chosen) -> Files:
     first = {path for copies in work.copies.values() for path in copies[0].files}
     files = {path: data for path, data in work.files.items() if path not in first}
     for copy in chosen.values():
@@ -78,13 +78,17 @@ def _files(work: Work, chosen: dict[str, Copy]) -> Files:
     return files
 
 
-def _mark(work: Work, chosen: dict[str, Copy], parts: list[str], mark: Mark) -> StudentResult:
+def _mark(
+    work: Work, chosen: Chosen, parts: list[str], mark: Mark, give_up_at: float = math.inf
+) -> StudentResult:
     """Parts from two folders may each have their own helpers.py. Those are marked apart."""
     shared = _files(work, chosen)
     apart = [p for p in parts if p in chosen and shared | chosen[p].files != shared]
-    result = mark(shared, parts)
+    if apart and give_up_at:  # what they lose with another part's helpers must not count
+        give_up_at = math.inf
+    result = mark(shared, parts, give_up_at)
     for part in apart:
-        own = mark(shared | chosen[part].files, [part])
+        own = mark(shared | chosen[part].files, [part], give_up_at)
         if result.status != "graded" or own.status != "graded":
             return own if result.status == "graded" else result
         result.questions |= own.questions
@@ -93,7 +97,7 @@ def _mark(work: Work, chosen: dict[str, Copy], parts: list[str], mark: Mark) -> 
     return result
 
 
-def _choices(work: Work, chosen: dict[str, Copy]) -> list[str]:
+def _choices(work: Work, chosen: Chosen) -> list[str]:
     notes = []
     for part, best in chosen.items():
         notes += best.notes

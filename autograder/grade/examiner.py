@@ -23,8 +23,7 @@ class Examiner:
         self.has_experiments: bool | None = None
         self.left_out: list[str] = []  # notes on the experiments
         self.quoted: dict[str, Quote] = {}  # by check
-        # The reply to a request that was the first in its worker.
-        self.alone: dict[tuple[bytes | None, Begin, bool], bytes] = {}
+        self.alone: set[tuple[bytes, bytes]] = set()  # a new worker's first request, and its reply
 
     def experiments_matter(self) -> bool:
         if self.has_experiments is None:
@@ -64,7 +63,7 @@ class Examiner:
         relay = self._relay(begin, used)
         attempt = self.sessions.run(self.program, rubric, begin, relay, only, first)
         if fresh and first and attempt.replies:
-            self.alone[first, begin, experiments] = attempt.replies[first]
+            self.alone.add((first, attempt.replies[first]))
         attempt.stood_in, attempt.fresh = used, fresh
         return attempt
 
@@ -130,8 +129,7 @@ class Examiner:
         quote, key = shortest_failure(attempt)
         is_safe = bool(quote and (is_known or quote.says_nothing))
         if quote and quote.request and attempt.replies:
-            on_its_own = self.alone.get((quote.request, attempt.begin, attempt.experiments))
-            is_safe |= bool(on_its_own) and on_its_own == attempt.replies.get(quote.request)
+            is_safe |= (quote.request, attempt.replies.get(quote.request)) in self.alone
         is_apart = attempt.fresh and key == attempt.rubric.checks[0].key and not attempt.replies
         if key in self.quoted:
             quote, is_apart = self.quoted[key], True

@@ -127,10 +127,10 @@ class Grader:
                 submission, f"{type(error).__name__}: {error} {self.sandbox.last_words()}"
             )
 
-    def _mark(self, id_: str, files: Files, parts: list[str]) -> StudentResult:
+    def _mark(self, id_: str, files: Files, parts: list[str], give_up_at: float) -> StudentResult:
         with self.program(files) as program:
             marker = Marker(self.course, program, self.sessions, self.stand_ins)
-            questions = marker.mark(self.rubrics, parts)
+            questions = marker.mark(self.rubrics, parts, give_up_at)
         if any(each.score < each.max_score for each in questions.values()):
             if shutil.disk_usage(self.sandbox.scratch).free < MB:
                 raise GraderError("the disk is full")

@@ -39,7 +39,10 @@ class Marker:
         self.notes: list[str] = []
         self.flags = self.charges.flags
 
-    def mark(self, rubrics: list[Rubric], parts: list[str]) -> dict[str, QuestionResult]:
+    def mark(
+        self, rubrics: list[Rubric], parts: list[str], give_up_at: float
+    ) -> dict[str, QuestionResult]:
+        """Once `give_up_at` points are lost, the rest get no second chance and no feedback."""
         program, declared = self.program, self.course.assignment.declared
         self.unmarked = [each for each in rubrics if each.question.part not in parts]
         rubrics = [each for each in rubrics if each.question.part in parts]
@@ -50,22 +53,26 @@ class Marker:
         self.notes += messages.about_loading(program, self.sources)
         attempts = self.sessions.run_all(program, present if program.modules else [], record=False)
         self.notes += [note for each in attempts.values() for note in each.notes]
-        if not declared:
+        if give_up_at and not declared:
             attempts = self._all_without_experiments(attempts)
             self.examiner.quote_together(
                 [a for a in attempts.values() if not _only_hits_the_stub(a)]
             )
-        results = {}
+        results, lost = {}, 0.0
         for rubric in rubrics:
             question = rubric.question
             attempt = attempts.get(question.id)
             if attempt and not attempt.failed:
                 results[question.id] = self._result(attempt)
-            elif attempt and question.part in program.modules:
+            elif attempt and question.part in program.modules and round(lost, 6) < give_up_at:
                 results[question.id] = self._lost(attempt)
+            elif attempt and question.part in program.modules:
+                score = question.points * attempt.share
+                results[question.id] = QuestionResult(score, question.points, "wrong")
             else:
                 text = f"{question.part}.py was not among the files handed in."
                 results[question.id] = QuestionResult(0.0, question.points, "missing", [text])
+            lost += question.points - results[question.id].score
         if program.seconds > program.limits.student_seconds:
             self.flags.append(messages.OUT_OF_TIME)
         return results

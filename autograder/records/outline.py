@@ -142,7 +142,9 @@ def own_nodes(scope: ast.AST, kinds: tuple[type, ...] = (ast.AST,)) -> Iterator[
         if (node := waiting.pop()) is not scope:
             yield node
         if node is scope or not (isinstance(node, SCOPES) or is_main_block(node)):
-            waiting += [each for each in ast.iter_child_nodes(node) if isinstance(each, kinds)][::-1]
+            waiting += [each for each in ast.iter_child_nodes(node) if isinstance(each, kinds)][
+                ::-1
+            ]
 
 
 def _parse(text: str) -> ast.Module | SyntaxError:

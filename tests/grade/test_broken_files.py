@@ -182,3 +182,9 @@ def test_valid_python_is_split_as_python_splits_it(name):
     assert [each.error for each in found if each.error] == []
     pieces = [ast.dump(node) for each in found for node in ast.parse(each.text).body]
     assert pieces == [ast.dump(node) for node in ast.parse(source).body]
+
+
+def test_a_loose_string_is_no_experiment(course):
+    text = '"""One cell."""\nclass Spare:\n    """A class."""\n"""Another cell."""\nsum = 0'
+    notes = graded(course, {"a": ending(text)})["a"]["notes"]
+    assert len(notes) == 1 and "`sum`" in notes[0]

@@ -268,3 +268,16 @@ def test_a_homework_whose_part_needs_an_earlier_one(tmp_path):
     scores = {name: student["score"] for name, student in results.items()}
     assert scores == {"right": 40, "wrong-now": 30, "wrong-before": 40, "unused-wrong-before": 40}
     assert "a right mean in place of yours" in said(results["wrong-before"], "fit_centre")
+
+
+def test_the_copy_that_second_chances_raise_most_is_the_one_that_counts(course):
+    """As written, the copy with one wrong `mean` fails more questions than the other."""
+    one_cause = modules(mean="return 0.5")
+    two_causes = modules(log_odds="return 0.5", merged="return 0.5")
+    copies = {
+        order: {f"v{n}/{name}": text for n, copy in enumerate(pair) for name, text in copy.items()}
+        for order, pair in {"a": (one_cause, two_causes), "b": (two_causes, one_cause)}.items()
+    }
+    results = graded(course, copies | {"alone": one_cause})
+    assert lost(results["alone"]) == ["mean"]
+    assert all(each["questions"] == results["alone"]["questions"] for each in results.values())

@@ -29,7 +29,7 @@ def work_of(doubts=(), **copies):
 
 
 def graded(work, calls=None, course=COURSE):
-    def mark(files, parts):
+    def mark(files, parts, give_up_at):
         (calls if calls is not None else []).append(parts)
         texts = {part: files.get(f"{part}.py", b"0") for part in parts}
         if b"crash" in texts.values():
@@ -54,9 +54,9 @@ def test_each_part_gets_its_best_copy_and_the_student_is_told(shapes, word_games
     assert named == ([str(shapes.index(max(shapes)))] if len(shapes) > 1 else [])
 
 
-@pytest.mark.parametrize("shapes", [[3], [10, 3, 4]])
-def test_one_copy_or_a_right_first_copy_is_marked_once(shapes):
-    graded(work_of(shapes=shapes, word_games=[5]), calls := [])
+@pytest.mark.parametrize(("shapes", "word_games"), [([3], [5]), ([10, 3, 4], [10])])
+def test_one_copy_or_a_right_first_copy_is_marked_once(shapes, word_games):
+    graded(work_of(shapes=shapes, word_games=word_games), calls := [])
     assert calls == [COURSE.parts]
 
 

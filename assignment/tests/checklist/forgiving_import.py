@@ -122,6 +122,7 @@ def _names_relied_on(statement: "Statement", namespace: dict[str, Any]) -> dict[
             waiting += code.co_consts
     if "NotImplementedError" in names or statement.error:  # a finished copy may follow
         names -= set(re.findall(r"(?m)^(?:def|class) +(\w+)", statement.text))
+    names.discard("__doc__")  # every class sets its own, and any loose string sets the module's
     known = ChainMap(namespace, vars(builtins))
     return {name: known[name] for name in names if name in known}
 

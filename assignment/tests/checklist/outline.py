@@ -12,6 +12,7 @@ from functools import lru_cache
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+STATEMENTS = (ast.stmt, ast.ExceptHandler, ast.match_case)  # all that can hold a definition
 MAIN = "__main__"  # stands in a dotted name for the block under `if __name__ == "__main__":`
 
 TOKEN = re.compile(
@@ -52,7 +53,7 @@ def outline(source: str) -> Outline:
         found.tree = parsed
     scopes: list[tuple[str, ast.AST]] = [("", found.tree)]
     for prefix, scope in scopes:
-        for node in own_nodes(scope):
+        for node in own_nodes(scope, STATEMENTS):
             if is_main_block(node):
                 scopes.append((f"{prefix}{MAIN}.", node))
             elif isinstance(node, ast.ClassDef):
@@ -134,13 +135,16 @@ def names_read(node: ast.AST) -> frozenset[str]:
     return frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
 
 
-def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+def own_nodes(scope: ast.AST, kinds: tuple[type, ...] = (ast.AST,)) -> Iterator[ast.AST]:
     """The nodes of a scope in order, without the insides of the scopes in it."""
-    waiting = list(ast.iter_child_nodes(scope))[::-1]
+    waiting = [scope]
     while waiting:
-        yield (node := waiting.pop())
-        if not isinstance(node, SCOPES) and not is_main_block(node):
-            waiting += list(ast.iter_child_nodes(node))[::-1]
+        if (node := waiting.pop()) is not scope:
+            yield node
+        if node is scope or not (isinstance(node, SCOPES) or is_main_block(node)):
+            waiting += [each for each in ast.iter_child_nodes(node) if isinstance(each, kinds)][
+                ::-1
+            ]
 
 
 def _parse(text: str) -> ast.Module | SyntaxError:
