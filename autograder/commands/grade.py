@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from autograder.grade.run import grade_all, with_questions
+from autograder.grade.grader import Grader
+from autograder.grade.run import grade_with
 from autograder.hints.diagnose import hint_for
 from autograder.read.sources import Found, find_submissions
 from autograder.records.errors import UsageError
@@ -27,23 +28,33 @@ from autograder.write.earlier import check_replaceable
 from autograder.write.folder import locked
 from autograder.write.output import write_results
 
+DEFAULT_OUT = Path("results")
+
 
 def run(options: Namespace) -> int:
     if not Path.cwd().is_relative_to(options.path.resolve()):  # there, it would be a student's file
         refuse_unread_settings(options.course)
-    course = with_questions(read_course(options.course, options.homework))
+    course = read_course(options.course, options.homework)
+    private = _given(options.path, options.out or DEFAULT_OUT, options.roster, options.marks)
+    # Its processes start up while the class is being read.
+    with Grader(course, "none" if options.no_sandbox else "landlock", private) as grader:
+        return _run(options, grader)
+
+
+def _run(options: Namespace, grader: Grader) -> int:
+    course = grader.with_questions()
     roster = read_roster(options.roster, course) if options.roster else None
     ids = {student.id for student in roster.students} if roster else set()
     found = find_submissions(options.path, course, ids)
     if not options.out and (options.shard or not found.single):
-        options.out = Path("results")
+        options.out = DEFAULT_OUT
 
     entries = match(found.submissions, roster)
     results = _without_students(options, course, roster, found, entries)
     if options.out:
         _check_place(options.out, options.path, found)
     with locked(options.out) if options.out else nullcontext():
-        results, earlier = _grade_and_write(options, course, entries, results)
+        results, earlier = _grade_and_write(options, grader, entries, results)
 
     alone = [
         student
@@ -60,10 +71,11 @@ def run(options: Namespace) -> int:
 
 
 def _grade_and_write(
-    options: Namespace, course: Course, entries: list[Pairing], results: Results
+    options: Namespace, grader: Grader, entries: list[Pairing], results: Results
 ) -> tuple[Results, Results | None]:
     """Returns the new results, and those that they replaced."""
-    everyone, out = [entry.student.id for entry in entries], options.out
+    course, out = grader.course, options.out
+    everyone = [entry.student.id for entry in entries]
     given = marks.read_marks(options.marks, course, everyone) if options.marks else None
     entries = _chosen(options, entries)
     ids = [entry.student.id for entry in entries]
@@ -73,14 +85,7 @@ def _grade_and_write(
 
     submissions = to_grade(entries)
     with _progress(len(submissions)) as on_graded:
-        graded = grade_all(
-            submissions,
-            course,
-            jobs=options.jobs,
-            confinement="none" if options.no_sandbox else "landlock",
-            private=_given(options.path, out, options.roster, options.marks),
-            on_graded=on_graded,
-        )
+        graded = grade_with(grader, submissions, options.jobs, on_graded)
     shared = share_out(entries, graded, course)  # each student's result and files, sorted by id
     work |= {student.id: files for student, files in shared}
     results.students = [student for student, _ in shared]

@@ -84,7 +84,7 @@ class Examiner:
             return None
         rubric, replies = attempt.rubric, attempt.replies
         keys, failed = (tuple(c.key for c in each) for each in (rubric.checks, attempt.failed))
-        order = Survey(rubric.question.id, keys, failed, replies)
+        order = Survey(rubric.question, keys, failed, replies)
         if replies is None:
             findings = self._explain(attempt, order, fresh=False)
         elif (

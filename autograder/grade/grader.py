@@ -5,7 +5,7 @@ import pickle
 import re
 import shutil
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -27,8 +27,9 @@ from autograder.records.settings import Course
 from autograder.records.submission import Files, Graded, Submission
 from autograder.sandbox import launch
 from autograder.sandbox.host import Sandbox
-from autograder.sandbox.libraries import libraries, modules_of
+from autograder.sandbox.libraries import libraries, modules_of, sources_by_module
 from autograder.sandbox.program import Program
+from autograder.sandbox.proof import prove_confinement
 from autograder.sandbox.protocol import Confinement
 
 MAX_NOTES = 10
@@ -72,24 +73,28 @@ class Grader:
     def program(self, files: Files, modules: list[str] | None = None) -> Program:
         """The files, with those of the given modules that they import and do not include."""
         if modules is None:
-            tops = {path.split("/")[0].removesuffix(".py") for path in files if path[-3:] == ".py"}
-            modules = [name for name in self.course.modules if name in tops]
+            present = sources_by_module(files)
+            modules = [name for name in self.course.modules if name in present]
         inner = (path[:-3] for path in self.solutions if path.endswith(".py") and path in files)
         modules = [*modules, *(p.replace("/", ".") for p in inner if "/" in p and "/__" not in p)]
-        if missing := self.given.keys() - files.keys():
-            used = libraries(self.given | files, modules).helpers
-            files = {name: self.given[name] for name in missing if name[:-3] in used} | files
-        return Program(self.sandbox, files, modules, self.course.limits)
+        used = libraries(self.given | files, modules)
+        given = {name: data for name, data in self.given.items() if name[:-3] in used.helpers}
+        return Program(self.sandbox, given | files, modules, self.course.limits, used)
 
-    def collect(self) -> list[Check]:
+    @cached_property
+    def checks(self) -> list[Check]:
+        if self.sandbox.confinement != "none":
+            prove_confinement(self.sandbox)
         return rehearsal.collect(self.judges, self.reference)
 
-    def load(self) -> None:
-        if self.sandbox.confinement != "none":
-            from autograder.sandbox.proof import prove_confinement
+    def with_questions(self) -> Course:
+        """Without questions.toml, the questions are the tests that pytest collects."""
+        if not (self.course.assignment.declared or self.course.questions):
+            self.course = rehearsal.with_collected(self.course, self.checks)
+        return self.course
 
-            prove_confinement(self.sandbox)
-        checks = self.collect()
+    def load(self) -> None:
+        checks = self.checks
         self.last |= {check.test: check.number for check in checks}
         self.rubrics = rehearsal.rehearse(self.course, checks, self.sessions, self.reference)
         self.judges.close()

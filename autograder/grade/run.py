@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.grade import rehearsal
 from autograder.grade.grader import Grader, failed
-from autograder.grade.pool import cores, in_parallel
+from autograder.grade.pool import in_parallel
 from autograder.records.settings import Course
 from autograder.records.submission import Files, Graded, Submission
 from autograder.sandbox.protocol import Confinement
@@ -18,20 +18,27 @@ def grade_all(
     jobs: int | None = None,
     confinement: Confinement = "landlock",
     private: Sequence[Path] = (),
-    on_graded: Callable[[], object] = lambda: None,
     reuse: bool = True,
 ) -> list[Graded]:
     """One result for each submission, in order. No submission can read what `private` names."""
-    results: dict[int, Graded] = {}
+    with Grader(course, confinement, private, reuse) as grader:
+        return grade_with(grader, submissions, jobs)
 
+
+def grade_with(
+    grader: Grader,
+    submissions: Sequence[Submission],
+    jobs: int | None,
+    on_graded: Callable[[], object] = lambda: None,
+) -> list[Graded]:
     def grade(grader: Grader, index: int) -> Graded:
         return grader.grade(submissions[index])
 
-    with Grader(course, confinement, private, reuse) as grader:
-        grader.load()
-        for index, graded in in_parallel(grader, jobs or cores(), range(len(submissions)), grade):
-            results[index] = graded or failed(submissions[index], "the system ended its process")
-            on_graded()
+    grader.load()
+    results: dict[int, Graded] = {}
+    for index, graded in in_parallel(grader, jobs, range(len(submissions)), grade):
+        results[index] = graded or failed(submissions[index], "the system ended its process")
+        on_graded()
     return [results[index] for index in range(len(submissions))]
 
 
@@ -40,7 +47,7 @@ def with_questions(course: Course) -> Course:
     if course.assignment.declared or course.questions:
         return course
     with Grader(course, "none", ()) as grader:
-        return rehearsal.with_collected(course, grader.collect())
+        return grader.with_questions()
 
 
 def differences_from_pytest(
@@ -71,6 +78,6 @@ def differences_from_pytest(
 
     with Grader(course, "none", ()) as grader:
         grader.load()
-        found = dict(in_parallel(grader, cores(), variants, compare))
+        found = dict(in_parallel(grader, None, variants, compare))
     unchecked = [f"{name}: it could not be tried" for name in variants if found[name] is None]
     return [*unchecked, *(line for name in variants for line in found[name] or ())]

@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 
 from autograder.judge.orders import Error
+from autograder.sandbox.libraries import sources_by_module
 
 LONG_STRING = re.compile(rb'(?s)"""(?:.*?)"""')
 AT_THE_MARGIN = re.compile(rb"(?m)^[^\s#)\]}@].*")
@@ -18,9 +19,8 @@ NOT_FOR_ANSWERS = {"antigravity", "this", "idlelib", "turtle", "tkinter"}
 
 def may_hold_experiments(files: dict[str, bytes], modules: list[str]) -> bool:
     """False only if each file is imports and constants, and then definitions with new names."""
-    for path, source in files.items():
-        if not path.endswith(".py") or path.split("/")[0].removesuffix(".py") not in modules:
-            continue
+    sources = sources_by_module(files)
+    for source in (files[path] for module in modules for path in sources.get(module, ())):
         above: set[bytes] = set()
         defining = False
         for line in AT_THE_MARGIN.findall(LONG_STRING.sub(b"", source)):

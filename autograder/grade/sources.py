@@ -9,6 +9,7 @@ from autograder.judge.orders import Error
 from autograder.records.questions import Question
 from autograder.records.results import Place
 from autograder.records.settings import Course
+from autograder.sandbox.libraries import sources_by_module
 
 CELL = re.compile(r"# %% (cell \d+)")  # how the notebook reader marks each cell
 FUNCTION = re.compile(r"(?m)^def +(\w+)")
@@ -50,21 +51,16 @@ class Sources:
         return _read(self.course.assignment.solutions / f"{part}.py")
 
     def faults(self, question: Question) -> list[tuple[Place, str]]:
-        file, function = self._file_of(question.part), question.function or question.uses
+        file, function = self._file_of(question.part), question.subject
         original = self._solution(question.part)
-        modules = {path.split("/")[0].removesuffix(".py") for path in self.code_files}
-        found = _faults(
-            self.text(file),
-            function,
-            original,
-            frozenset(modules | {*self.course.assignment.parts}),
-        )
+        modules = frozenset([*sources_by_module(self.files), *self.course.assignment.parts])
+        found = _faults(self.text(file), function, original, modules)
         return [(Place(file, line), f"{self.name(file, line)}: {text}") for line, text in found]
 
     def is_untouched(self, question: Question) -> bool:
         from autograder.records.outline import is_untouched
 
-        function = question.function or question.uses
+        function = question.subject
         return bool(function) and is_untouched(self.text(self._file_of(question.part)), function)
 
     def helpers(self, question: Question) -> set[str]:

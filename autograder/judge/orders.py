@@ -6,6 +6,7 @@ Only text and numbers are reported. A student's values never leave the judge, wh
 from typing import NamedTuple
 
 from autograder.hints.diagnose import Diagnosis
+from autograder.records.questions import Question
 from autograder.records.settings import Course
 
 
@@ -68,7 +69,7 @@ class RunChecks(NamedTuple):
 class Survey(NamedTuple):
     """Asks the student every call that the reference was asked, and says what is wrong."""
 
-    question: str
+    question: Question
     keys: tuple[str, ...]
     failed: tuple[str, ...]
     replies: dict[bytes, bytes] | None = None

@@ -133,14 +133,18 @@ def _kinds(value: Any) -> object:
 
 
 def quote(
-    steps: list[Step], right: list[Step], message: str, is_own: bool, raised: bool
+    steps: list[Step],
+    expected: dict[tuple[str, int], Step],
+    message: str,
+    is_own: bool,
+    raised: bool,
 ) -> tuple[int, Quote]:
     """The step at fault, and its words.
 
-    `message` is the failure's. `is_own` says that the test's author wrote it for the student.
+    `expected` has the reference's steps, by their numbered calls. `message` is the failure's.
+    `is_own` says that the test's author wrote it for the student.
     """
     script = Script(steps)
-    expected = dict(zip(Script(right).numbered(), right, strict=True))
     pairs = [
         (step, expected.get(call)) for step, call in zip(steps, script.numbered(), strict=True)
     ]

@@ -96,7 +96,7 @@ class Surveyor:
 
     def __init__(self, setup: Setup, order: Survey) -> None:
         self.assignment = assignment = setup.course.assignment
-        self.question = next(each for each in assignment.questions if each.id == order.question)
+        self.question = order.question
         self.steps: list[Step] = []
         self.left_out: set[str] = set()  # checks that need a callback, a file or the like
         examples: list[Example] = []

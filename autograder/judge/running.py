@@ -5,6 +5,7 @@ import tempfile
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,9 @@ from autograder.judge.collecting import Collection
 from autograder.judge.guards import measures_this_process
 from autograder.judge.orders import Quote, Report, RunChecks, Started, Verdict
 from autograder.judge.pure import PureSide
-from autograder.judge.quoting import quote
+from autograder.judge.quoting import Script, quote
 from autograder.judge.replaying import reference_steps, steps_file
-from autograder.judge.steps import RecordingSide
+from autograder.judge.steps import RecordingSide, Step
 from autograder.testing import beside
 
 WITH_DATA = "of the student's with plain data, which its own operators never get to see"
@@ -151,14 +152,20 @@ class Runner:
             message = str(error).strip()
         if not steps:
             return Quote("The test", [f"failed before it called your code: {message[:400]}"])
-        right = reference_steps(self.notes, key)[0]
         try:
+            right = _by_call(self.notes, key)
             index, found = quote(steps, right, message, is_own and not raised, raised)
         except Exception:  # a value that cannot be shown must not keep the student from a mark
             return Quote("The test", [f"failed: {message[:400]}"])
         if isinstance(side, PureSide):
             found = found._replace(request=side.requests[index])
         return found._replace(is_first=index == 0, alone=found.alone if side.complete else None)
+
+
+@cache
+def _by_call(notes: str, key: str) -> dict[tuple[str, int], Step]:
+    steps = reference_steps(notes, key)[0]
+    return dict(zip(Script(steps).numbered(), steps, strict=True))
 
 
 def _described(error: BaseException | None) -> str:

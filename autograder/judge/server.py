@@ -177,9 +177,9 @@ class Judge:
                 return Finished(Quote(Script([]).call(step), []), reusable=True)
             if isinstance(order, Repeat):
                 return Finished(replaying.repeat(side, order.quote), reusable=True)
-            if order.question not in self.surveyors:
-                self.surveyors[order.question] = replaying.Surveyor(self.setup, order)
-            findings = self.surveyors[order.question].survey(side, order.failed)
+            if (id_ := order.question.id) not in self.surveyors:
+                self.surveyors[id_] = replaying.Surveyor(self.setup, order)
+            findings = self.surveyors[id_].survey(side, order.failed)
             return Finished(findings, reusable=True)
         return Finished()
 

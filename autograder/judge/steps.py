@@ -25,6 +25,9 @@ NOTHING: tuple[str, tuple[Any, ...], dict[str, Any]] = ("", (), {})
 # ("module", name), ("attribute", path, name), ("result", check, number, class) or ("other", text)
 Path = tuple[Any, ...]
 
+# By id(). The pickle of every array names three, so each is looked up only once.
+library_callables: dict[int, object] = {}
+
 
 class Step(NamedTuple):
     action: str
@@ -112,6 +115,7 @@ class RecordingSide(TrustedSide):
             module, name = (str(getattr(value, n, "")) for n in ("__module__", "__name__"))
             if self.is_suite(module) or loaded(module, name) is not value:
                 return ("other", name if name.isidentifier() else "a_function")
+            library_callables[id(value)] = value
         if kind.__module__.startswith(("pathlib", "unittest")) or hasattr(kind, "__next__"):
             return ("other", repr(value) if hasattr(kind, "__fspath__") else f"a {kind.__name__}")
         return None
@@ -133,6 +137,8 @@ class _Pickler(pickle.Pickler):
         self.path, self.is_answer = path, is_answer
 
     def reducer_override(self, value: Any) -> Any:
+        if id(value) in library_callables:
+            return NotImplemented
         for base, convert in CONVERSIONS.items() if self.is_answer and is_handle(value) else ():
             if issubclass(type(value), base):  # shown as the number, text or tuple that it is
                 return base, (convert(value),)

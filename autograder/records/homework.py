@@ -10,7 +10,7 @@ def part_outlines(course: Course) -> list[PartOutline]:
     for name in course.parts:
         part = course.assignment.parts[name]
         named = part.questions if course.assignment.declared else []
-        functions = {q.id: q.function or q.uses for q in named if not q.manual}
+        functions = {q.id: q.subject for q in named if not q.manual}
         outlines.append(PartOutline(part.title, [q.id for q in part.questions], name, functions))
     return outlines
 

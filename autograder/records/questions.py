@@ -23,9 +23,13 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
             self.function = self.function or self.id
 
     @property
+    def subject(self) -> str:
+        """The dotted name of the function that the question is about."""
+        return self.function or self.uses
+
+    @property
     def function_name(self) -> str:
-        """The function that the question is about, without its class."""
-        return (self.function or self.uses).rpartition(".")[2]
+        return self.subject.rpartition(".")[2]
 
 
 class Part(msgspec.Struct, forbid_unknown_fields=True):

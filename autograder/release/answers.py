@@ -50,7 +50,7 @@ class Solutions:
 
     def answers_to(self, question: Question) -> list[Answer]:
         """The function that the question writes or uses, or each stub of the class it names."""
-        name = question.function or question.uses
+        name = question.subject
         own = [each for each in self.answers if each.part == question.part and name]
         exact = [each for each in own if is_within(each.function, name)]
         in_package = [each for each in own if "/" in each.path]

@@ -60,7 +60,7 @@ def describe(course: Course) -> public.Assignment:
 def _located(question: Question, solutions: Solutions) -> public.Question:
     if question.manual:
         return public.Question(question.id, f"{question.part}.md", manual=True)
-    name, path = question.function or question.uses, f"{question.part}.py"
+    name, path = question.subject, f"{question.part}.py"
     if answers := solutions.answers_to(question):
         path = answers[0].path
         # In a package the name may start with its module's, as in `linear.Model.fit`.

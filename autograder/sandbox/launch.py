@@ -22,6 +22,10 @@ ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",  # an arena for each thread would use up the memory limit
+    # A large value is copied several times as it crosses, and new pages cost more than the copies.
+    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     "MPLBACKEND": "Agg",
 }
 # What Python and its libraries need in order to start. Tokens and the rest stay behind.
@@ -99,7 +103,7 @@ class ForkServer:
     def start(self) -> Process:
         ours, theirs = socket.socketpair()
         with theirs:
-            self._send(["fork"], theirs)
+            self._send(["fork", os.sched_getaffinity(0)], theirs)
         pid = self._receive()
         return Process(pid, ours, lambda: self._end(pid))
 

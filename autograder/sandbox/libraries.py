@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 # What a fork server may import, so that each student need not. The list is fixed because a fork
@@ -41,10 +40,7 @@ class Libraries(NamedTuple):
 
 def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
     """Reads the modules and the helpers that they import as text. A slip costs only time."""
-    unread: dict[str, list[str]] = {}
-    for path in files:
-        if path.endswith(".py"):
-            unread.setdefault(path.split("/")[0].removesuffix(".py"), []).append(path)
+    unread = sources_by_module(files)
     own, imported, waiting = set(unread), set(), list(modules)
     while waiting:
         for path in unread.pop(waiting.pop(), []):
@@ -60,11 +56,19 @@ def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
     return Libraries(preloaded, others, sorted((packages & own) - set(modules)))
 
 
+def sources_by_module(files: Iterable[str]) -> dict[str, list[str]]:
+    """The Python files of each module or package at the top."""
+    found: dict[str, list[str]] = {}
+    for path in files:
+        if path.endswith(".py"):
+            found.setdefault(path.split("/")[0].removesuffix(".py"), []).append(path)
+    return found
+
+
 def modules_of(preloaded: Iterable[str]) -> list[str]:
     return [module for name in preloaded for module in PRELOADED[name].modules]
 
 
-@lru_cache(16)
 def _imports(source: bytes) -> list[str]:
     found = []
     for match in IMPORT.finditer(source):

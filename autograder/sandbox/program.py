@@ -16,7 +16,7 @@ from autograder.records.settings import Limits
 from autograder.sandbox import protocol
 from autograder.sandbox.channel import Channel, Stopped
 from autograder.sandbox.host import Sandbox
-from autograder.sandbox.libraries import libraries
+from autograder.sandbox.libraries import Libraries
 from autograder.sandbox.protocol import Begin, CallCounter, Done, Exceeded, Progress
 from autograder.sandbox.watchdog import Watch
 
@@ -31,10 +31,15 @@ StandIn = Callable[[bytes], bytes]
 
 class Program:
     def __init__(
-        self, sandbox: Sandbox, files: dict[str, bytes], modules: list[str], limits: Limits
+        self,
+        sandbox: Sandbox,
+        files: dict[str, bytes],
+        modules: list[str],
+        limits: Limits,
+        libraries: Libraries,
     ) -> None:
         self.sandbox, self.files, self.modules, self.limits = sandbox, files, modules, limits
-        self.libraries = libraries(files, modules)
+        self.libraries = libraries
         # Each module or statement outside a function gets as long as a whole question.
         self.top_level = replace(
             limits, call_seconds=limits.question_seconds, question_seconds=limits.student_seconds

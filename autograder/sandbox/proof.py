@@ -12,6 +12,7 @@ from autograder.records.settings import Limits
 from autograder.sandbox.channel import Stopped
 from autograder.sandbox.host import Sandbox
 from autograder.sandbox.launch import refusal
+from autograder.sandbox.libraries import Libraries
 from autograder.sandbox.program import Program
 from autograder.sandbox.protocol import Begin
 
@@ -26,8 +27,9 @@ def prove_confinement(sandbox: Sandbox) -> None:
     secrets = [*sandbox.private, *(path for each in sandbox.secrets for path in each.glob("*.py"))]
     files = [str(path) for path in secrets if path.is_file()]
     data = [str(path) for path in sandbox.data_files.values()][:1]
+    code, no_library = {"canary.py": CANARY.read_bytes()}, Libraries([], [], [])
     try:
-        with Program(sandbox, {"canary.py": CANARY.read_bytes()}, ["canary"], Limits()) as canary:
+        with Program(sandbox, code, ["canary"], Limits(), no_library) as canary:
             canary.begin(Begin())
             canary.allow(Limits())
             side = TrustedSide(canary.call, is_suite=lambda _: False)

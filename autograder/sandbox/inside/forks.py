@@ -46,7 +46,8 @@ def serve(control: socket.socket, run: Callable[[socket.socket], object]) -> Non
         while (message := socket.recv_fds(control, 1 << 16, 1))[0]:
             order, descriptors = msgpack.decode(message[0]), message[1]
             match order:
-                case ["fork"]:
+                case ["fork", cores]:  # those of the grader that asks
+                    os.sched_setaffinity(0, cores)
                     control.send(msgpack.encode(fork(descriptors[0], order)))
                 case ["end", pid]:
                     children.remove(pid)
