@@ -83,6 +83,10 @@ def _grade_and_write(
     earlier = check_replaceable(out, results, ids, inputs) if out else None
     work = only.others_work(out, earlier, results, ids) if earlier and options.only else {}
 
+    if out:  # while the judges are still starting
+        from autograder.write.templating import compile_templates
+
+        compile_templates()
     submissions = to_grade(entries)
     with _progress(len(submissions)) as on_graded:
         graded = grade_with(grader, submissions, options.jobs, on_graded)

@@ -32,7 +32,7 @@ from autograder.sandbox.program import Program
 from autograder.sandbox.proof import prove_confinement
 from autograder.sandbox.protocol import Confinement
 
-MAX_NOTES = 10
+MAX_NOTES, MAX_FLAGS = 10, 100
 
 
 class Grader:
@@ -146,7 +146,7 @@ class Grader:
         notes = list(dict.fromkeys(portable(note)[:600] for note in [*forbidden, *marker.notes]))
         if (extra := len(notes) - MAX_NOTES) > 0:
             notes[MAX_NOTES:] = [f"And {extra} more like these."]
-        flags = list(dict.fromkeys([*forbidden, *marker.flags]))[:MAX_NOTES]
+        flags = list(dict.fromkeys([*forbidden, *marker.flags]))[:MAX_FLAGS]
         score = round(sum(result.score for result in questions.values()), 2)
         result = StudentResult(id_, "graded", score, score, notes=notes, questions=questions)
         result.flags = flags

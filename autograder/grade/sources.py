@@ -9,11 +9,10 @@ from autograder.judge.orders import Error
 from autograder.records.questions import Question
 from autograder.records.results import Place
 from autograder.records.settings import Course
+from autograder.records.submission import CELL, REDIRECT
 from autograder.sandbox.libraries import sources_by_module
 
-CELL = re.compile(r"# %% (cell \d+)")  # how the notebook reader marks each cell
 FUNCTION = re.compile(r"(?m)^def +(\w+)")
-REDIRECT = re.compile(r"\s*from (\w+) import \*\s*")  # a part that the reader found in another file
 
 
 class Sources:

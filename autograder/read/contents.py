@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from autograder.read.notebook import Notebook
 
 CODING_LINE = re.compile(rb"\A((?:.*+\n)??[ \t]*+#.*?coding[:=][ \t]*+)([-\w.]++)")
+KEYWORD = re.compile(rb"d\0?e\0?f|c\0?l\0?a\0?s")  # in UTF-16 too, and quicker than decoding
 ADVICE = "Hand in the .py file or the notebook itself."
 
 
@@ -73,6 +74,8 @@ class Contents:
             self.documents.append((file, "is too large to look through."))
 
     def _add(self, file: File, data: bytes) -> None:
+        if data in self.expected.without_work.get(len(data), ()):
+            return
         head, suffix = data[:HEAD], file.entry.suffix
         if b"\n" not in data:
             data = data.replace(b"\r", b"\n")
@@ -94,8 +97,7 @@ class Contents:
 
     def _is_module(self, data: bytes) -> bool:
         """Whether it is plain text that defines any of the assignment's names."""
-        has_keyword = re.search(rb"d\0?e\0?f|c\0?l\0?a\0?s", data)  # much quicker than decoding
-        if kinds.JSON_OBJECT.match(data) or not has_keyword:
+        if kinds.JSON_OBJECT.match(data) or not KEYWORD.search(data):
             return False
         return not defined_in(as_utf8(data).decode()).isdisjoint(self.expected.names)
 

@@ -2,10 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Container, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from autograder.read.definitions import NAME, Names
 from autograder.read.entries import Entry
+from autograder.read.kinds import NOT_WORK
+from autograder.read.limits import MAX_FILE
 from autograder.read.names import part_named
 from autograder.records.settings import Course
 from autograder.records.written import WrittenPart, read_written
@@ -31,6 +35,7 @@ class Expected(NamedTuple):
     modules: dict[str, Module]
     written: dict[str, WrittenPart]
     shipped: frozenset[str]  # the paths of what students receive
+    without_work: dict[int, list[bytes]]  # by size: those files, but for any that has a stub
     imports: str  # the plain `import` lines of the modules that they receive
 
     @property
@@ -67,13 +72,33 @@ def _work_out(course: Course) -> Expected:
     written = {part: read_written(assignment, part) for part in course.parts}
     given = (released / f"{part}.py" for part in modules)
     text = "".join(path.read_text(encoding="utf-8") for path in given if path.exists())
+    shipped = {path.relative_to(released).as_posix(): path for path in released.rglob("*")}
     return Expected(
         tuple(assignment.parts),
         modules,
         {part: each for part, each in written.items() if each.questions},
-        frozenset(path.relative_to(released).as_posix() for path in released.rglob("*")),
+        frozenset(shipped),
+        _without_work(shipped, assignment.parts, uses),
         "".join(sorted(set(re.findall(r"(?m)^import .*\n", text)))),
     )
+
+
+def _without_work(
+    shipped: dict[str, Path], parts: Container[str], names: Iterable[str]
+) -> dict[int, list[bytes]]:
+    """Most of a clone is the files that came with it, which need not be searched for work."""
+    stub = re.compile("|".join(rf"(?:def|class) {name}\b" for name in names).encode())
+    found: dict[int, list[bytes]] = {}
+    for name, path in shipped.items():
+        is_part = name.split("/")[0].partition(".")[0] in parts
+        is_searched = path.suffix not in NOT_WORK and path.is_file() and not is_part
+        if (
+            is_searched
+            and 0 < path.stat().st_size <= MAX_FILE
+            and not stub.search(data := path.read_bytes())
+        ):
+            found.setdefault(len(data), []).append(data)
+    return found
 
 
 def _names(course: Course, part: str, files: dict[str, bytes]) -> Names:

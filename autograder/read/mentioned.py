@@ -45,7 +45,9 @@ class OwnFiles:
             return files, notes
         paths, unseen = Paths(files), set(self._routes)
         code = [data for path, data in files.items() if path.endswith(".py")]
-        imported = set(re.findall(rb"(?:from|import) (\w+)", b"\n".join(code)))
+        imported = (
+            set(re.findall(rb"(?:from|import) (\w+)", b"\n".join(code))) if place.home else ()
+        )
         while code:
             for word in sorted(unseen.intersection(_words(code.pop()))):
                 unseen.remove(word)

@@ -1,5 +1,6 @@
 """One student's work, whatever it came from."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,6 +11,9 @@ from autograder.records.errors import Refused
 from autograder.records.results import StudentResult
 
 Files = dict[str, bytes]  # by relative POSIX path
+
+CELL = re.compile(r"# %% (cell \d+)$")  # the line above each cell, in the code of a notebook
+REDIRECT = re.compile(r"\s*from (\w+) import \*\s*")  # all of a part that lies in another file
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from autograder.records.results import PartOutline, Place, QuestionResult
-from autograder.records.submission import Files, answer_path
+from autograder.records.submission import CELL, REDIRECT, Files, answer_path
 
 MAX_DEFINITIONS = 4  # shown for one question
 # A `def` or `class` with its decorators, and then the rest of its header and a docstring's quotes.
 DEFINITION = re.compile(r"\n( *+)(?:@.*+\n *+){0,5}+(?:async )?(def|class) +(\w+)")
 DOCSTRING = re.compile(r"(?:.*[(,] *+\n)*+.*: *+\n\s*+[rR]?(\"\"\"|''')")
-ONLY_IMPORTS = re.compile(rb"from (\w+) import \*\s*")
-CELL = re.compile(r"# %% (cell \d+)$")
 
 
 class Excerpt(NamedTuple):
@@ -114,8 +112,8 @@ def written_answer(files: Files, question: str) -> str:
 
 def paths_of(part: PartOutline, files: Files) -> list[str]:
     """The part's module, the modules of its package, or the notebook's cells that it imports."""
-    only_imports = ONLY_IMPORTS.fullmatch(files.get(f"{part.name}.py", b""))
-    if only_imports and (cells := f"{only_imports[1].decode()}.py") in files:
+    redirect = REDIRECT.fullmatch(files.get(f"{part.name}.py", b"").decode(errors="replace"))
+    if redirect and (cells := f"{redirect[1]}.py") in files:
         return [cells]
     starts = (f"{part.name}.py", f"{part.name}/")
     return sorted(path for path in files if path.startswith(starts) and path.endswith(".py"))

@@ -11,8 +11,9 @@ from html import escape
 
 from markupsafe import Markup
 
+from autograder.records.submission import CELL
 from autograder.records.wording import clipped
-from autograder.write.code import CELL, Excerpt
+from autograder.write.code import Excerpt
 
 MAX_LINES, MAX_COLUMNS = 400, 400
 # A line is text to pass over and then a token, again and again.

@@ -1,11 +1,9 @@
 """The templates of the pages and of the job summary."""
 
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import jinja2
-from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from autograder.records.wording import plural, points
@@ -15,12 +13,10 @@ from autograder.write.highlight import code_block
 FOLDER = Path(__file__).with_name("templates")
 
 
-class _Compiled(jinja2.FileSystemBytecodeCache):
-    """Keeps compiled templates for the next run, in a private temporary folder."""
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):  # a full temporary folder must not cost the results
-            super().dump_bytecode(bucket)
+def compile_templates() -> None:
+    """For a command that has time to spare before it writes."""
+    for name in _environment().list_templates(["html", "md"]):
+        template(name)
 
 
 def template(name: str) -> jinja2.Template:
@@ -37,8 +33,6 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    with suppress(OSError, RuntimeError):  # no private temporary folder can be made
-        environment.bytecode_cache = _Compiled()
     environment.filters.update(
         points=cache(points),
         plural=plural,
