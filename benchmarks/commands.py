@@ -1,4 +1,4 @@
-"""Times every command and every format, with 1, 300 and 3,000 students."""
+"""Times every command and every format, on untidy classes of 1, 300 and 3,000 students."""
 
 import json
 import random
@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from autograder import samples
+from benchmarks.classes import untidy_class
 from benchmarks.timing import AUTOGRADER, grading, prepare_environment, report, seconds
 
 GIT = ["git", "-c", "user.name=Sample", "-c", "user.email=sample@example.org"]
@@ -25,7 +25,7 @@ def as_notebook(modules: dict[str, str]) -> str:
 def write_class(folder: Path, count: int, seed: int) -> None:
     roster = ["id,repo"]
     (folder / "notebooks").mkdir(parents=True)
-    for name, modules in samples.mixed_class(count, seed):
+    for name, modules in untidy_class(count, seed):
         (folder / "notebooks" / f"{name}.ipynb").write_text(as_notebook(modules))
         (student := folder / "folders" / name).mkdir(parents=True)
         for filename, text in modules.items():
@@ -60,6 +60,11 @@ def time_class(folder: Path, runs: int) -> None:
         seconds([AUTOGRADER, "grade", folder / "folders", "--shard", f"{number}/2", "--out", out])
     took = seconds([AUTOGRADER, "merge", *shards, "--out", folder / "merged"])
     report("  merge", f"{took:.2f} s")
+    results = folder / "collected-results"
+    again = [AUTOGRADER, "grade", collected, "--roster", roster, "--out", results]
+    report("  grade --only", f"{seconds([*again, '--only', 'sample-0001']):.2f} s")
+    took = seconds([AUTOGRADER, "publish", results, "--roster", roster, "--yes"])
+    report("  publish, to local repositories", f"{took:.2f} s")
 
 
 def main() -> None:
@@ -71,8 +76,11 @@ def main() -> None:
         for kind in ("repo", "nbgrader", "gradescope"):
             took = seconds([AUTOGRADER, "release", "--format", kind, "--to", Path(name, kind)])
             report(f"release --format {kind}", f"{took:.2f} s")
+        report("new", f"{seconds([AUTOGRADER, 'new', Path(name, 'new')]):.2f} s")
         for count, runs in ((1, 5), (300, 3), (3000, 1)):
             print(f"A class of {count}")
+            took = seconds([AUTOGRADER, "samples", Path(name, f"samples-{count}"), count])
+            report("  samples", f"{took:.2f} s")
             write_class(Path(name, str(count)), count, seed)
             time_class(Path(name, str(count)), runs)
 

@@ -20,6 +20,7 @@ from autograder.roster import marks
 from autograder.roster.columns import Roster
 from autograder.roster.groups import shard_of, team_of_student
 from autograder.roster.lateness import flag_lateness
+from autograder.roster.marks_file import read_marks
 from autograder.roster.match import Pairing, match, match_warnings
 from autograder.roster.scores import settle, share_out, to_grade
 from autograder.roster.students import read_roster
@@ -76,7 +77,7 @@ def _grade_and_write(
     """Returns the new results, and those that they replaced."""
     course, out = grader.course, options.out
     everyone = [entry.student.id for entry in entries]
-    given = marks.read_marks(options.marks, course, everyone) if options.marks else None
+    given = read_marks(options.marks, course, everyone) if options.marks else None
     entries = _chosen(options, entries)
     ids = [entry.student.id for entry in entries]
     inputs = _given(options.path, options.roster, options.marks, options.course)

@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from autograder.grade import messages
-from autograder.grade.second_chances import may_hold_experiments
 from autograder.grade.sessions import Attempt, Rubric, Sessions
 from autograder.grade.sources import Sources
 from autograder.grade.stand_ins import StandIns
@@ -29,7 +28,7 @@ class Examiner:
         if self.has_experiments is None:
             program = self.program
             own = [*program.modules, *program.libraries.helpers]
-            self.has_experiments = may_hold_experiments(program.files, own)
+            self.has_experiments = self.sources.may_hold_experiments(own)
             if self.has_experiments:
                 known = {*program.loaded.errors, *program.stuck}
                 self.use(experiments=False, fresh=True)

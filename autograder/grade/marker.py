@@ -11,19 +11,16 @@ from hashlib import sha256
 from autograder.grade import messages
 from autograder.grade.charges import Charges
 from autograder.grade.examiner import Examiner, shortest_failure
-from autograder.grade.second_chances import forgotten_import
+from autograder.grade.second_chances import SecondChances
 from autograder.grade.sessions import Attempt, Rubric, Sessions
 from autograder.grade.sources import Sources
 from autograder.grade.stand_ins import StandIns
 from autograder.hints.diagnose import Diagnosis
-from autograder.judge.orders import Error, Findings
+from autograder.judge.orders import Findings
 from autograder.records.results import QuestionResult
 from autograder.records.settings import Course
 from autograder.sandbox.channel import Stopped
 from autograder.sandbox.program import Program
-from autograder.sandbox.protocol import Begin
-
-ACCUMULATING = ("memory", "scratch", "threads")  # limits that an earlier question may have used up
 
 
 class Marker:
@@ -33,7 +30,6 @@ class Marker:
         self.course, self.program = course, program
         self.sessions, self.sources = sessions, Sources(course, program.files)
         self.examiner = Examiner(program, self.sources, sessions, stand_ins)
-        self.unmarked: list[Rubric] = []  # of other parts, such as an earlier homework's
         self.recognised: set[tuple[str, str]] = set()  # the functions that are a known mistake
         self.charges = Charges(self.sources)
         self.notes: list[str] = []
@@ -44,7 +40,8 @@ class Marker:
     ) -> dict[str, QuestionResult]:
         """Once `give_up_at` points are lost, the rest get no second chance and no feedback."""
         program, declared = self.program, self.course.assignment.declared
-        self.unmarked = [each for each in rubrics if each.question.part not in parts]
+        unmarked = [each for each in rubrics if each.question.part not in parts]
+        chances = SecondChances(self.course.assignment, self.examiner, self.charges, unmarked)
         rubrics = [each for each in rubrics if each.question.part in parts]
         present = [r for r in rubrics if r.question.part in program.modules or not declared]
         with suppress(Stopped):
@@ -54,7 +51,7 @@ class Marker:
         attempts = self.sessions.run_all(program, present if program.modules else [], record=False)
         self.notes += [note for each in attempts.values() for note in each.notes]
         if give_up_at and not declared:
-            attempts = self._all_without_experiments(attempts)
+            attempts = chances.all_without_experiments(attempts)
             self.examiner.quote_together(
                 [a for a in attempts.values() if not _only_hits_the_stub(a)]
             )
@@ -65,7 +62,7 @@ class Marker:
             if attempt and not attempt.failed:
                 results[question.id] = self._result(attempt)
             elif attempt and question.part in program.modules and round(lost, 6) < give_up_at:
-                results[question.id] = self._lost(attempt)
+                results[question.id] = self._lost(attempt, chances)
             elif attempt and question.part in program.modules:
                 score = question.points * attempt.share
                 results[question.id] = QuestionResult(score, question.points, "wrong")
@@ -77,13 +74,13 @@ class Marker:
             self.flags.append(messages.OUT_OF_TIME)
         return results
 
-    def _lost(self, attempt: Attempt) -> QuestionResult:
+    def _lost(self, attempt: Attempt, chances: SecondChances) -> QuestionResult:
         question = attempt.rubric.question
         findings = None
         if not _only_hits_the_stub(attempt) or self.sources.faults(question):
-            attempt, findings = self._best(attempt)  # which may get past an earlier stub
+            attempt, findings = chances.best(attempt)  # which may get past an earlier stub
         if self._is_not_started(attempt):
-            error = _error(attempt)
+            error = attempt.error
             name = question.function_name or (error.function if error else "")
             text = messages.not_started(name, raises=bool(error))
             result = QuestionResult(0.0, question.points, "not started", [text])
@@ -104,65 +101,6 @@ class Marker:
         # An empty body passes a check such as "the input is unchanged", which earns it nothing.
         # Its answer is looked at, since the name may have been given other code further down.
         return not attempt.passed or self.examiner.quote(attempt, is_known=False)[0].is_none
-
-    def _best(self, attempt: Attempt) -> tuple[Attempt, Findings | None]:
-        """The best of the attempts that the rules allow, and what is still wrong with it."""
-        rubric, question = attempt.rubric, attempt.rubric.question
-        related = (question.part, *self.course.assignment.parts[question.part].needs)
-        self._find_broken(related)
-        earlier = [each.question for each in self.examiner.broken if each.question.part in related]
-        begin = Begin(tuple((q.part, q.function) for q in earlier if question.function))
-        if begin.stand_ins:
-            helped = self.examiner.attempt(rubric, begin)
-            attempt = helped if helped.stood_in and helped.share >= attempt.share else attempt
-        findings = self.examiner.survey(attempt)
-        if not attempt.failed or not self.course.assignment.declared:
-            return attempt, findings
-        before = attempt
-        # A new worker holds nothing that another question, or a broken function, left behind.
-        is_explained = findings and findings.diagnosis.exact and not begin.stand_ins
-        is_own_fault = attempt.stopped and attempt.stopped.cause not in ACCUMULATING
-        is_own_fault = is_own_fault or any(each.function == question.uses for each in earlier)
-        if not (is_explained or is_own_fault):
-            quote = shortest_failure(attempt)[0]  # which that worker can answer on its own, too
-            again = self.examiner.attempt(rubric, begin, fresh=True, first=quote and quote.request)
-            attempt = _better(attempt, again)
-        if attempt.failed and self.examiner.experiments_matter():
-            attempt = _better(
-                attempt, self.examiner.attempt(rubric, begin, fresh=True, experiments=False)
-            )
-        while (needed := forgotten_import(_error(attempt))) and needed not in begin.imports:
-            if self.charges.first.setdefault(needed, question.id) == question.id:
-                break
-            begin = Begin(begin.stand_ins, (*begin.imports, needed))
-            supplied = self.examiner.attempt(
-                rubric, begin, fresh=True, experiments=attempt.experiments
-            )
-            attempt = supplied if supplied.share >= attempt.share else attempt
-        if attempt is not before:
-            self.examiner.use(attempt.experiments, fresh=False)
-            findings = self.examiner.survey(attempt)
-        if begin.imports:
-            self.program.close()
-        return attempt, findings
-
-    def _find_broken(self, parts: tuple[str, ...]) -> None:
-        """Tries the parts that earn no marks here, since their mistakes must cost none here."""
-        needed = [r for r in self.unmarked if r.question.part in parts and r.question.function]
-        self.unmarked = [each for each in self.unmarked if each not in needed]
-        attempts = self.sessions.run_all(self.program, needed, record=False)
-        self.examiner.broken += [each.rubric for each in attempts.values() if each.failed]
-
-    def _all_without_experiments(self, attempts: dict[str, Attempt]) -> dict[str, Attempt]:
-        """Without questions.toml the tests may share code, so they are tried again together."""
-        if (
-            not any(each.failed for each in attempts.values())
-            or not self.examiner.experiments_matter()
-        ):
-            return attempts
-        self.examiner.use(experiments=False, fresh=False)
-        again = self.sessions.run_all(self.program, [a.rubric for a in attempts.values()], False)
-        return {id_: _better(each, again[id_]) for id_, each in attempts.items()}
 
     def _result(self, attempt: Attempt, findings: Findings | None = None) -> QuestionResult:
         rubric, question = attempt.rubric, attempt.rubric.question
@@ -202,7 +140,7 @@ class Marker:
             if messages.KEPT_STATE in text:  # so the answers say little about the function
                 diagnosis = Diagnosis()
         # A known mistake that runs and gives values has no mechanical fault behind it.
-        runs = not (_error(attempt) or "None" in result.messages[0] or self.program.loaded.errors)
+        runs = not (attempt.error or "None" in result.messages[0] or self.program.loaded.errors)
         faults = [] if diagnosis.exact and runs else self.sources.faults(question)
         for place, text in faults:
             result.failed_at = result.failed_at or place
@@ -232,14 +170,6 @@ class Marker:
             result.messages.append(messages.credit(result.score, question.points))
         same = repr((question.id, [check.key for check in attempt.failed], answers))
         result.answer_group = f"{question.id}-{sha256(same.encode()).hexdigest()[:8]}"
-
-
-def _better(first: Attempt, second: Attempt) -> Attempt:
-    return second if second.share > first.share else first
-
-
-def _error(attempt: Attempt) -> Error | None:
-    return next((each.error for each in attempt.verdicts.values() if each.error), None)
 
 
 def _gives_a_value(attempt: Attempt) -> bool:

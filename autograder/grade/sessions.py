@@ -6,7 +6,7 @@ from itertools import chain
 
 from autograder.grade.judges import Judges, StoppedIn
 from autograder.grade.memory import Memory
-from autograder.judge.orders import Check, Name, Quote, Report, RunChecks, Started, Verdict
+from autograder.judge.orders import Check, Error, Name, Quote, Report, RunChecks, Started, Verdict
 from autograder.records.questions import Question
 from autograder.records.settings import Limits
 from autograder.sandbox.channel import Stopped
@@ -59,6 +59,11 @@ class Attempt:
     def failed(self) -> list[Check]:
         passed = self.passed
         return [check for check in self.rubric.checks if check.key not in passed]
+
+    @property
+    def error(self) -> Error | None:
+        """The first that the student's code raised in a failed check."""
+        return next((each.error for each in self.verdicts.values() if each.error), None)
 
     @property
     def share(self) -> float:

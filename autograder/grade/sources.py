@@ -1,5 +1,6 @@
 """What the text of a submission says: where a line is, and which mechanical faults it has."""
 
+import builtins
 import re
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -12,6 +13,10 @@ from autograder.records.settings import Course
 from autograder.records.submission import CELL, REDIRECT
 from autograder.sandbox.libraries import sources_by_module
 
+LONG_STRING = re.compile(rb'(?s)"""(?:.*?)"""')
+AT_THE_MARGIN = re.compile(rb"(?m)^[^\s#)\]}@].*")
+DEFINITION = re.compile(rb"(?:def|class) +(\w+)")
+PREPARATION = re.compile(rb"(?:import|from) |([A-Za-z_]\w*) *[:=]")
 FUNCTION = re.compile(r"(?m)^def +(\w+)")
 
 
@@ -73,6 +78,26 @@ class Sources:
         own = outline(text).functions
         called = set(names_read(own[question.function][-1])) if question.function in own else set()
         return called & added
+
+    def may_hold_experiments(self, modules: list[str]) -> bool:
+        """False only if each file is imports and constants, and then definitions with new names."""
+        sources = sources_by_module(self.files)
+        for source in (self.files[path] for module in modules for path in sources.get(module, ())):
+            above: set[bytes] = set()
+            defining = False
+            for line in AT_THE_MARGIN.findall(LONG_STRING.sub(b"", source)):
+                if found := DEFINITION.match(line):
+                    defining = True
+                    if found[1] in above:
+                        return True
+                elif line.startswith(b"if __name__"):
+                    continue
+                elif defining or not (found := PREPARATION.match(line)):
+                    return True
+                if found[1] and hasattr(builtins, found[1].decode()):
+                    return True
+                above.update([found[1]] if defining else re.findall(rb"\w+", line))
+        return False
 
     def forbidden_uses(self) -> list[str]:
         if not self.course.forbidden:

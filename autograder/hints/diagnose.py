@@ -9,8 +9,10 @@ from itertools import islice
 from types import ModuleType
 from typing import Any
 
+from autograder.hints.answers import Example, Raised, agree
 from autograder.hints.pairs import Pairs, hints_for_two
-from autograder.hints.relations import Example, Raised, Relations, agree, general_text
+from autograder.hints.relation_texts import general_text
+from autograder.hints.relations import Relations
 from autograder.records import catalogue
 from autograder.records.assignment import Assignment
 from autograder.records.catalogue import Mistake

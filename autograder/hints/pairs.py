@@ -6,7 +6,8 @@ A cell is one answer, or one field of an answer that is a dictionary: a mistake 
 from itertools import combinations
 from typing import Any, NamedTuple, Protocol
 
-from autograder.hints.relations import Relations, agree, is_number, leaves
+from autograder.hints.answers import agree, is_number, leaves
+from autograder.hints.relations import Relations
 
 
 class Mistake(Protocol):

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Any
 
 from autograder.boundary.sharing import loaded
-from autograder.hints.relations import agree
+from autograder.hints.answers import agree
 from autograder.judge.orders import Quote
 from autograder.judge.showing import MAX_SHOWN, Named, show, show_both, typed
 from autograder.judge.steps import MAX_EXAMINED, Path, Step, loads

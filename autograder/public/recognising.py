@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
+from autograder.hints.answers import Example, Raised
 from autograder.hints.pairs import Pairs, hints_for_two
-from autograder.hints.relations import Example, Raised, Relations
+from autograder.hints.relations import Relations
 from autograder.public.questions import Question
 from autograder.public.trials import Trial
 from autograder.testing.compare import agrees, as_data

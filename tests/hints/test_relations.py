@@ -1,5 +1,5 @@
-import ast
 import math
+import subprocess
 import sys
 from pathlib import Path
 
@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.hints import relations
-from autograder.hints.relations import TEXTS, Example, Raised, Relations, general_text
+from autograder.hints.answers import Example, Raised
+from autograder.hints.relation_texts import TEXTS, general_text
+from autograder.hints.relations import Relations
 
 NUMBERS = [2.25, -1.3717, 0.0, 7.0713, 0.4142, -3.1416, 11.7321, 5.5678]
 LISTS = [[3, 1, 2], [5, 9], [4, 4, 8, 1], [], [7, 2, 6], [2, 9, 5, 3]]
@@ -132,10 +134,9 @@ def test_every_relation_has_a_text_for_the_report():
 
 
 def test_it_needs_only_the_standard_library():
-    for node in ast.walk(ast.parse(Path(relations.__file__).read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            module = getattr(node, "module", node.names[0].name)
-            assert module.partition(".")[0] in sys.stdlib_module_names
+    code = "import autograder.hints.relations"
+    root = Path(relations.__file__).parents[2]
+    assert subprocess.run([sys.executable, "-S", "-c", code], cwd=root).returncode == 0
 
 
 numbers = st.sampled_from([0, 1, -1, 2, 0.5, 1e-300, 1e308, 10**400, math.nan, math.inf, 0.1234])

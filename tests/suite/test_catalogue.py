@@ -5,7 +5,9 @@ from itertools import combinations, zip_longest
 
 import pytest
 
-from autograder.hints.relations import TEXTS, Example, Relations
+from autograder.hints.answers import Example
+from autograder.hints.relation_texts import TEXTS
+from autograder.hints.relations import Relations
 from autograder.records.catalogue import mistakes
 from autograder.samples import stubs
 from autograder.testing import plain

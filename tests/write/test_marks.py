@@ -7,6 +7,7 @@ import pytest
 from autograder.records.errors import UsageError
 from autograder.records.results import HandMark, PartOutline, QuestionResult, Results, StudentResult
 from autograder.roster import marks
+from autograder.roster.marks_file import read_marks
 from autograder.write.review import review
 from tests.small_assignment import COURSE
 
@@ -20,7 +21,7 @@ def read(tmp_path):
         (tmp_path / "marks.csv").write_bytes(
             content.encode() if isinstance(content, str) else content
         )
-        return marks.read_marks(tmp_path / "marks.csv", COURSE, IDS)
+        return read_marks(tmp_path / "marks.csv", COURSE, IDS)
 
     return read
 

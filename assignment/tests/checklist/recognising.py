@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
+from .answers import Example, Raised
 from .pairs import Pairs, hints_for_two
-from .relations import Example, Raised, Relations
+from .relations import Relations
 from .questions import Question
 from .trials import Trial
 from .compare import agrees, as_data

@@ -16,7 +16,7 @@ from itertools import count
 from types import ModuleType
 from typing import Any
 
-from .relations import Raised
+from .answers import Raised
 from .guard import FAILURES, memory_limit, printing
 from .questions import Question, Step
 from .showing import show, show_fields
