@@ -42,12 +42,13 @@ def against(name: str, peer: Peer, folder: Path, ours: float) -> None:
 def against_peers(folder: Path, seed: int, earlier: Path | None) -> None:
     students = list(samples.mixed_class(CLASS, seed))
     samples.write_submissions(folder / "class", students)
-    ours = grading(folder / "class", runs=5)
+    versions = [earlier, None] if earlier else [None]
+    # In turns, since the machine's speed drifts. The last run's results are the current version's.
+    turns = [[grading(folder / "class", runs=1, checkout=v) for v in versions] for _ in range(5)]
+    *others, ours = map(statistics.median, zip(*turns, strict=True))
     report("  autograder grade", f"{ours:.2f} s")
-    if earlier:
-        before = grading(folder / "class", runs=5, checkout=earlier)
+    for before in others:
         report("  the earlier version", f"{before:.2f} s, {before / ours:.2f} times the grader's")
-        grading(folder / "class", runs=1)
     against("one pytest process a student", peers.with_pytest, folder / "class", ours)
     nbgrader = partial(peers.with_nbgrader, folder=folder / "nbgrader")
     against("nbgrader autograde", nbgrader, folder / "class", ours)

@@ -16,6 +16,10 @@ CONTROL = 1  # between the grader and a process that it started
 STAND_IN = 2  # between the student's code and the reference, likewise relayed
 BATCH = 3  # a list of calls that each stand alone, or of their replies
 
+# Once glibc has freed a block of this size, it keeps smaller ones for reuse (see `man mallopt`).
+# Otherwise each large message would get new pages, which cost more than copying it.
+bytes(12 * MB)
+
 
 class TooLong(Exception):
     pass

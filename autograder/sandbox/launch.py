@@ -22,10 +22,7 @@ ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",  # an arena for each thread would use up the memory limit
-    # A large value is copied several times as it crosses, and new pages cost more than the copies.
-    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # far fewer page faults for a large value
     "MPLBACKEND": "Agg",
 }
 # What Python and its libraries need in order to start. Tokens and the rest stay behind.
