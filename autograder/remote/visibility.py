@@ -10,23 +10,32 @@ TIMEOUT_SECONDS = 15
 SSH = re.compile(r"ssh://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.+)|(?:[^/]*@)?([^/:]{2,}):(?!//)/?(.+)")
 
 
+class _Stranger(requests.Session):
+    def rebuild_auth(self, prepared_request: object, response: object) -> None:
+        """After a redirect, requests would look in ~/.netrc again."""
+
+
 def is_public(url: str) -> bool:
     """It raises Refused if the host will not say. Git itself would log in, so it cannot ask."""
     if not (address := web_address(url)):
         return url.lower().startswith("git://")  # that protocol has no logins
     try:
-        with requests.get(
-            f"{address.rstrip('/')}/info/refs?service=git-upload-pack",
-            headers={"User-Agent": "git/2 (autograder)"},
-            auth=lambda request: request,  # or requests would take a login from ~/.netrc
-            timeout=TIMEOUT_SECONDS,
-            stream=True,
-        ) as reply:
+        with (
+            _Stranger() as session,
+            session.get(
+                f"{address.rstrip('/')}/info/refs?service=git-upload-pack",
+                headers={"User-Agent": "git/2 (autograder)"},
+                auth=lambda request: request,  # or requests would take a login from ~/.netrc
+                timeout=TIMEOUT_SECONDS,
+                stream=True,
+            ) as reply,
+        ):
             if reply.status_code != 429 and reply.status_code < 500:
                 return reply.ok and "git-upload-pack" in reply.headers.get("Content-Type", "")
             cause = f"status code {reply.status_code}"
     except requests.RequestException as error:
-        if address != url:  # a host that is reached by SSH need have no website
+        # A host that is reached by SSH need have no website.
+        if address != url and isinstance(error, requests.ConnectionError):
             return False
         cause = type(error).__name__
     raise Refused(f"The repository cannot be reached to check that it is private ({cause}).")

@@ -1,5 +1,6 @@
 import pytest
 
+from autograder.records.errors import Refused
 from autograder.records.results import StudentResult
 from autograder.remote import visibility
 from autograder.remote.git import origin_of
@@ -107,6 +108,23 @@ def test_a_public_repository_gets_nothing(publish, serve, tmp_path, monkeypatch,
     sent = "feedback" in branches(tmp_path / "a")
     assert outcome in said and sent == (outcome == "2 sent") == (status == 0)
     assert "feedback" in branches(tmp_path / "b") and not logins
+
+
+def test_the_check_does_not_log_in_after_a_redirect(serve, tmp_path, monkeypatch):
+    """A host redirects to a repository's new name, or to its name with `.git`."""
+    moved_to, logins = serve()
+    write(tmp_path, {"netrc": "default login staff password s3cret"})
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    assert not visibility.is_public(f"{serve(redirect=moved_to)[0]}/a")
+    assert not logins
+
+
+def test_a_slow_website_is_not_taken_for_a_host_that_has_only_ssh(serve, monkeypatch):
+    host, _ = serve(delay=5)
+    monkeypatch.setattr(visibility, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(visibility, "web_address", lambda url: f"{host}/a")
+    with pytest.raises(Refused, match="check that it is private"):
+        visibility.is_public("git@h.invalid:a")
 
 
 def test_a_repository_is_checked_on_the_web_however_it_is_reached():
