@@ -1,13 +1,14 @@
-"""A command prefix under which the kernel seems to have no Landlock, as under gVisor."""
+"""Command prefixes under which the kernel seems to lack some calls, as under gVisor."""
 
 import sys
 
 PROGRAM = """
 import errno, os, sys, pyseccomp
 rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-for number in (444, 445, 446):
-    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), number)
+for call in {calls}:
+    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), call)
 rules.load()
 os.execv(sys.argv[1], sys.argv[1:])
 """
-WITHOUT_LANDLOCK = [sys.executable, "-c", PROGRAM]
+WITHOUT_LANDLOCK = [sys.executable, "-c", PROGRAM.format(calls=[444, 445, 446])]
+WITHOUT_AFFINITY = [sys.executable, "-c", PROGRAM.format(calls=["sched_setaffinity"])]

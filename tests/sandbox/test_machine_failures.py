@@ -11,6 +11,7 @@ from tests.engine import graded
 from tests.helpers import contents, linux_only, students_in, write_submissions
 from tests.sandbox.running import WAITS, Running, is_alive, until
 from tests.small_assignment import COURSE, COURSE_FILE, modules
+from tests.without_landlock import WITHOUT_AFFINITY
 
 pytestmark = linux_only
 
@@ -100,3 +101,10 @@ def test_a_full_disk(tmp_path):
     assert [(each["status"], each["score"]) for each in results] == [FAILED] * 3 + [FULL]
     assert all(re.search("disk is full|No space left", each["reason"]) for each in results[:3])
     assert done.returncode == 1
+
+
+def test_it_grades_where_a_process_may_not_choose_its_cores(tmp_path):
+    write_submissions(tmp_path, {"class/a": RIGHT, "class/b": RIGHT})
+    command = [*WITHOUT_AFFINITY, sys.executable, "-m", "autograder", "grade", "class"]
+    subprocess.run([*command, "--course", COURSE_FILE], cwd=tmp_path, check=True)
+    assert [each["score"] for each in students_in(tmp_path / "results").values()] == [100, 100]

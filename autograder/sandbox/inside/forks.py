@@ -47,7 +47,8 @@ def serve(control: socket.socket, run: Callable[[socket.socket], object]) -> Non
             order, descriptors = msgpack.decode(message[0]), message[1]
             match order:
                 case ["fork", cores]:  # those of the grader that asks
-                    os.sched_setaffinity(0, cores)
+                    with suppress(OSError):  # a machine may forbid it, which costs only time
+                        os.sched_setaffinity(0, cores)
                     control.send(msgpack.encode(fork(descriptors[0], order)))
                 case ["end", pid]:
                     children.remove(pid)
