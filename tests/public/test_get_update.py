@@ -79,6 +79,14 @@ def test_an_update_keeps_the_answers_and_brings_everything_else(folders):
     assert (mine / "README.md").read_text() == "Homework 3\n"
 
 
+def test_a_students_own_conftest_does_not_keep_out_the_one_that_starts_the_checklist(folders):
+    course, mine = folders
+    commit(mine, {"conftest.py": "mine = 1\n"})
+    commit(course, {"conftest.py": "checklist = 1\n"})
+    assert "conftest.py is now the course's. Yours is in" in get_update(mine, course).stdout
+    assert (mine / "conftest.py").read_text() == "checklist = 1\n"
+
+
 def test_where_both_changed_a_line_the_students_stays_and_they_are_told(folders):
     course, mine = folders
     commit(mine, {"shapes.py": answered(STUB)})

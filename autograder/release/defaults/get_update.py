@@ -7,6 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+# Half of each notebook is no use, and the checklist cannot start without the course's conftest.py.
+TAKEN_WHOLE = (".ipynb", "conftest.py")
+
 
 def run_git(*arguments: str, may_fail: bool = False) -> list[str]:
     """The lines that git prints. If it fails, they are none, or its complaint ends the program."""
@@ -34,7 +37,7 @@ def merge_release() -> list[str]:
     run_git("merge", "--abort", may_fail=True)
     run_git(*merge, "--strategy-option=ours", may_fail=bool(both_changed))
     for name in both_changed:
-        if name.endswith(".ipynb"):  # running a notebook changes it, and half of each is no use
+        if name.endswith(TAKEN_WHOLE):
             run_git("checkout", "FETCH_HEAD", "--", name, may_fail=True)
     run_git("commit", "--all", "-m", "Get the course's update")
     return both_changed
@@ -59,7 +62,7 @@ def get_update(addresses: list[str]) -> None:
     both_changed = merge_release()
     print("Updated:", *run_git("diff", "--name-only", before, "HEAD"), sep="\n  ")
     for name in both_changed:
-        if name.endswith(".ipynb"):
+        if name.endswith(TAKEN_WHOLE):
             print(f"{name} is now the course's. Yours is in commit {before[:9]}.")
         else:
             print(f"You and the course changed the same lines of {name}, and yours were kept.")
