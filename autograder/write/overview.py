@@ -9,7 +9,7 @@ from autograder.records.wording import listed, plural, points
 
 STATUSES = {"error": "grader error", "refused": "refused", "graded": "graded", "missing": "missing"}
 IDENTICAL = "Handed in the same files as"  # how that flag begins
-FAULT = re.compile(r".+?, line \d+: (?P<text>.*)")  # a flag about a line of code
+FAULT = re.compile(r"(?:The notebook|.+?, line \d+): (?P<text>.*)")  # a flag about the code
 CODE = re.compile(r"`[^`]+`")
 
 

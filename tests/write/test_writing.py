@@ -265,15 +265,16 @@ def test_a_student_with_no_mark_is_told_what_to_do(tmp_path, results_for, status
     assert advice in text_of(tmp_path / "feedback/a.html").partition("What to do next:")[2]
 
 
-def test_one_kind_of_fault_needs_attention_once(tmp_path, results_for):
-    absent = "trees.py, line 1: The tests call `{}`, and this file does not define it."
+@pytest.mark.parametrize("place", ["trees.py, line 1", "The notebook"])
+def test_one_kind_of_fault_needs_attention_once(tmp_path, results_for, place):
+    absent = place + ": The tests call `{}`, and this file does not define it."
     tabs = "Notebook cell 2, line {}: It mixes tabs and spaces."
     flags = [absent.format("a"), tabs.format(3), "Late.", *map(absent.format, "bc"), tabs.format(9)]
     results = results_for(["nothing", "s"], flags=flags)
     write_results(results, tmp_path)
     reasons = page((tmp_path / "report.html").read_bytes()).select("#attention td.prose")[1]
     assert reasons.text.split("\n") == [
-        "trees.py, line 1: The tests call a, and this file does not define it. Likewise: b, c.",
+        f"{place}: The tests call a, and this file does not define it. Likewise: b, c.",
         f"{tabs.format(3)} Likewise: Notebook cell 2 line 9.",
         "Late.",
     ]
