@@ -57,7 +57,9 @@ def _best_as_written(
         if not rivals:
             break
         tried = _mark(work, trial := chosen | rivals, course.parts, mark, give_up_at=0)
-        if tried.status != "graded" or not _lost(tried, course, course.parts):
+        if tried.status != "graded":  # it is tried again later, if there are marks left to gain
+            break
+        if not _lost(tried, course, course.parts):
             return trial, tried
         for part, copy in rivals.items():
             if (lost := _lost(tried, course, [part])) < least[part]:

@@ -81,6 +81,18 @@ def test_the_graders_failure_on_a_copy_is_never_a_lower_mark():
     assert graded(work_of(shapes=[3, {"shapes.py": b"crash"}])).result.status == "error"
 
 
+def test_a_copy_that_cannot_be_graded_does_not_matter_beside_one_that_is_forgiven():
+    def mark(files, parts, give_up_at):
+        if files["shapes.py"] == b"crash":
+            return StudentResult("a", "error")
+        score = 10 if give_up_at else 3  # it takes a second chance
+        questions = {"area": QuestionResult(score, 10, "right")}
+        return StudentResult("a", "graded", score, score, questions=questions)
+
+    work = work_of(shapes=[10, {"shapes.py": b"crash"}])
+    assert grade_best_copy(work, COURSE, mark).result.score == 10
+
+
 def test_only_the_courses_parts_are_marked():
     result, _ = graded(Work({"shapes.py": b"7"}), course=replace(COURSE, parts=["shapes"]))
     assert list(result.questions) == ["area"]
