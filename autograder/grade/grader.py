@@ -17,7 +17,7 @@ from autograder.grade.best_copy import grade_best_copy
 from autograder.grade.judges import Judges
 from autograder.grade.marker import Marker
 from autograder.grade.memory import Memory
-from autograder.grade.messages import portable
+from autograder.grade.messages import not_handed_in, portable
 from autograder.grade.sessions import Rubric, Sessions
 from autograder.grade.stand_ins import StandIns
 from autograder.judge.orders import Check, Setup
@@ -51,6 +51,11 @@ class Grader:
             for path in assignment.solutions.glob("*.py")
             if path.stem not in assignment.parts and not re.match("test_|conftest", path.name)
         }
+        self.finished = {
+            part: assignment.source_of(part)
+            for part in assignment.parts
+            if not assignment.declared and assignment.is_handed_out_whole(part)
+        }
         suite = {f"{n}.py": p.read_bytes() for n, p in enumerate(assignment.grading.rglob("*.py"))}
         named = [*assignment.parts, *(name.removesuffix(".py") for name in suite)]
         needed = libraries(self.solutions | self.given | suite, named).preloaded
@@ -73,6 +78,8 @@ class Grader:
     def program(self, files: Files, modules: list[str] | None = None) -> Program:
         """The files, with those of the given modules that they import and do not include."""
         if modules is None:
+            for part in self.finished.keys() - sources_by_module(files):
+                files = self.finished[part] | files
             present = sources_by_module(files)
             modules = [name for name in self.course.modules if name in present]
         inner = (path[:-3] for path in self.solutions if path.endswith(".py") and path in files)
@@ -142,6 +149,11 @@ class Grader:
             unread = {each.file for each in program.loaded.errors if "syntax error" in each.text}
             if advice := unread and marker.sources.newer_python(unread):
                 return StudentResult(id_, "error", reason=advice)
+            if not self.course.assignment.declared:
+                imported = {name.partition(".")[0] for name in program.libraries.others}
+                marker.flags += map(
+                    not_handed_in, sorted(imported & {*self.course.assignment.parts})
+                )
         forbidden = marker.sources.forbidden_uses()
         notes = list(dict.fromkeys(portable(note)[:600] for note in [*forbidden, *marker.notes]))
         if (extra := len(notes) - MAX_NOTES) > 0:

@@ -97,6 +97,13 @@ def cannot_judge(question: str, refusals: list[str]) -> str:
     return f"{question}: a test could not judge this answer ({cause}). Look at it by hand."
 
 
+def not_handed_in(module: str) -> str:
+    return (
+        f"The code imports {module}, which was not handed in. If students were given it, "
+        "copy it from solutions/ to assignment/ and grade again."
+    )
+
+
 def about_loading(program: Program, sources: Sources) -> list[str]:
     """What went wrong outside the functions."""
     notes = [

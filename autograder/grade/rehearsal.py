@@ -13,7 +13,7 @@ from autograder.boundary.trusted_side import WAY_OUT
 from autograder.grade.judges import Judges, StoppedIn
 from autograder.grade.messages import stoppage
 from autograder.grade.sessions import Attempt, Rubric, Sessions
-from autograder.judge.orders import Check, Collected, Report, RunChecks, Verdict
+from autograder.judge.orders import MOVE_TO_DATA, Check, Collected, Report, RunChecks, Verdict
 from autograder.records.errors import GraderError, ReferenceFails, UsageError
 from autograder.records.questions import Question
 from autograder.records.settings import Course, Limits
@@ -142,10 +142,11 @@ def _refuse_faults(attempt: Attempt, sessions: Sessions, reference: Program) -> 
             continue
         plain = run_plainly(sessions, reference, [attempt.rubric]).get(check.key)
         if plain and plain.passed:
+            advice = "" if MOVE_TO_DATA in verdict.detail else f". {WAY_OUT}"
             raise ReferenceFails(
                 question,
                 f"{check.test} cannot be used: it passes under plain pytest, but not with the "
-                f"reference in the sandbox ({verdict.detail}). {WAY_OUT}",
+                f"reference in the sandbox ({verdict.detail}){advice}",
             )
         detail = plain.detail if plain and plain.detail else verdict.detail
         raise ReferenceFails(question, f"the reference solution fails {check.test}: {detail}")

@@ -9,6 +9,8 @@ from autograder.hints.diagnose import Diagnosis
 from autograder.records.questions import Question
 from autograder.records.settings import Course
 
+MOVE_TO_DATA = "the student's code cannot read grading/, so move that file to data/"
+
 
 class Setup(NamedTuple):
     course: Course

@@ -16,7 +16,7 @@ from autograder.boundary.sharing import Garbled
 from autograder.boundary.trusted_side import WAY_OUT
 from autograder.judge.collecting import Collection
 from autograder.judge.guards import measures_this_process
-from autograder.judge.orders import Quote, Report, RunChecks, Started, Verdict
+from autograder.judge.orders import MOVE_TO_DATA, Quote, Report, RunChecks, Started, Verdict
 from autograder.judge.pure import PureSide
 from autograder.judge.quoting import Script, quote
 from autograder.judge.replaying import reference_steps, steps_file
@@ -124,7 +124,7 @@ class Runner:
         for frame in [each for each in frames if each.filename.startswith(grading)][-1:]:
             detail += f", at line {frame.lineno}: `{frame.line}`"
         if isinstance(error, PermissionError) and str(error.filename).startswith(grading):
-            detail += "; the student's code cannot read grading/, so move that file to data/"
+            detail += f"; {MOVE_TO_DATA}"
         if side.compared_with_data:
             detail += f"; it compares a {side.compared_with_data} {WITH_DATA}"
         used = frozenset(side.used_operators)
@@ -171,6 +171,11 @@ def _by_call(notes: str, key: str) -> dict[tuple[str, int], Step]:
 def _described(error: BaseException | None) -> str:
     if error is None or isinstance(error, CannotCross):
         return ""
+    if isinstance(error, pytest.FixtureLookupError):
+        return (
+            f"there is no fixture `{error.argname}`. If a plugin has it, name that plugin in "
+            "`pytest_plugins`, in grading/conftest.py"
+        )
     try:
         return f"{type(error).__name__}: {error}"[:800].strip().removesuffix(":")
     except Exception:

@@ -70,6 +70,11 @@ class Assignment:
             if path.is_file() and "__pycache__" not in path.parts
         }
 
+    def is_handed_out_whole(self, part: str) -> bool:
+        """Students received this part finished, so it is no secret and need not come back."""
+        files = {self.released / path: data for path, data in self.source_of(part).items()}
+        return all(path.is_file() and path.read_bytes() == data for path, data in files.items())
+
 
 def read_assignment(root: Path = BUNDLED) -> Assignment:
     root = root.resolve()

@@ -20,7 +20,10 @@ def refuse_copies(origin: str, text: str, solutions: Solutions) -> None:
             # Another class may have a method with the name of a function that students write.
             found = found or re.search(rf"\bdef {name}\({'' if classes else '(?!self|cls)'}", text)
     if found:
-        problem = f"`{found[0]}` belongs in a part's own file. If this is a copy, move it elsewhere"
+        problem = (
+            f"`{found[0]}` belongs in a part's own file. If this is a new part, add it to "
+            "questions.toml. If it is a copy, move it elsewhere"
+        )
         raise fault(origin, _line_of(found), problem)
 
 

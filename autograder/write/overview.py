@@ -55,7 +55,7 @@ def adjustments(student: StudentResult) -> list[str]:
     elif student.earned not in (None, student.raw_score):
         texts.append(
             f"The checks gave {points(student.raw_score)}. With the marks that the staff gave "
-            f"by hand, the questions below add up to {points(student.earned)}."
+            f"by hand, the questions add up to {points(student.earned)}."
         )
     if (student.late_penalty or student.slip_days_used) and student.submitted and student.due:
         text = (

@@ -31,7 +31,7 @@ def encoded(files):
     [
         ("def test_a(student): student.area(1, 2)", "marker of exactly one question"),
         ("@mark\ndef test_a(student): assert student.area(1, 2) == 7", "reference solution"),
-        ("@mark\ndef test_a(student, missing): pass", "test_a"),
+        ("@mark\ndef test_a(student, missing): pass", "fixture `missing`. If a plugin has it"),
         ("@mark\n@pytest.mark.weight(0)\ndef test_a(student): pass", "a weight above 0"),
         ("def test_a(:", "SyntaxError"),
     ],
@@ -151,3 +151,30 @@ def test_a_failure_that_no_answer_explains_is_not_left_at_a_right_answer(tmp_pat
     result = graded(course, {"a": {"m.py": code.replace("tell(i)", "tell(i + 1)")}})["a"]
     (question,) = result["questions"].values()
     assert "returned 2\n  and the test failed on something else" in question["messages"][0]
+
+
+UTILS = "def total(values): return sum(values)\n"
+STATS = "from utils import total\ndef mean(values): return total(values) / len(values)\n"
+WITH_UTILS = {
+    "solutions/utils.py": UTILS,
+    "solutions/stats.py": STATS,
+    "grading/test_stats.py": "import stats\ndef test_mean(): assert stats.mean([1, 3]) == 2",
+}
+
+
+@pytest.mark.parametrize("settings", ["", "parts = ['stats']"])
+def test_a_module_that_students_received_finished_is_supplied(tmp_path, settings):
+    course = course_in(tmp_path, WITH_UTILS | {"assignment/utils.py": UTILS}, settings)
+    edited = {"stats.py": STATS, "utils.py": UTILS.replace("sum", "max")}
+    results = graded(course, {"without": {"stats.py": STATS}, "edited": edited})
+    assert (results["without"]["score"], results["without"]["flags"]) == (1, [])
+    assert results["edited"]["score"] == 0
+
+
+@pytest.mark.parametrize("settings", ["", "parts = ['stats']"])
+@pytest.mark.parametrize("received", [{}, {"assignment/utils.py": "def total(values): ..."}])
+def test_a_solution_is_never_supplied_and_its_absence_is_flagged(tmp_path, settings, received):
+    course = course_in(tmp_path, WITH_UTILS | received, settings)
+    result = graded(course, {"a": {"stats.py": STATS}})["a"]
+    assert result["score"] == 0
+    assert any("imports utils, which was not handed in" in flag for flag in result["flags"])
