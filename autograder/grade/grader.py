@@ -11,7 +11,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from autograder.boundary.wire import MB
+from autograder.boundary.wire import MB, reuse_freed_pages
 from autograder.grade import rehearsal
 from autograder.grade.best_copy import grade_best_copy
 from autograder.grade.judges import Judges
@@ -41,6 +41,7 @@ class Grader:
     ) -> None:
         if confinement != "none" and not launch.can_fork():
             raise launch.refusal("that takes Linux")
+        reuse_freed_pages()
         assignment = course.assignment
         self.course, self.reuse = course, reuse
         self.solutions = {

@@ -13,7 +13,7 @@ from autograder.boundary import surroundings
 from autograder.boundary.forms import add_library
 from autograder.boundary.mirrors import CannotCross
 from autograder.boundary.student_side import global_generator
-from autograder.boundary.wire import CALL, CONTROL, MB, Wire
+from autograder.boundary.wire import CALL, CONTROL, MB, Wire, reuse_freed_pages
 from autograder.judge import replaying
 from autograder.judge.collecting import Collection
 from autograder.judge.guards import FileGuard, PatchGuard
@@ -83,6 +83,7 @@ def _random_state() -> Any:
 def _prepare(pickled: bytes) -> Setup:
     setup: Setup = pickle.loads(pickled)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # from outside, it is not the student's error
+    reuse_freed_pages()
     forks.import_libraries(setup.libraries)
     for name in ("random", "numpy.random"):
         if name in sys.modules:

@@ -178,3 +178,18 @@ def test_a_solution_is_never_supplied_and_its_absence_is_flagged(tmp_path, setti
     result = graded(course, {"a": {"stats.py": STATS}})["a"]
     assert result["score"] == 0
     assert any("imports utils, which was not handed in" in flag for flag in result["flags"])
+
+
+def test_memory_that_a_student_has_freed_does_not_count(tmp_path):
+    files = {
+        "solutions/hw.py": "def size(): return 200",
+        "grading/test_hw.py": "import hw\ndef test_size(): assert hw.size() == 200",
+    }
+    code = (
+        "def size():\n"
+        "    pairs = [(bytes(2 << 20), bytes(2000)) for _ in range(100)]\n"
+        "    small = [each for _, each in pairs]\n"
+        "    del pairs\n"
+        "    return len(bytes(200 << 20)) >> 20\n"
+    )
+    assert graded(course_in(tmp_path, files), {"a": {"hw.py": code}})["a"]["score"] == 1
