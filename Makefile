@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: setup demo test lint suite bench
+.PHONY: setup demo test lint released suite bench
 
 setup: .venv/dev
 
@@ -10,9 +10,12 @@ demo: .venv/grading
 	$(BIN)/autograder grade build/demo/class --out build/demo/results \
 		$(if $(filter Linux,$(shell uname -s)),,--no-sandbox)
 
+# Without cached bytecode, every command that a test starts would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
 test: .venv/dev
 	$(BIN)/python -m compileall -q autograder
-	$(MAKE) --no-print-directory --jobs 2 lint suite
+	$(MAKE) --no-print-directory --jobs 3 lint released suite
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -20,8 +23,10 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-suite: .venv/dev
+released: .venv/dev
 	$(BIN)/autograder release --check
+
+suite: .venv/dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
 bench: .venv/dev

@@ -16,6 +16,7 @@ SLOWEST = [
     *("test_gradescope", "test_nbgrader", "test_same_marks", "test_limits", "test_browser"),
     *("test_catalogue", "test_refusals", "test_regrading", "test_public_tests", "test_samples"),
     *("test_nbgrader_elsewhere", "test_broken_files", "test_marking", "test_grade_workflow"),
+    *("test_suites", "test_ordinary_tests", "test_independence", "test_command", "test_term"),
 ]
 
 # As in the command. Idle BLAS threads and frequent collections are a real share of a run.
