@@ -22,11 +22,12 @@ def grade_best_copy(work: Work, course: Course, mark: Mark) -> Graded:
     chosen, result = _best_as_written(work, course, mark, firsts)
     changes = [{part: copy} for part, copies in work.copies.items() for copy in copies]
     start = chosen
+    read_by = {name: {name, *course.assignment.parts[name].needs} for name in course.parts}
     for change in [firsts, *changes]:
         if result.status != "graded":
             break
-        trial, needs = chosen | change, course.assignment.parts
-        affected = [name for name in course.parts if change.keys() & {name, *needs[name].needs}]
+        trial = chosen | change
+        affected = [name for name in course.parts if change.keys() & read_by[name]]
         to_beat = _lost(result, course, affected)
         if trial in (chosen, start) or not to_beat:
             continue
@@ -51,8 +52,10 @@ def _best_as_written(
     work: Work, course: Course, mark: Mark, firsts: Chosen
 ) -> tuple[Chosen, StudentResult]:
     """Starts from the likely winner, so that a draft is given up after its first few mistakes."""
+    if all(len(copies) == 1 for copies in work.copies.values()):
+        return firsts, _mark(work, firsts, course.parts, mark)
     chosen, least = dict(firsts), dict.fromkeys(firsts, math.inf)
-    for rank in count() if any(copies[1:] for copies in work.copies.values()) else ():
+    for rank in count():
         rivals = {p: each[rank] for p, each in work.copies.items() if each[rank:] and least[p]}
         if not rivals:
             break

@@ -97,7 +97,7 @@ class Grader:
 
     def with_questions(self) -> Course:
         """Without questions.toml, the questions are the tests that pytest collects."""
-        if not (self.course.assignment.declared or self.course.questions):
+        if not self.course.knows_its_questions:
             self.course = rehearsal.with_collected(self.course, self.checks)
         return self.course
 

@@ -61,14 +61,14 @@ class Marker:
             attempt = attempts.get(question.id)
             if attempt and not attempt.failed:
                 results[question.id] = self._result(attempt)
-            elif attempt and question.part in program.modules and round(lost, 6) < give_up_at:
-                results[question.id] = self._lost(attempt, chances)
-            elif attempt and question.part in program.modules:
-                score = question.points * attempt.share
-                results[question.id] = QuestionResult(score, question.points, "wrong")
-            else:
+            elif not attempt or question.part not in program.modules:
                 text = f"{question.part}.py was not among the files handed in."
                 results[question.id] = QuestionResult(0.0, question.points, "missing", [text])
+            elif round(lost, 6) < give_up_at:
+                results[question.id] = self._lost(attempt, chances)
+            else:
+                score = question.points * attempt.share
+                results[question.id] = QuestionResult(score, question.points, "wrong")
             lost += question.points - results[question.id].score
         if program.seconds > program.limits.student_seconds:
             self.flags.append(messages.OUT_OF_TIME)

@@ -44,7 +44,7 @@ def grade_with(
 
 def with_questions(course: Course) -> Course:
     """The course with every question known, which without questions.toml takes running pytest."""
-    if course.assignment.declared or course.questions:
+    if course.knows_its_questions:
         return course
     with Grader(course, "none", ()) as grader:
         return grader.with_questions()

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from autograder.hints.imports import BUILT_IN, Imports, bound_names, dotted_uses
-from autograder.records.outline import Outline, own_nodes
+from autograder.records.outline import Outline, is_within, own_nodes
 
 
 def lines_that_use(file: Outline, forbidden: list[str]) -> Iterator[tuple[int, str]]:
@@ -31,7 +31,7 @@ def lines_that_use(file: Outline, forbidden: list[str]) -> Iterator[tuple[int, s
             else:
                 origins = starred
             for banned in forbidden:
-                if any(f"{origin}{rest}.".startswith(f"{banned}.") for origin in origins):
+                if any(is_within(origin + rest, banned) for origin in origins):
                     yield line, banned
 
 

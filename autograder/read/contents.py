@@ -74,7 +74,7 @@ class Contents:
             self.documents.append((file, "is too large to look through."))
 
     def _add(self, file: File, data: bytes) -> None:
-        if data in self.expected.without_work.get(len(data), ()):
+        if data in self.expected.without_work:
             return
         head, suffix = data[:HEAD], file.entry.suffix
         if b"\n" not in data:

@@ -20,6 +20,11 @@ def defined_in(text: str) -> set[str]:
     return set(NAME.findall("\n" + text))
 
 
+def imported_in(code: bytes) -> set[bytes]:
+    """Each word that follows `from` or `import`."""
+    return set(re.findall(rb"(?:from|import) (\w+)", code))
+
+
 def definitions(text: str, names: Names) -> Iterator[re.Match[str]]:
     """The definitions of these names. A file that has hundreds of them gives only the first."""
     found = (each for each in DEFINITION.finditer(text) if each[1] in names)

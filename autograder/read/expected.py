@@ -35,7 +35,7 @@ class Expected(NamedTuple):
     modules: dict[str, Module]
     written: dict[str, WrittenPart]
     shipped: frozenset[str]  # the paths of what students receive
-    without_work: dict[int, list[bytes]]  # by size: those files, but for any that has a stub
+    without_work: list[bytes]  # what those files hold, but for any that has a stub
     imports: str  # the plain `import` lines of the modules that they receive
 
     @property
@@ -85,20 +85,18 @@ def _work_out(course: Course) -> Expected:
 
 def _without_work(
     shipped: dict[str, Path], parts: Container[str], names: Iterable[str]
-) -> dict[int, list[bytes]]:
+) -> list[bytes]:
     """Most of a clone is the files that came with it, which need not be searched for work."""
     stub = re.compile("|".join(rf"(?:def|class) {name}\b" for name in names).encode())
-    found: dict[int, list[bytes]] = {}
-    for name, path in shipped.items():
-        is_part = name.split("/")[0].partition(".")[0] in parts
-        is_searched = path.suffix not in NOT_WORK and path.is_file() and not is_part
-        if (
-            is_searched
-            and 0 < path.stat().st_size <= MAX_FILE
-            and not stub.search(data := path.read_bytes())
-        ):
-            found.setdefault(len(data), []).append(data)
-    return found
+    searched = (
+        path
+        for name, path in shipped.items()
+        if name.split("/")[0].partition(".")[0] not in parts
+        and path.suffix not in NOT_WORK
+        and path.is_file()
+        and 0 < path.stat().st_size <= MAX_FILE
+    )
+    return [data for data in map(Path.read_bytes, searched) if not stub.search(data)]
 
 
 def _names(course: Course, part: str, files: dict[str, bytes]) -> Names:

@@ -7,11 +7,11 @@
 In doubt it is a class: taking one student for two shows in the results, and the reverse may not.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
+from autograder.read.definitions import imported_in
 from autograder.read.entries import Entry
 from autograder.read.expected import Expected, expected_of
 from autograder.read.kinds import CODE, DATA, NOT_WORK
@@ -122,7 +122,7 @@ def _may_be_work(entry: Entry, depth: int = 3) -> bool:
 
 def _imports(entry: Entry) -> Iterator[str]:
     with suppress(Refused):
-        names = re.findall(rb"(?:from|import) (\w+)", entry.read(MAX_NOTEBOOK))
+        names = imported_in(entry.read(MAX_NOTEBOOK))
         yield from (name.decode() for name in names if name.decode() != entry.stem)
 
 

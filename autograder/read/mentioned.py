@@ -1,11 +1,11 @@
 """Adds the student's own modules and data files to the code that mentions them by name."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from autograder.read.contents import Contents
+from autograder.read.definitions import imported_in
 from autograder.read.entries import split_name
 from autograder.read.kinds import ARCHIVES, DATA, is_test
 from autograder.read.limits import MAX_FILE
@@ -45,15 +45,12 @@ class OwnFiles:
             return files, notes
         paths, unseen = Paths(files), set(self._routes)
         code = [data for path, data in files.items() if path.endswith(".py")]
-        imported = (
-            set(re.findall(rb"(?:from|import) (\w+)", b"\n".join(code))) if place.home else ()
-        )
+        imported = imported_in(b"\n".join(code)) if place.home else set()
         while code:
             for word in sorted(unseen.intersection(_words(code.pop()))):
                 unseen.remove(word)
-                for path, (file, *others) in self._candidates(
-                    word, place, word in imported
-                ).items():
+                candidates = self._candidates(word, place, word in imported)
+                for path, (file, *others) in candidates.items():
                     if file.entry.size > MAX_FILE:
                         notes.append(f"Not read: {file.path} is too large for the code to use.")
                     elif not paths.add(path):

@@ -127,6 +127,11 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
         ]
 
     @property
+    def knows_its_questions(self) -> bool:
+        """Without questions.toml, not until pytest has collected the tests."""
+        return self.assignment.declared or bool(self.questions)
+
+    @property
     def max_score(self) -> float:
         return self.points_of(self.parts)
 

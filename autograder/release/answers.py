@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from autograder.public.questions import module_name
 from autograder.records.assignment import Assignment
 from autograder.records.errors import UsageError
-from autograder.records.outline import Function
+from autograder.records.outline import Function, is_within
 from autograder.records.questions import Question
 from autograder.records.solution_markers import BEGIN, END, fault, regions
 from autograder.records.submission import Files
@@ -63,11 +63,6 @@ class Solutions:
             body = textwrap.indent(bodies.get(answer, answer.body).rstrip(), answer.indent)
             lines[answer.span.start : answer.span.stop] = [body]
         return "\n".join(lines)
-
-
-def is_within(name: str, outer: str) -> bool:
-    """Whether a dotted name is this other one, or lies inside it."""
-    return f"{name}.".startswith(f"{outer}.")
 
 
 def first_line(node: ast.stmt) -> int:

@@ -20,10 +20,10 @@ from autograder.public.trials import Examples, Trial
 from autograder.records import catalogue
 from autograder.records.assignment import Assignment
 from autograder.records.errors import UsageError
-from autograder.records.outline import Function, outline
+from autograder.records.outline import Function, is_within, outline
 from autograder.records.questions import Question
 from autograder.records.settings import Course
-from autograder.release.answers import Answer, Solutions, is_within, part_of, read_solutions
+from autograder.release.answers import Answer, Solutions, part_of, read_solutions
 from autograder.testing.compare import agrees
 
 

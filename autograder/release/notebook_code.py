@@ -46,7 +46,8 @@ def cells_of_files(part: str, files: Files, solutions: Solutions) -> Iterator[Co
         text = solutions.modules[path]
         if answers:
             stub = files[path].decode()
-            hidden = [each for each in _imports(text) if each not in _imports(stub)]
+            shipped = _imports(stub)
+            hidden = [each for each in _imports(text) if each not in shipped]
             text = _with_imports(_marked(stub, answers), hidden)
         yield Code(f"%%module {path}\n{text}".rstrip(), answers)
 

@@ -71,14 +71,18 @@ def is_untouched(source: str, function: str) -> bool:
     `function` is a dotted name. For a class, or "" for the file, every function in it counts.
     """
     file = outline(source)
-    names = [name for name in file.functions if f".{name}.".startswith(f".{function}.")]
-    names = names if function else list(file.functions)
+    names = [name for name in file.functions if not function or is_within(name, function)]
     return (
         bool(names)
         and all(is_stub(each) for name in names for each in file.functions[name])
         and not any(name in file.errors for name in names)
         and not misplaced_answers(file, function)
     )
+
+
+def is_within(name: str, outer: str) -> bool:
+    """Whether a dotted name is this other one, or lies inside it."""
+    return f"{name}.".startswith(f"{outer}.")
 
 
 def is_stub(function: Function) -> bool:
@@ -142,9 +146,8 @@ def own_nodes(scope: ast.AST, kinds: tuple[type, ...] = (ast.AST,)) -> Iterator[
         if (node := waiting.pop()) is not scope:
             yield node
         if node is scope or not (isinstance(node, SCOPES) or is_main_block(node)):
-            waiting += [each for each in ast.iter_child_nodes(node) if isinstance(each, kinds)][
-                ::-1
-            ]
+            children = [each for each in ast.iter_child_nodes(node) if isinstance(each, kinds)]
+            waiting += reversed(children)
 
 
 def _parse(text: str) -> ast.Module | SyntaxError:

@@ -131,11 +131,8 @@ class Relations:
             others = self._among(rest).find([got[i] for i in rest])
             more = [Finding(each.name, f"On the other calls: {each.hint}") for each in others[:1]]
             return [Finding(name, f"{hint} Some other answers are wrong too."), *more]
-        found = (
-            [finding("wrong-in-one-case", case)]
-            if (case := self.edge_cases.shared_by(wrong))
-            else []
-        )
+        case = self.edge_cases.shared_by(wrong)
+        found = [finding("wrong-in-one-case", case)] if case else []
         pairs = [(got[i], self.right[i]) for i in sorted(wrong)]
         there = len(wrong) > 2 and self._among(sorted(wrong)).transformation([a for a, _ in pairs])
         if there:
