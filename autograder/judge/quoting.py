@@ -161,7 +161,7 @@ def quote(
     script.call(step)
     alone = None if script.mentioned or not step.arguments else pickle.dumps(step)
     is_none = not step.error and _answer(step)[0] is None
-    found = Quote(text, [], alone=alone, has_value=not (step.error or is_none))
+    found = Quote(text, [], alone=alone, is_none=is_none, has_value=not (step.error or is_none))
     if is_own and message:
         return index, found._replace(outcome=[message[: 2 * MAX_SHOWN]])
     if other and (len(step.arguments) > MAX_ON_PAPER or (blamed is None and message)):
@@ -172,9 +172,7 @@ def quote(
     elif blamed is None and other and len(lines) == 1:
         lines.append("and the test failed on something else, such as the calls to a callback")
     says_nothing = is_none and len(step.answer) < 40
-    return index, found._replace(
-        outcome=lines, error=step.error, says_nothing=says_nothing, is_none=is_none
-    )
+    return index, found._replace(outcome=lines, error=step.error, says_nothing=says_nothing)
 
 
 def outcome(step: Step, right: Step | None, is_driver: bool) -> list[str]:

@@ -193,3 +193,16 @@ def test_memory_that_a_student_has_freed_does_not_count(tmp_path):
         "    return len(bytes(200 << 20)) >> 20\n"
     )
     assert graded(course_in(tmp_path, files), {"a": {"hw.py": code}})["a"]["score"] == 1
+
+
+@pytest.mark.parametrize("message", ["", ", 'is not doubled'"])
+def test_an_empty_body_earns_nothing_however_the_failure_is_worded(tmp_path, message):
+    files = {
+        "solutions/hw.py": "def double(xs): return [2 * x for x in xs]",
+        "solutions/questions.toml": "[hw]\ntitle = 'A'\nquestions = [{id = 'double', points = 2}]",
+        "grading/test_hw.py": "import hw, pytest\npytestmark = pytest.mark.double\n"
+        f"def test_value(): assert hw.double([1]) == [2]{message}\n"
+        "def test_unchanged(): hw.double(xs := [1]); assert xs == [1]\n",
+    }
+    result = graded(course_in(tmp_path, files), {"a": {"hw.py": "def double(xs): pass"}})["a"]
+    assert (result["score"], result["questions"]["double"]["state"]) == (0, "not started")
