@@ -37,7 +37,7 @@ def write_class(folder: Path, count: int, seed: int) -> None:
         subprocess.run([*git, "commit", "--quiet", "--message", "Work"], check=True)
         roster.append(f"{name},{repository.as_uri()}")
     (folder / "roster.csv").write_text("\n".join(roster))
-    seconds([sys.executable, "-m", "tests.read.downloads", folder / "folders", folder])
+    seconds([sys.executable, "-m", "tests.intake.downloads", folder / "folders", folder])
 
 
 def time_class(folder: Path, runs: int) -> None:

@@ -10,8 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from autograder.records.reference import reference_module
-from autograder.records.settings import read_course
+from autograder.course.reference import reference_module
+from autograder.course.settings import read_course
 from autograder.testing import beside
 from benchmarks.peers import checks_in
 

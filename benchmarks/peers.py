@@ -15,10 +15,10 @@ from importlib import import_module
 from pathlib import Path
 from time import perf_counter
 
-from autograder.records.assignment import BUNDLED
-from autograder.records.questions import Question
-from autograder.records.reference import reference_module
-from autograder.records.settings import Course, read_course
+from autograder.course.assignment import BUNDLED
+from autograder.course.questions import Question
+from autograder.course.reference import reference_module
+from autograder.course.settings import Course, read_course
 
 NOTEBOOK_SETUP = f"""
 import sys, warnings

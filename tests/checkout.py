@@ -11,7 +11,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).parents[1]
 FOLDERS = ["autograder", "solutions", "grading", "data", "assignment", "docs"]
 FILES = ["course.toml", "requirements.txt", "pyproject.toml", ".gitignore", ".gitattributes"]
-DIFFERS = "from autograder.records.settings import *; exit(read_course() != Course())"
+DIFFERS = "from autograder.course.settings import *; exit(read_course() != Course())"
 
 
 def copy_checkout(root, copy):

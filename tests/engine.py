@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.grade.run import grade_all, with_questions
-from autograder.read.sources import find_submissions
-from autograder.records.settings import read_course
+from autograder.course.settings import read_course
+from autograder.engine.run import grade_all, with_questions
+from autograder.platforms.sources import find_submissions
 from tests.helpers import write, write_submissions
 
 

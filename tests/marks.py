@@ -1,6 +1,6 @@
 """The totals that tests expect, worked out from solutions/questions.toml."""
 
-from autograder.records.settings import Course
+from autograder.course.settings import Course
 
 BUNDLED = Course().assignment
 POINTS = {question.id: question.points for question in Course().questions}

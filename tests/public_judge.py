@@ -2,10 +2,10 @@
 
 from functools import cache
 
+from autograder.course.catalogue import reference_with
+from autograder.course.settings import Course
 from autograder.public.judging import Judge
 from autograder.public.questions import from_json
-from autograder.records.catalogue import reference_with
-from autograder.records.settings import Course
 from autograder.release.build import CHECKLIST
 
 COURSE = Course()

@@ -4,7 +4,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from autograder.records.settings import read_course
+from autograder.course.settings import read_course
 
 FOLDER = Path(__file__).with_name("small")
 COURSE_FILE = FOLDER / "course.toml"

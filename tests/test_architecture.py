@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from autograder.records.assignment import PACKAGE
+from autograder.course.assignment import PACKAGE
 
 # Listed here, since a question that the staff add may have an ordinary word for its name.
 NAMES = {

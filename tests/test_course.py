@@ -7,7 +7,7 @@ import sys
 from tests.checkout import REPOSITORY
 
 PROBE = """
-from autograder.records.settings import read_course
+from autograder.course.settings import read_course
 
 
 def test_probe():

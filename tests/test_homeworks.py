@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from autograder.records.errors import UsageError
-from autograder.records.settings import read_course, refuse_unread_settings
+from autograder.course.settings import read_course, refuse_unread_settings
+from autograder.model.errors import UsageError
 from tests.small_assignment import FOLDER
 
 QUESTIONS = """

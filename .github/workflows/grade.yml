@@ -75,8 +75,8 @@ jobs:
           found=$(python - <<'END'
           import os
           from pathlib import Path
-          from autograder.records.errors import UsageError
-          from autograder.records.settings import read_course
+          from autograder.model.errors import UsageError
+          from autograder.course.settings import read_course
           try:
               course = read_course(Path("course.toml"), os.environ["HOMEWORK"])
           except UsageError as error:

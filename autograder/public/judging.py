@@ -13,14 +13,14 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
-from autograder.hints.faults import find_faults, forbidden_uses
+from autograder.engine.hints.faults import find_faults, forbidden_uses
 from autograder.public.guard import FAILURES, Stopped, guarded, printing, silenced
 from autograder.public.loading import Loader
 from autograder.public.questions import FILE, Assignment, Question, from_json
 from autograder.public.recognising import UNDEFINED, find_hints, observation
 from autograder.public.showing import advice_on, labelled, show_error
 from autograder.public.trials import EXAMPLE, Examples, Trial, runner_parameters
-from autograder.records.outline import is_untouched
+from autograder.source import is_untouched
 
 HIDDEN_TESTS = "Hidden tests remain: they try other inputs, so check every case in each docstring."
 DONE, WRONG, NOT_STARTED = "done", "wrong", "not started"

@@ -11,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from autograder.engine.sandbox.inside.forgiving_import import ForgivingImporter, Remark
 from autograder.public.guard import FAILURES
-from autograder.sandbox.inside.forgiving_import import ForgivingImporter, Remark
 
 NOT_ANSWERS = ("tests", "test_*.py", "*_test.py", "conftest.py", "site-packages", ".*")
 

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from autograder.hints.answers import Example, Raised
-from autograder.hints.pairs import Pairs, hints_for_two
-from autograder.hints.relations import Relations
+from autograder.engine.hints.answers import Example, Raised
+from autograder.engine.hints.pairs import Pairs, hints_for_two
+from autograder.engine.hints.relations import Relations
 from autograder.public.questions import Question
 from autograder.public.trials import Trial
 from autograder.testing.compare import agrees, as_data

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from autograder.hints.errors import explain_error
+from autograder.engine.hints.errors import explain_error
 from autograder.public.guard import Stopped
 
 MOST_ITEMS = 20

@@ -16,7 +16,7 @@ from itertools import count
 from types import ModuleType
 from typing import Any
 
-from autograder.hints.answers import Raised
+from autograder.engine.hints.answers import Raised
 from autograder.public.guard import FAILURES, memory_limit, printing
 from autograder.public.questions import Question, Step
 from autograder.public.showing import show, show_fields

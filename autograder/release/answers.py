@@ -5,15 +5,15 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from autograder.course.assignment import Assignment
+from autograder.course.questions import Question
+from autograder.course.solution_markers import BEGIN, END, fault, regions
+from autograder.course.written import WrittenPart, read_written
+from autograder.model.errors import UsageError
+from autograder.model.submission import Files
 from autograder.public.questions import module_name
-from autograder.records.assignment import Assignment
-from autograder.records.errors import UsageError
-from autograder.records.outline import Function, is_within
-from autograder.records.questions import Question
-from autograder.records.solution_markers import BEGIN, END, fault, regions
-from autograder.records.submission import Files
-from autograder.records.written import WrittenPart, read_written
 from autograder.release.folders import BACKUPS, read_folder
+from autograder.source import Function, is_within
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 

@@ -5,11 +5,11 @@ import re
 from copy import copy
 from typing import Any
 
+from autograder.course.settings import Course
+from autograder.course.solution_markers import BEGIN, END, fault
+from autograder.model.errors import UsageError
+from autograder.model.submission import Files
 from autograder.public.questions import FILE
-from autograder.records.errors import UsageError
-from autograder.records.settings import Course
-from autograder.records.solution_markers import BEGIN, END, fault
-from autograder.records.submission import Files
 from autograder.release import public_tests
 from autograder.release.answers import Solutions, as_text, part_of, read_solutions
 from autograder.release.folders import BACKUPS, read_folder

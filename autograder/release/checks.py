@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from autograder.grade.run import differences_from_pytest, grade_all
-from autograder.records.catalogue import mistakes
-from autograder.records.errors import GraderError, ReferenceFails, UsageError
-from autograder.records.questions import Question
-from autograder.records.results import StudentResult
-from autograder.records.settings import Course
-from autograder.records.submission import Files, Submission, Work
+from autograder.course.catalogue import mistakes
+from autograder.course.questions import Question
+from autograder.course.settings import Course
+from autograder.engine.run import differences_from_pytest, grade_all
+from autograder.model.errors import GraderError, ReferenceFails, UsageError
+from autograder.model.results import StudentResult
+from autograder.model.submission import Files, Submission, Work
 from autograder.release.answers import Solutions
 
 STUB_EARNS = [

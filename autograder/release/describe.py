@@ -10,20 +10,20 @@ from importlib import import_module, invalidate_caches
 from types import ModuleType
 from typing import Any
 
-from autograder.hints.bodies import positional_arguments, returns_a_value
+from autograder.course import catalogue
+from autograder.course.assignment import Assignment
+from autograder.course.questions import Question
+from autograder.course.settings import Course
+from autograder.engine.hints.bodies import positional_arguments, returns_a_value
+from autograder.model.errors import UsageError
 from autograder.public import questions as public
 from autograder.public.guard import Stopped, guarded, silenced
 from autograder.public.judging import read_examples
 from autograder.public.recognising import observe
 from autograder.public.showing import labelled
 from autograder.public.trials import Examples, Trial
-from autograder.records import catalogue
-from autograder.records.assignment import Assignment
-from autograder.records.errors import UsageError
-from autograder.records.outline import Function, is_within, outline
-from autograder.records.questions import Question
-from autograder.records.settings import Course
 from autograder.release.answers import Answer, Solutions, part_of, read_solutions
+from autograder.source import Function, is_within, outline
 from autograder.testing.compare import agrees
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
-from autograder.records.errors import UsageError
-from autograder.records.submission import Files
+from autograder.model.errors import UsageError
+from autograder.model.submission import Files
 
 CACHES = ["__pycache__", "*.py[co]", ".*_cache", ".hypothesis", ".ipynb_checkpoints", ".coverage"]
 TOOLS = [".git", ".venv", "venv", ".idea", ".vscode", ".DS_Store", "._*", "Thumbs.db"]

@@ -7,8 +7,8 @@ from textwrap import indent
 
 from markdown_it import MarkdownIt
 
-from autograder.records.settings import Course
-from autograder.records.wording import plural
+from autograder.course.settings import Course
+from autograder.model.wording import plural
 from autograder.release.answers import Answer, Solutions
 
 HANDOUT = "README.md"

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Iterator
 from itertools import accumulate
 
-from autograder.records.solution_markers import LIKE_A_MARKER, fault
+from autograder.course.solution_markers import LIKE_A_MARKER, fault
 from autograder.release.answers import Solutions
 
 SHORTEST_TELLING_LINE = 10  # characters; "else:" and "return True" give nothing away

@@ -10,8 +10,8 @@ from textwrap import fill
 
 import msgspec
 
-from autograder.records.errors import GraderError
-from autograder.records.results import Results, StudentResult
+from autograder.model.errors import GraderError
+from autograder.model.results import Results, StudentResult
 from autograder.release.staff_copy import SETTINGS
 
 # It lies beside the notebook, and tells our assignments from the course's others.

@@ -12,7 +12,7 @@ from nbgrader import preprocessors, utils
 from nbgrader.converters import Autograde, GenerateFeedback
 from nbgrader.nbgraderformat import read
 
-from autograder.records.written import UNANSWERED
+from autograder.course.written import UNANSWERED
 from autograder.release.nbgrader_marks import SUBMISSION, TOOLS
 
 

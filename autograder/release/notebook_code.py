@@ -10,11 +10,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from textwrap import indent
 
-from autograder.records.outline import Function, names_read
-from autograder.records.settings import Course
-from autograder.records.solution_markers import BEGIN, END
-from autograder.records.submission import Files
+from autograder.course.settings import Course
+from autograder.course.solution_markers import BEGIN, END
+from autograder.model.submission import Files
 from autograder.release.answers import STUB, Answer, Solutions, first_line, part_of
+from autograder.source import Function, names_read
 
 
 @dataclass

@@ -11,14 +11,14 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
+from autograder.course.questions import Question
+from autograder.course.settings import Course
+from autograder.course.solution_markers import BEGIN, END
+from autograder.course.written import grade_id
+from autograder.model.errors import UsageError
+from autograder.model.submission import Files
+from autograder.model.wording import plural
 from autograder.public.questions import from_json
-from autograder.records.errors import UsageError
-from autograder.records.questions import Question
-from autograder.records.settings import Course
-from autograder.records.solution_markers import BEGIN, END
-from autograder.records.submission import Files
-from autograder.records.wording import plural
-from autograder.records.written import grade_id
 from autograder.release import notebook_code
 from autograder.release.answers import Answer, Solutions, part_of
 from autograder.release.build import CHECKLIST, KERNEL, as_json, tagged_part

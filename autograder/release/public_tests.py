@@ -4,10 +4,10 @@ import json
 import re
 from dataclasses import asdict
 
+from autograder.course.assignment import PACKAGE
+from autograder.course.settings import Course
+from autograder.model.errors import UsageError
 from autograder.public import questions as public
-from autograder.records.assignment import PACKAGE
-from autograder.records.errors import UsageError
-from autograder.records.settings import Course
 from autograder.release.describe import describe
 
 FOLDER = "tests/checklist"

@@ -6,13 +6,13 @@ Each release commit carries a trailer, so the history itself says which files a 
 import subprocess
 from pathlib import Path
 
-from autograder.records.errors import UsageError
-from autograder.records.submission import Files
-from autograder.records.written import UNANSWERED
+from autograder.course.written import UNANSWERED
+from autograder.model.errors import UsageError
+from autograder.model.submission import Files
+from autograder.platforms.git.commands import STAFF, environment
 from autograder.release.answers import Solutions
 from autograder.release.folders import write_folder
 from autograder.release.leaks import refuse_answers
-from autograder.remote.git import STAFF, environment
 
 TRAILER = "Released-by: autograder"
 OURS = f"--grep=^{TRAILER}$"

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from autograder.records.assignment import Assignment
-from autograder.records.submission import Files
+from autograder.course.assignment import Assignment
+from autograder.model.submission import Files
 from autograder.release.folders import read_exactly
 
 SETTINGS = "course.toml"

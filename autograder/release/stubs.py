@@ -6,7 +6,7 @@ import subprocess
 import sys
 from functools import cache
 
-from autograder.records.errors import GraderError
+from autograder.model.errors import GraderError
 from autograder.release.answers import STUB, Solutions
 
 EXAMPLE = re.compile(r"(?m)^[ \t]*(?:>>>|\.\.\.) (.*)")

@@ -7,10 +7,10 @@ from typing import Any
 
 import jinja2
 
-from autograder.records.assignment import BUNDLED, Assignment
-from autograder.records.questions import read_toml
-from autograder.records.settings import Course
-from autograder.records.solution_markers import fault
+from autograder.course.assignment import BUNDLED, Assignment
+from autograder.course.questions import read_toml
+from autograder.course.settings import Course
+from autograder.course.solution_markers import fault
 from autograder.release.answers import Solutions, part_of
 
 DEFAULTS = Path(__file__).with_name("defaults")

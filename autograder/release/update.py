@@ -3,8 +3,8 @@
 from copy import copy
 from pathlib import Path
 
-from autograder.records.settings import Course
-from autograder.records.submission import Files
+from autograder.course.settings import Course
+from autograder.model.submission import Files
 from autograder.release.answers import Solutions, part_of
 from autograder.release.build import build
 from autograder.release.folders import read_folder

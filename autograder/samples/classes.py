@@ -6,10 +6,10 @@ from random import Random
 
 import msgspec
 
-from autograder.records.catalogue import mistakes
-from autograder.records.errors import UsageError
-from autograder.records.questions import read_toml
-from autograder.records.settings import Course
+from autograder.course.catalogue import mistakes
+from autograder.course.questions import read_toml
+from autograder.course.settings import Course
+from autograder.model.errors import UsageError
 from autograder.samples.work import (
     BUNDLED_COURSE,
     Bodies,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograder.records.settings import Course
+from autograder.course.settings import Course
 from autograder.release.folders import read_exactly, write_folder
 from autograder.samples.classes import demo_class, mixed_class
 from autograder.samples.work import BUNDLED_COURSE

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from autograder.records.assignment import read_assignment
-from autograder.records.questions import Question, read_toml
-from autograder.records.settings import Course
+from autograder.course.assignment import read_assignment
+from autograder.course.questions import Question, read_toml
+from autograder.course.settings import Course
 from autograder.release.answers import STUB, Answer, Solutions, part_of, read_solutions
 from autograder.release.stubs import stub
 

@@ -1,6 +1,6 @@
 """What a hidden suite may import. Its fixtures and markers are in plugin.py."""
 
-from autograder.records.reference import reference_module
+from autograder.course.reference import reference_module
 from autograder.testing.beside import next_call, remark, sandboxed
 from autograder.testing.cases import between, checks
 from autograder.testing.compare import all_close, close, exactly, plain, relatively_close, within

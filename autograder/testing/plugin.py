@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pytest
 
 if TYPE_CHECKING:
-    from autograder.records.settings import Course
+    from autograder.course.settings import Course
 
 COURSE = pytest.StashKey["Course"]()
 MARKERS = (
@@ -35,8 +35,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     options = early_config.known_args_namespace
     if COURSE in early_config.stash or not (root := _assignment_among(early_config)):
         return
-    from autograder.records.assignment import read_assignment
-    from autograder.records.settings import Course, read_course
+    from autograder.course.assignment import read_assignment
+    from autograder.course.settings import Course, read_course
 
     assignment = read_assignment(root)
     course = Course(assignment=assignment, parts=assignment.required_parts)
@@ -107,6 +107,6 @@ def student(request: pytest.FixtureRequest) -> ModuleType:
 @pytest.fixture
 def reference(request: pytest.FixtureRequest) -> ModuleType:
     """The solution's module, for that same question."""
-    from autograder.records.reference import reference_module
+    from autograder.course.reference import reference_module
 
     return reference_module(request.config.stash[COURSE].assignment.solutions, _part(request))

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from autograder.records.questions import read_toml
-from autograder.records.settings import Course
+from autograder.course.questions import read_toml
+from autograder.course.settings import Course
 from autograder.release.build import build
 from autograder.release.folders import read_folder
 from tests.helpers import write

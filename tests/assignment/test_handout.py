@@ -1,6 +1,6 @@
 """What the handout says of the course's own settings."""
 
-from autograder.records.settings import read_course
+from autograder.course.settings import read_course
 from autograder.release.answers import read_solutions
 from autograder.release.templates import render
 from tests.marks import BUNDLED, part_points

@@ -9,8 +9,8 @@ from functools import reduce
 
 import pytest
 
-from autograder.records.catalogue import mistakes
-from autograder.records.settings import Course
+from autograder.course.catalogue import mistakes
+from autograder.course.settings import Course
 from autograder.release.describe import describe
 from tests.marks import BUNDLED
 from tests.public_judge import QUESTIONS, bundled_judge, judge

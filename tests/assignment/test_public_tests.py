@@ -7,8 +7,8 @@ import warnings
 
 import pytest
 
+from autograder.course.catalogue import reference, reference_with
 from autograder.public.judging import UNTESTED, read_examples
-from autograder.records.catalogue import reference, reference_with
 from autograder.release.build import CHECKLIST
 from autograder.samples.work import modules, reference_body, right_forms
 from tests.helpers import write

@@ -16,8 +16,8 @@ import boosting
 import decision_tree
 import pac
 import perceptron
-from autograder.records.catalogue import reference
-from autograder.records.settings import Course
+from autograder.course.catalogue import reference
+from autograder.course.settings import Course
 from autograder.testing import plain
 from course_data import load_breast_cancer
 from examples import EXAMPLES

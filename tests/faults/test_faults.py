@@ -5,10 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from autograder.hints.errors import REMOVED_FROM_NUMPY, explain_error
-from autograder.hints.faults import find_faults, forbidden_uses
-from autograder.hints.newer_python import needs_newer_python
-from autograder.records.outline import is_untouched
+from autograder.engine.hints.errors import REMOVED_FROM_NUMPY, explain_error
+from autograder.engine.hints.faults import find_faults, forbidden_uses
+from autograder.engine.hints.newer_python import needs_newer_python
+from autograder.source import is_untouched
 
 ORIGINAL = '''\
 def area(width, height):

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from autograder.hints.diagnose import Diagnoser, Diagnosis, Example, Raised, hint_for
-from autograder.records.assignment import read_assignment
-from autograder.records.catalogue import mistakes
-from autograder.records.errors import UsageError
-from autograder.records.questions import Question
+from autograder.course.assignment import read_assignment
+from autograder.course.catalogue import mistakes
+from autograder.course.questions import Question
+from autograder.engine.hints.diagnose import Diagnoser, Diagnosis, Example, Raised, hint_for
+from autograder.model.errors import UsageError
 from tests.helpers import write
 
 CATALOGUE = """

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.hints import relations
-from autograder.hints.answers import Example, Raised
-from autograder.hints.relation_texts import TEXTS, general_text
-from autograder.hints.relations import Relations
+from autograder.engine.hints import relations
+from autograder.engine.hints.answers import Example, Raised
+from autograder.engine.hints.relation_texts import TEXTS, general_text
+from autograder.engine.hints.relations import Relations
 
 NUMBERS = [2.25, -1.3717, 0.0, 7.0713, 0.4142, -3.1416, 11.7321, 5.5678]
 LISTS = [[3, 1, 2], [5, 9], [4, 4, 8, 1], [], [7, 2, 6], [2, 9, 5, 3]]
@@ -134,7 +134,7 @@ def test_every_relation_has_a_text_for_the_report():
 
 
 def test_it_needs_only_the_standard_library():
-    code = "import autograder.hints.relations"
+    code = "import autograder.engine.hints.relations"
     root = Path(relations.__file__).parents[2]
     assert subprocess.run([sys.executable, "-S", "-c", code], cwd=root).returncode == 0
 

@@ -13,8 +13,8 @@ from zipfile import ZipFile
 import psutil
 import pytest
 
-from autograder.records.settings import read_course
-from autograder.release.gradescope import write_bundle
+from autograder.course.settings import read_course
+from autograder.platforms.gradescope.bundle import write_bundle
 from autograder.samples import modules
 from tests.checkout import without_checkout
 from tests.helpers import write_submissions

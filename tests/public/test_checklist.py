@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
+from autograder.course.settings import read_course
+from autograder.model.errors import UsageError
 from autograder.public.judging import Judge
-from autograder.records.errors import UsageError
-from autograder.records.settings import read_course
 from autograder.release import public_tests
 from autograder.release.build import build
 from autograder.release.describe import describe

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from autograder.records.errors import UsageError
-from autograder.records.settings import read_course
-from autograder.records.solution_markers import BEGIN, END
+from autograder.course.settings import read_course
+from autograder.course.solution_markers import BEGIN, END
+from autograder.model.errors import UsageError
 from autograder.release.build import build
 from tests.helpers import write
 from tests.release.varied import write_varied

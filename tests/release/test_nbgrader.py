@@ -11,8 +11,8 @@ import textwrap
 
 import pytest
 
-from autograder.records.errors import UsageError
-from autograder.records.settings import Course
+from autograder.course.settings import Course
+from autograder.model.errors import UsageError
 from autograder.release.answers import read_solutions
 from autograder.release.folders import read_folder
 from autograder.release.nbgrader_marks import SUBMISSION

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from autograder.records.errors import UsageError
-from autograder.records.settings import read_course
+from autograder.course.settings import read_course
+from autograder.model.errors import UsageError
 from autograder.release.answers import read_solutions
 from autograder.release.build import build
 from autograder.release.notebook_edition import Notebook, write_course

@@ -7,8 +7,8 @@ import pytest
 
 from autograder import samples
 from autograder.cli import main
-from autograder.records.errors import UsageError
-from autograder.records.settings import read_course
+from autograder.course.settings import read_course
+from autograder.model.errors import UsageError
 from tests.helpers import HAS_SANDBOX, contents, students_in, write
 from tests.release.varied import write_varied
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from autograder.records.errors import UsageError
-from autograder.records.settings import read_course
+from autograder.course.settings import read_course
+from autograder.model.errors import UsageError
 from autograder.release import repository
 from autograder.release.answers import read_solutions
 from autograder.release.folders import read_folder

@@ -6,7 +6,7 @@ import subprocess
 
 import yaml
 
-from autograder.records.settings import read_course
+from autograder.course.settings import read_course
 from autograder.release.build import build
 from autograder.release.folders import read_folder, write_folder
 from tests.helpers import commit, git

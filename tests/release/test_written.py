@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.records.assignment import read_assignment
-from autograder.records.errors import UsageError
-from autograder.records.written import UNANSWERED, read_written
+from autograder.course.assignment import read_assignment
+from autograder.course.written import UNANSWERED, read_written
+from autograder.model.errors import UsageError
 from tests.helpers import write
 
 QUESTIONS = """

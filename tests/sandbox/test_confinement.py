@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from autograder.records.assignment import PACKAGE
-from autograder.records.errors import GraderError, UsageError
-from autograder.sandbox.host import Sandbox
-from autograder.sandbox.proof import prove_confinement
+from autograder.course.assignment import PACKAGE
+from autograder.engine.sandbox.host import Sandbox
+from autograder.engine.sandbox.proof import prove_confinement
+from autograder.model.errors import GraderError, UsageError
 from tests.engine import graded
 from tests.helpers import linux_only, lost, said, students_in, write_submissions
 from tests.sandbox.running import WAITS, Running
@@ -27,7 +27,7 @@ FORBIDDEN = {
     "repository": f"os.listdir({str(PACKAGE.parent)!r})",
     "submissions": "open(HERE + '/class/right/shapes.py').read()",
     "catalogue": f"open({str(FOLDER / 'grading/mistakes/shapes.toml')!r}).read()",
-    "graders-notes": "open('../notes/autograder.judge.server', 'rb').read()",
+    "graders-notes": "open('../notes/autograder.engine.runner.server', 'rb').read()",
     "results": "open(HERE + '/out/notes.txt').read()",
     "other-workers": "os.listdir('..')",
     "environment": "open(f'/proc/{os.getppid()}/environ').read()",
@@ -194,7 +194,7 @@ def test_the_refusal_names_a_mount_of_wsl2_or_docker_desktop(unconfined, monkeyp
 
 
 def test_a_kernel_name_that_landlock_cannot_read_is_a_plain_refusal(monkeypatch, tmp_path):
-    from autograder.sandbox.inside.confine import Confiner
+    from autograder.engine.sandbox.inside.confine import Confiner
 
     def unreadable():
         raise ValueError("invalid literal for int() with base 10: '1+'")

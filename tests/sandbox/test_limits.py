@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from autograder.grade.messages import OUT_OF_TIME
+from autograder.engine.marking.messages import OUT_OF_TIME
 from tests.engine import graded, limited
 from tests.helpers import linux_only, lost, said, students_in, write_submissions
 from tests.small_assignment import COURSE, FOLDER, modules

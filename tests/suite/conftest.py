@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 
 from autograder import samples
-from autograder.records import catalogue
-from autograder.records.settings import Course
+from autograder.course import catalogue
+from autograder.course.settings import Course
 from tests.marks import BUNDLED
 
 QUESTIONS = {question.id: question for question in BUNDLED.questions}

@@ -5,10 +5,10 @@ from itertools import combinations, zip_longest
 
 import pytest
 
-from autograder.hints.answers import Example
-from autograder.hints.relation_texts import TEXTS
-from autograder.hints.relations import Relations
-from autograder.records.catalogue import mistakes
+from autograder.course.catalogue import mistakes
+from autograder.engine.hints.answers import Example
+from autograder.engine.hints.relation_texts import TEXTS
+from autograder.engine.hints.relations import Relations
 from autograder.samples import stubs
 from autograder.testing import plain
 from tests.marks import BUNDLED, POINTS

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from autograder.records import catalogue
+from autograder.course import catalogue
 from tests.marks import BUNDLED
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from autograder import samples
 from autograder import testing as checks
-from autograder.records import catalogue
+from autograder.course import catalogue
 from tests.marks import BUNDLED, FULL
 
 each_question = pytest.mark.parametrize("question_id", [each.id for each in samples.stubs()])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from autograder.cli import main
-from autograder.remote import canvas_http
+from autograder.platforms.canvas import http as canvas_http
 from tests.term.canvas_server import TOKEN, Canvas
 
 

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from autograder.records.results import PartOutline, QuestionResult, Results, StudentResult
-from autograder.write.output import write_results
+from autograder.model.results import PartOutline, QuestionResult, Results, StudentResult
+from autograder.report.output import write_results
 
 DUE = datetime(2027, 3, 1, 23, 59, tzinfo=UTC)
 

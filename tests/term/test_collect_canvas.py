@@ -3,11 +3,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from autograder.read.sources import find_submissions
-from autograder.records.errors import Refused
-from autograder.records.settings import read_course
-from autograder.roster.lateness import flag_lateness
-from autograder.roster.match import match
+from autograder.course.settings import read_course
+from autograder.gradebook.lateness import flag_lateness
+from autograder.gradebook.match import match
+from autograder.model.errors import Refused
+from autograder.platforms.sources import find_submissions
 from tests.helpers import contents, write
 from tests.small_assignment import SOURCE, modules
 from tests.term.canvas_server import TOKEN

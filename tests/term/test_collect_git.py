@@ -7,13 +7,12 @@ from zipfile import ZipFile
 
 import pytest
 
-from autograder.cli import parse
-from autograder.commands import collect
-from autograder.read.collection import pack
-from autograder.read.sources import find_submissions
-from autograder.records.errors import Refused, UsageError
-from autograder.records.settings import read_course
-from autograder.remote import git as remote_git
+from autograder.cli import collect, parse
+from autograder.course.settings import read_course
+from autograder.model.errors import Refused, UsageError
+from autograder.platforms.collection import pack
+from autograder.platforms.git import commands as remote_git
+from autograder.platforms.sources import find_submissions
 from tests.helpers import commit, git, write
 from tests.small_assignment import COURSE, SOURCE, modules
 

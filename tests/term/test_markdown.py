@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from autograder.publish.markdown import feedback
+from autograder.report.markdown import feedback
 from tests.term.graded import results_of, student
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])

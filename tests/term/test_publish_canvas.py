@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from autograder.records.results import QuestionResult, Shard, StudentResult, Upload
-from autograder.remote.canvas import ADDRESS
+from autograder.model.results import QuestionResult, Shard, StudentResult, Upload
+from autograder.platforms.canvas.api import ADDRESS
 from tests.term.graded import DUE, save, student
 
 CLASS = [student("101", 50), student("102", 40), student("103", 0)]

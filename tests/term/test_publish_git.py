@@ -1,9 +1,9 @@
 import pytest
 
-from autograder.records.errors import Refused
-from autograder.records.results import StudentResult
-from autograder.remote import visibility
-from autograder.remote.git import origin_of
+from autograder.model.errors import Refused
+from autograder.model.results import StudentResult
+from autograder.platforms.git import visibility
+from autograder.platforms.git.commands import origin_of
 from tests.helpers import commit, git, write
 from tests.term.graded import save, student
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from autograder.commands import collect
+from autograder.cli import collect
 from tests.helpers import commit, contents, git, linux_only, students_in, write
 from tests.small_assignment import SOURCE, modules
 from tests.term.canvas_server import TOKEN

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from autograder.records.assignment import BUNDLED
+from autograder.course.assignment import BUNDLED
 from tests.helpers import commit, git, students_in, write
 from tests.term.canvas_server import TOKEN
 

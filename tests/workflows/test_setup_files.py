@@ -23,7 +23,7 @@ def test_every_job_runs_on_linux_with_a_time_limit():
 
 
 def test_one_python_grades_everywhere():
-    setup = "autograder/release/gradescope_scripts/setup.sh"
+    setup = "autograder/platforms/gradescope/gradescope_scripts/setup.sh"
     files = [*WORKFLOWS, "Dockerfile", setup]
     found = [re.findall(r"(?i)python\D{1,12}(3\.\d+)", text(name)) for name in files]
     assert all(found) and len({version for each in found for version in each}) == 1

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from .errors import Fault
-from .outline import Function, is_filler, is_stub, is_stub_raise, own_nodes
+from .source import Function, is_filler, is_stub, is_stub_raise, own_nodes
 
 STOPS = "`raise NotImplementedError()` stops the function here, {}. Delete that line."
 MAY_GIVE_NONE = {None, "None", "Optional", "Any", "NoReturn", "Never"}  # in a return annotation

@@ -13,7 +13,7 @@ from .bodies import early_end, idle_statements, no_return, wrong_arguments
 from .errors import Fault, explain_syntax_error
 from .forbidden import lines_that_use
 from .names import Names
-from .outline import (
+from .source import (
     MAIN,
     Outline,
     is_stub,

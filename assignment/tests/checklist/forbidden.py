@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from .imports import BUILT_IN, Imports, bound_names, dotted_uses
-from .outline import Outline, is_within, own_nodes
+from .source import Outline, is_within, own_nodes
 
 
 def lines_that_use(file: Outline, forbidden: list[str]) -> Iterator[tuple[int, str]]:

@@ -20,7 +20,7 @@ from .questions import FILE, Assignment, Question, from_json
 from .recognising import UNDEFINED, find_hints, observation
 from .showing import advice_on, labelled, show_error
 from .trials import EXAMPLE, Examples, Trial, runner_parameters
-from .outline import is_untouched
+from .source import is_untouched
 
 HIDDEN_TESTS = "Hidden tests remain: they try other inputs, so check every case in each docstring."
 DONE, WRONG, NOT_STARTED = "done", "wrong", "not started"

@@ -11,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .guard import FAILURES
 from .forgiving_import import ForgivingImporter, Remark
+from .guard import FAILURES
 
 NOT_ANSWERS = ("tests", "test_*.py", "*_test.py", "conftest.py", "site-packages", ".*")
 

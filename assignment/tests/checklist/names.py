@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from .errors import Fault, missing_import, removed_from_numpy
 from .imports import BUILT_IN, Imports, bound_names, dotted_uses, imported
-from .outline import Function, Outline, names_read, own_nodes
+from .source import Function, Outline, names_read, own_nodes
 
 MAKE_NAMES = {"exec", "globals", "vars", "setattr", "builtins"}
 HANDLES_COMPLEX = re.compile(r"(?i)complex|\.real|\.imag|abs\(|phase|polar|\dj\b")

@@ -1,0 +1,103 @@
+"""An assignment is a folder that holds solutions/ and grading/. This is what it declares."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from autograder.course.questions import Part, Question, read_parts, read_toml
+from autograder.model.errors import UsageError
+
+PACKAGE = Path(__file__).resolve().parents[1]
+BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+NOT_HANDED_IN = ("test_*", "*_test", "tests", "conftest", "setup", "[._]*")
+
+
+class Setting(msgspec.Struct, forbid_unknown_fields=True):
+    """A key of course.toml that is the assignment's own, from grading/settings.toml."""
+
+    default: bool | int | float | str
+    minimum: float | None = None
+    below: float | None = None
+
+    def checked(self, value: object) -> Any:
+        shape: Any = type(self.default)
+        if shape in (int, float):
+            shape = Annotated[shape, msgspec.Meta(ge=self.minimum, lt=self.below)]
+        return msgspec.convert(value, shape)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    root: Path = field(repr=False)
+    parts: dict[str, Part]  # by module name, whether or not a course has released them
+    settings: dict[str, Setting]
+    declared: bool  # by questions.toml; otherwise each test function is a question
+
+    @property
+    def solutions(self) -> Path:
+        return self.root / "solutions"
+
+    @property
+    def grading(self) -> Path:
+        return self.root / "grading"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def released(self) -> Path:
+        """The committed copy of what students receive. It may not exist."""
+        return self.root / "assignment"
+
+    @property
+    def required_parts(self) -> list[str]:
+        return [name for name, part in self.parts.items() if not part.optional]
+
+    @property
+    def questions(self) -> list[Question]:
+        return [question for part in self.parts.values() for question in part.questions]
+
+    def source_of(self, part: str) -> dict[str, bytes]:
+        """A part's reference: its module, or every file of its package, by relative path."""
+        package = self.solutions / part
+        paths = sorted(package.rglob("*")) if package.is_dir() else [package.with_suffix(".py")]
+        return {
+            path.relative_to(self.solutions).as_posix(): path.read_bytes()
+            for path in paths
+            if path.is_file() and "__pycache__" not in path.parts
+        }
+
+    def is_handed_out_whole(self, part: str) -> bool:
+        """Students received this part finished, so it is no secret and need not come back."""
+        files = {self.released / path: data for path, data in self.source_of(part).items()}
+        return all(path.is_file() and path.read_bytes() == data for path, data in files.items())
+
+
+def read_assignment(root: Path = BUNDLED) -> Assignment:
+    root = root.resolve()
+    for name in ("solutions", "grading"):
+        if not (root / name).is_dir():
+            raise UsageError(f"{root} is not an assignment: it has no {name}/ folder")
+    questions, settings = root / "solutions" / "questions.toml", root / "grading" / "settings.toml"
+    return Assignment(
+        root,
+        read_parts(questions) if questions.exists() else _modules_in(root / "solutions"),
+        read_toml(settings, dict[str, Setting]) if settings.exists() else {},
+        declared=questions.exists(),
+    )
+
+
+def _modules_in(folder: Path) -> dict[str, Part]:
+    names = [
+        path.stem
+        for path in sorted(folder.iterdir())
+        if (path.suffix == ".py" or any(path.rglob("*.py")))
+        and path.stem.isidentifier()
+        and not any(map(Path(path.stem).match, NOT_HANDED_IN))
+    ]
+    if not names:
+        raise UsageError(f"{folder} holds no module or package for students to hand in")
+    return {name: Part(title=name, questions=[]) for name in names}

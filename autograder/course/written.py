@@ -1,0 +1,107 @@
+"""Written answers in Markdown: the staff's file with its model answers, and a student's copy.
+
+### `why_converges`: a heading with the question's id in backticks
+
+The question.
+
+### BEGIN SOLUTION
+The model answer. Students receive YOUR ANSWER HERE in its place.
+### END SOLUTION
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from autograder.course.assignment import Assignment
+from autograder.course.solution_markers import BEGIN, END, fault, regions
+from autograder.model.errors import UsageError
+
+UNANSWERED = "YOUR ANSWER HERE"
+HEADING = re.compile(r" {0,3}#{1,6}[ \t]")
+PARAGRAPH_BREAK = re.compile(r"(\n\s*\n)")
+
+
+@dataclass(frozen=True)
+class WrittenQuestion:
+    heading: str  # the whole line
+    prompt: str  # what stands between the heading and the model answer
+    model_answer: str
+    after: str  # what follows the model answer, up to the next question
+
+
+@dataclass(frozen=True)
+class WrittenPart:
+    opening: str  # what stands above the first question
+    questions: dict[str, WrittenQuestion]  # by id, in the file's order
+
+    def filled_with(self, answers: dict[str, str]) -> str:
+        """A student's file with these answers. With none, it is the file that they receive."""
+        blocks = [self.opening]
+        for id_, each in self.questions.items():
+            blocks += [each.heading, each.prompt, answers.get(id_, UNANSWERED), each.after]
+        return "\n\n".join(filter(None, blocks)) + "\n"
+
+    def answers_in(self, text: str) -> dict[str, str]:
+        """A student's own words, by id. They are "" if unanswered, and absent with no heading."""
+        lines = text.replace("\r\n", "\n").split("\n")
+        found: dict[str, list[str]] = {}
+        for id_, start, end in sections(lines, self.questions):
+            found.setdefault(id_, []).append(self._own_words(id_, lines[start + 1 : end]))
+        return {id_: "\n\n".join(filter(None, each)) for id_, each in found.items()}
+
+    def _own_words(self, id_: str, lines: list[str]) -> str:
+        """Without the given paragraphs above and below the answer, however they were wrapped."""
+        question = self.questions[id_]
+        given = PARAGRAPH_BREAK.split(f"{question.prompt}\n\n{question.after}\n\n")
+        known = {tuple(paragraph.split()) for paragraph in given}
+        pieces = PARAGRAPH_BREAK.split("\n".join(lines).replace(UNANSWERED, ""))
+        own = [n for n, piece in enumerate(pieces) if tuple(piece.split()) not in known]
+        return "".join(pieces[own[0] : own[-1] + 1]).strip("\n").rstrip() if own else ""
+
+
+def read_written(assignment: Assignment, part: str) -> WrittenPart:
+    """The manual questions of solutions/<part>.md. A part that has none needs no such file."""
+    ids = [question.id for question in assignment.parts[part].questions if question.manual]
+    if not ids:
+        return WrittenPart("", {})
+    origin = f"solutions/{part}.md"
+    try:
+        lines = (assignment.root / origin).read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"{origin} must hold the question {ids[0]}: {error}") from error
+
+    def text(start: int, end: int) -> str:
+        return "\n".join(lines[start:end]).strip("\n").rstrip()
+
+    marked, found = regions(origin, lines), list(sections(lines, ids))
+    questions = {}
+    for id_, start, end in found:
+        inside = [begin for begin in marked if start < begin < marked[begin] <= end]
+        if len(inside) != 1 or id_ in questions:
+            problem = f"{id_} needs one heading, and under it one answer between {BEGIN} and {END}"
+            raise fault(origin, start + 1, problem)
+        begin, last = inside[0], marked.pop(inside[0])
+        prompt, answer = text(start + 1, begin - 1), text(begin, last - 1)
+        questions[id_] = WrittenQuestion(lines[start], prompt, answer, text(last, end))
+    if missing := [id_ for id_ in ids if id_ not in questions]:
+        raise UsageError(f"{origin} has no heading with `{missing[0]}` in it")
+    if marked:
+        raise fault(origin, min(marked), "these markers are under no question's heading")
+    return WrittenPart(text(0, found[0][1]), questions)
+
+
+def grade_id(name: str) -> str:
+    """A notebook cell's name, in the few characters that nbgrader allows."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", name)
+
+
+def sections(lines: list[str], ids: Collection[str]) -> Iterator[tuple[str, int, int]]:
+    """The id, and the range of lines, from each heading that names a question to the next."""
+    headings = []
+    for index, line in enumerate(lines):
+        quoted = line.split("`")[1:-1:2] if HEADING.match(line) else []
+        headings += [(name, index) for name in quoted if name in ids][:1]
+    for (id_, start), (_, end) in pairwise([*headings, ("", len(lines))]):
+        yield id_, start, end

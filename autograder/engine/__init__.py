@@ -1,0 +1,1 @@
+"""Turns a submission into marks. It knows no roster, platform or page."""

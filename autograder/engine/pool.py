@@ -1,0 +1,77 @@
+"""One single-threaded grader process for each core, each fed from the one queue."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, NoReturn, TypeVar
+
+from autograder.engine.grader import Grader
+from autograder.engine.sandbox.inside.forks import end_with_parent
+from autograder.engine.sandbox.launch import can_fork
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def in_parallel(
+    grader: Grader,
+    jobs: int | None,
+    tasks: Iterable[Task],
+    work: Callable[[Grader, Task], Result],
+) -> Iterator[tuple[Task, Result | None]]:
+    """Yields each task and its result, or None if the machine killed its process."""
+    queue, cores = deque(tasks), sorted(os.sched_getaffinity(0)) if can_fork() else []
+    jobs = jobs or len(cores)
+    if min(jobs, len(queue)) < 2 or not can_fork():
+        while queue:
+            task = queue.popleft()
+            yield task, work(grader, task)
+        return
+    from multiprocessing.connection import Pipe, wait
+
+    pids: dict[Any, int] = {}
+    busy: dict[Any, Task] = {}
+    try:
+        while queue or busy:
+            while queue and len(busy) < jobs:
+                if not (idle := next((each for each in pids if each not in busy), None)):
+                    (idle, theirs), own = Pipe(), grader.branch()
+                    pids[idle] = os.fork() or _serve(theirs, own, work)
+                    if jobs == len(cores):
+                        _pin(list(pids.values()), cores)
+                    theirs.close()
+                    own.let_go()
+                busy[idle] = queue.popleft()
+                with suppress(OSError):
+                    idle.send(busy[idle])
+            ready: Any
+            for ready in wait(list(busy)):
+                try:
+                    result = ready.recv()
+                except (EOFError, OSError):
+                    result = None
+                    os.waitpid(pids.pop(ready), 0)
+                yield busy.pop(ready), result
+    finally:
+        for pid in pids.values():
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
+
+def _pin(pids: list[int], cores: list[int]) -> None:
+    """A grader takes turns with its judge and its worker, so they are quickest on one core."""
+    for pid, core in zip(pids, cores, strict=False):
+        with suppress(OSError):
+            os.sched_setaffinity(pid, [core])
+
+
+def _serve(connection: Any, grader: Grader, work: Callable[[Grader, Any], object]) -> NoReturn:
+    try:
+        end_with_parent()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command, which ends this
+        while True:
+            connection.send(work(grader, connection.recv()))
+    finally:
+        os._exit(1)

@@ -1,0 +1,232 @@
+"""The process that holds one student's code, and answers the tests' calls on it."""
+
+import errno
+import io
+import os
+import random
+import socket
+import sys
+import time
+import traceback
+import warnings
+from contextlib import ExitStack, suppress
+from typing import Any, NoReturn
+
+from msgspec import msgpack
+
+from autograder.engine.proxy.student_side import StudentSide
+from autograder.engine.proxy.wire import (
+    BATCH,
+    CALL,
+    CONTROL,
+    MAX_MESSAGE,
+    MB,
+    STAND_IN,
+    TooLong,
+    Wire,
+)
+from autograder.engine.sandbox import protocol
+from autograder.engine.sandbox.inside import stand_in
+from autograder.engine.sandbox.inside.forks import import_libraries
+from autograder.engine.sandbox.inside.loader import Loader, own_modules
+from autograder.engine.sandbox.protocol import CallCounter, Done, Exceeded, Progress
+
+MAX_WARNINGS = 100  # for one call
+MAX_BATCH = 4 * MB
+
+decode_request = msgpack.Decoder(protocol.Request).decode
+decode_start = msgpack.Decoder(protocol.Start).decode
+running: list["Worker"] = []
+
+
+def next_call() -> None:
+    """What `autograder.testing.next_call` is inside a sandboxed function."""
+    running[0].progress.tick()
+
+
+class Output(io.RawIOBase):
+    """Where printing goes. It is counted, and kept only while a test is capturing it."""
+
+    def __init__(self, worker: "Worker", stream: int) -> None:
+        self.worker, self.stream, self.name = worker, stream, ("<stdout>", "<stderr>")[stream]
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1 + self.stream  # the null device
+
+    def write(self, data: Any) -> int:
+        worker = self.worker
+        worker.room -= len(data)
+        if worker.room < 0:
+            worker.give_up(Exceeded("output"))
+        if worker.side.listening:
+            worker.printed.append((self.stream, bytes(data).decode(errors="replace")))
+        return len(data)
+
+
+class TimedSide(StudentSide):
+    """Watching the large values that the student keeps takes time, which is not the student's."""
+
+    spent = 0.0
+
+    def _changes(self, fresh: int) -> list[Any]:
+        began = time.perf_counter()
+        changes = super()._changes(fresh)
+        self.spent += time.perf_counter() - began
+        if self.spent > 0.05:
+            running[0].tell(Progress(bookkeeping=self.spent))
+            self.spent = 0
+        return changes
+
+
+class Worker:
+    def __init__(self, connection: socket.socket) -> None:
+        self.wire = Wire(connection)
+        self.start = decode_start(self.wire.receive()[1])
+        self.folder = os.path.join(self.start.folder, "")
+        self.side = TimedSide(self.exchange, self.report)
+        self.progress = CallCounter(self.start.folder)
+        self.installed = ExitStack()
+        self.room = self.start.output_mb * MB
+        self.printed: list[tuple[int, str]] = []
+        self.warned: list[Warning] = []
+        running.append(self)
+
+    def serve(self) -> NoReturn:
+        self._settle_in()
+        self.tell(Done())
+        try:
+            while True:
+                kind, body = self.wire.receive()
+                if kind == CALL:
+                    self.send(CALL, self.side.answer(body))
+                elif kind == BATCH:
+                    self.send(BATCH, msgpack.encode(self.answer_all(msgpack.decode(body))))
+                elif kind == STAND_IN:
+                    self.send(STAND_IN, stand_in.answer(body, own_modules(self.folder)))
+                else:
+                    self.obey(decode_request(body))
+        except MemoryError as error:
+            error.__traceback__ = None
+            self.give_up(Exceeded("memory"))
+        except (RecursionError, TooLong):
+            self.give_up(Exceeded("value"))
+        finally:
+            os._exit(0)
+
+    def answer_all(self, requests: list[bytes]) -> list[bytes]:
+        """Gives nothing if one of the answers is not plain data, or they are too large together."""
+        self.room = self.start.output_mb * MB
+        replies, size = [], 0
+        for index, request in enumerate(requests):
+            self.progress.begin_call(index)
+            side = StudentSide(self.exchange, self.report)
+            replies.append(side.answer(request))
+            size += len(replies[-1])
+            if side.has_lent or size > MAX_BATCH:
+                return []
+        return replies
+
+    def _settle_in(self) -> None:
+        os.chdir(self.folder)
+        null = os.open(os.devnull, os.O_RDWR)
+        for standard in range(3):
+            os.dup2(null, standard)
+        os.close(null)
+        os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = self.start.folder
+        sys.stdout, sys.stderr = (
+            io.TextIOWrapper(Output(self, stream), "utf-8", "replace", write_through=True)
+            for stream in range(2)
+        )
+        sys.argv, sys.dont_write_bytecode = [""], True
+        warnings.simplefilter("always")
+        warnings.showwarning = self._warn
+
+    def _warn(self, message: Any, *_: Any, **__: Any) -> None:
+        if len(self.warned) < MAX_WARNINGS and isinstance(message, Warning):
+            self.warned.append(message)
+
+    def obey(self, request: protocol.Request) -> None:
+        self.room = self.start.output_mb * MB
+        match request:
+            case protocol.Import(libraries):
+                import_libraries(libraries)
+                self.tell(Done())
+            case protocol.Load():
+                random.seed(0)
+                if "numpy.random" in sys.modules:
+                    sys.modules["numpy.random"].seed(0)
+                sys.path.insert(0, self.start.folder)
+                self.tell(Loader(self.folder, request, self.tell).load())
+                self.warned.clear()
+            case protocol.Begin(stand_ins, imports):
+                self.side.undo.close()
+                self.side = TimedSide(self.exchange, self.report)
+                self.installed.close()
+                modules = own_modules(self.folder) if stand_ins or imports else []
+                for module, function in stand_ins:
+                    if module in sys.modules:
+                        undo = stand_in.install(sys.modules[module], function, self.ask, modules)
+                        self.installed.enter_context(undo)
+                for statement in imports:
+                    self._supply(statement, modules)
+
+    def _supply(self, statement: str, modules: list[Any]) -> None:
+        names: dict[str, object] = {}
+        with suppress(ImportError):
+            exec(statement, {}, names)
+        for module in modules:
+            vars(module).update(names | vars(module))
+
+    def report(self, error: BaseException | None, listening: bool) -> dict[str, Any] | None:
+        """What happened during a call, besides its result."""
+        if not (error or self.printed or self.warned):
+            return None
+        report: dict[str, Any] = {"printed": tuple(self.printed), "warned": tuple(self.warned)}
+        self.printed, self.warned = [], []
+        if isinstance(error, MemoryError):
+            error.__traceback__ = None  # frees what the student's frames hold
+            self.give_up(Exceeded("memory"))
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            self.give_up(Exceeded("disk"))
+        if isinstance(error, OSError) and error.errno == errno.EFBIG:
+            self.give_up(Exceeded("scratch"))
+        return report | {"error": self._describe(error)} if error else report
+
+    def _describe(self, error: BaseException) -> tuple[str, str, str, int, str]:
+        """The error, at the innermost line that the student wrote."""
+        try:
+            text = str(error)[:300]
+        except BaseException:
+            text = ""
+        file, line, function = "", 0, ""
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            if frame.f_code.co_filename.startswith(self.folder) and number:
+                file = frame.f_code.co_filename.removeprefix(self.folder).replace(os.sep, "/")
+                line, function = number, frame.f_code.co_qualname
+        return type(error).__name__, text.replace(self.start.folder, "."), file, line, function
+
+    def send(self, kind: int, body: bytes) -> None:
+        if len(body) > MAX_MESSAGE:
+            self.give_up(Exceeded("value"))
+        self.wire.send(kind, body)
+
+    def exchange(self, message: bytes, kind: int = CALL) -> bytes:
+        self.send(kind, message)
+        while (reply := self.wire.receive())[0] == CONTROL:
+            self.obey(decode_request(reply[1]))
+        return reply[1]
+
+    def ask(self, request: bytes) -> bytes:
+        with self.side.lock:
+            return self.exchange(request, STAND_IN)
+
+    def tell(self, reply: protocol.Reply) -> None:
+        self.wire.send(CONTROL, msgpack.encode(reply))
+
+    def give_up(self, reply: Exceeded) -> NoReturn:
+        """Ends the process, so that no `except` in the student's code can carry on."""
+        self.tell(reply)
+        os._exit(0)

@@ -1,0 +1,213 @@
+"""A set of files, running in the sandbox. A worker that hangs or dies is replaced by a new one."""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Self
+
+import msgspec
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from autograder.course.settings import Limits
+from autograder.engine.proxy.wire import BATCH, CALL, CONTROL, MAX_MESSAGE, MB, STAND_IN
+from autograder.engine.sandbox import protocol
+from autograder.engine.sandbox.channel import Channel, Stopped
+from autograder.engine.sandbox.host import Sandbox
+from autograder.engine.sandbox.libraries import Libraries
+from autograder.engine.sandbox.protocol import Begin, CallCounter, Done, Exceeded, Progress
+from autograder.engine.sandbox.watchdog import Watch
+from autograder.model.errors import GraderError
+
+LOAD_ATTEMPTS = 12
+STARTING = Limits(call_seconds=60, question_seconds=60, wall_seconds=60, memory_mb=4096)
+NEXT_QUESTION = msgpack.encode(protocol.NextQuestion())
+
+decode_reply = msgpack.Decoder(protocol.Reply).decode
+decode_batch = msgpack.Decoder(list[bytes]).decode
+StandIn = Callable[[bytes], bytes]
+
+
+class Program:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        files: dict[str, bytes],
+        modules: list[str],
+        limits: Limits,
+        libraries: Libraries,
+    ) -> None:
+        self.sandbox, self.files, self.modules, self.limits = sandbox, files, modules, limits
+        self.libraries = libraries
+        # Each module or statement outside a function gets as long as a whole question.
+        self.top_level = replace(
+            limits, call_seconds=limits.question_seconds, question_seconds=limits.student_seconds
+        )
+        self.channel: Channel | None = None
+        self.folder = ""
+        self.folder_limit = limits.scratch_mb * MB + sum(len(c) + 8192 for c in files.values())
+        self.experiments = True  # if not, the files are imported as the second chance has them
+        self.forgive: list[str] = []  # the modules that hang or crash as written
+        self.stuck: dict[tuple[str, int], str] = {}  # the statements that do it, and how
+        self.loaded = Done()
+        self.progress = Progress()
+        self.stand_in: StandIn | None = None
+        self.batching: Begin | None = None
+        self.question = ""
+        self.seconds = 0.0  # of processor time and sleep, over all its workers
+        self.times: dict[str, tuple[float, ...]] = {}  # by question: longest call, all, and asleep
+
+    def begin(self, session: Begin, stand_in: StandIn | None = None, batch: bool = False) -> None:
+        """Batches leave nothing behind them, so one after another they need no new session."""
+        channel, self.stand_in = self.open(), stand_in
+        if not (batch and self.batching == session):
+            channel.send(CONTROL, msgpack.encode(session), later=True)
+        self.batching = session if batch else None
+
+    def call_all(self, requests: list[bytes]) -> list[bytes]:
+        """A reply to each, or none at all if the answers need handles."""
+        assert self.channel
+        try:
+            replies = decode_batch(self.call(msgpack.encode(requests), BATCH))
+        except msgspec.MsgspecError:
+            self.channel.stop("garbled")
+        return replies if len(replies) == len(requests) and all(replies) else []
+
+    def last_call(self) -> int:
+        """After a batch was stopped, the place in it of the call that was being made."""
+        return CallCounter.read(self.folder)[1]
+
+    def open(self) -> Channel:
+        self._settle_times()
+        if self.seconds > self.limits.student_seconds:
+            raise Stopped("student")
+        if not self.channel or self.channel.status is not None:
+            self._load()
+        assert self.channel
+        return self.channel
+
+    def allow(self, limits: Limits, announce: bool = False, question: str = "") -> None:
+        """Starts the clocks afresh, for the next question."""
+        assert self.channel
+        self._settle_times()
+        self.question = question
+        self.channel.allow(Watch(self.channel.process.pid, limits, self.folder, self.folder_limit))
+        if announce:
+            self.channel.send(CONTROL, NEXT_QUESTION, later=True)
+
+    def _settle_times(self) -> None:
+        if self.channel and (watch := self.channel.watch).process:
+            self.seconds += watch.seconds + watch.asleep
+            self.times[self.question] = watch.longest_call, watch.seconds, watch.asleep
+            watch.process = None
+
+    def call(self, request: bytes, kind: int = CALL) -> bytes:
+        assert self.channel
+        if self.sandbox.confinement == "user":  # the test may have made files for it
+            protocol.give_to_worker(self.folder, self.channel.process.pid)
+        self.channel.send(kind, request)
+        reply = self._reply(self.channel, kind)
+        return reply if isinstance(reply, bytes) else self.channel.stop("garbled")
+
+    def _request(self, channel: Channel, request: protocol.Request, limits: Limits) -> Done:
+        self.allow(limits)
+        channel.send(CONTROL, msgpack.encode(request))
+        reply = self._reply(channel, CONTROL)
+        return reply if isinstance(reply, Done) else channel.stop("garbled")
+
+    def _reply(self, channel: Channel, wanted: int) -> bytes | Done:
+        while True:
+            kind, body = channel.receive()
+            if kind == wanted != CONTROL:
+                return body
+            if kind == STAND_IN and self.stand_in:
+                try:
+                    channel.wire.send(STAND_IN, self.stand_in(body))
+                except Stopped as stopped:
+                    channel.stop(stopped.cause)
+                except ConnectionError:
+                    channel.stop("exit")
+                continue
+            try:
+                message: protocol.Reply = decode_reply(body)
+            except (msgspec.MsgspecError, UnicodeError):
+                channel.stop("garbled")
+            if isinstance(message, Done):
+                return message
+            if message == Exceeded("disk"):
+                raise GraderError("the disk is full")
+            if isinstance(message, Exceeded):
+                channel.stop(message.limit)
+            self.progress, channel.watch.new_call = message, True
+            channel.watch.bookkeeping += message.bookkeeping
+
+    def check_scratch(self) -> None:
+        """The watchdog enforces the limit. This makes the verdict independent of its timing."""
+        assert self.channel
+        if os.listdir(self.folder) != self.names and (
+            protocol.folder_size(self.folder) > self.folder_limit
+        ):
+            self.channel.stop("scratch")
+
+    def _load(self) -> None:
+        limits = self.limits
+        seconds = limits.import_seconds
+        importing = replace(limits, call_seconds=seconds, question_seconds=seconds)
+        for _ in range(LOAD_ATTEMPTS):
+            channel = self._start()
+            try:
+                if others := self.libraries.others:
+                    self._request(channel, protocol.Import(others), importing)
+            except Stopped:
+                self.libraries.others.clear()  # the statement that imports it will be found out
+                continue
+            modules = [*self.modules, *([] if self.experiments else self.libraries.helpers)]
+            load = protocol.Load(modules, self.forgive, list(self.stuck), self.experiments)
+            try:
+                self.loaded = self._request(channel, load, self.top_level)
+                return
+            except Stopped as stopped:
+                if self.progress.line:
+                    self.stuck[self.progress.file, self.progress.line] = stopped.cause
+                else:
+                    self.forgive.append(self.progress.file)
+        raise Stopped("load")
+
+    def _start(self) -> Channel:
+        """A confined worker that holds the files and has run none of them."""
+        self.close()
+        limits, sandbox = self.limits, self.sandbox
+        self.folder = sandbox.new_folder(self.files)
+        self.names, self.batching = os.listdir(self.folder), Begin()
+        start = protocol.Start(self.folder, limits.memory_mb, limits.output_mb, limits.scratch_mb)
+        try:
+            process = sandbox.start(self.libraries.preloaded)
+            watch, confined = Watch(process.pid, STARTING), sandbox.confinement != "none"
+            self.channel = Channel(process, watch, MAX_MESSAGE, confined)
+            self._request(self.channel, start, STARTING)
+        except (Stopped, GraderError) as error:
+            raise GraderError(
+                f"a worker could not start: {sandbox.last_words() or error}"
+            ) from error
+        return self.channel
+
+    def close(self) -> None:
+        self._settle_times()
+        channel, self.channel = self.channel, None
+        try:
+            if channel:
+                channel.close()
+        finally:
+            if self.folder:
+                with suppress(OSError):
+                    os.unlink(self.folder + CallCounter.SUFFIX)
+                with suppress(RecursionError):
+                    shutil.rmtree(self.folder, ignore_errors=True)
+                self.folder = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

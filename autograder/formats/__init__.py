@@ -1,0 +1,1 @@
+"""Reads and writes plain file formats: text, times, tables and zips."""

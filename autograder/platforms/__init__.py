@@ -1,0 +1,1 @@
+"""All that is known of each course platform, with one folder for each."""

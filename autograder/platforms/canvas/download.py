@@ -1,0 +1,85 @@
+"""Canvas: `<name>[_LATE]_<user>_<attachment>_<file>`. A group has one member's user id."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+from autograder.course.settings import Course
+from autograder.intake.entries import Entry
+from autograder.intake.kinds import CODE
+from autograder.intake.names import person, unnumbered
+from autograder.platforms.upload import Upload, Uploads, by_student
+
+NUMBER = r"([1-9]\d{0,19})"
+# Canvas keeps `_<digits>_` out of a person's name, so the first such pair is its own.
+FILE = re.compile(rf"(.*?)_{NUMBER}_{NUMBER}_(.+)", re.S)
+TEXT = re.compile(rf"(.*?)_{NUMBER}_((?:text|link)\.html)")
+ANONYMOUS = re.compile(rf"((?:LATE_|late_)?)anon_([^\W_]+)_(?:{NUMBER}_)?(.+)", re.S)
+QUIZ = re.compile(r"(.*?)(\d{1,30})_question")  # where a name would be, before the question's id
+NUMBERED = re.compile(rf"{NUMBER}_(.+)", re.S)
+
+
+def uploads(entries: list[Entry], course: Course, ids: Collection[str]) -> Uploads:
+    pairs = {entry.name: FILE.fullmatch(entry.name) for entry in entries}
+    plain = [len(pair[2]) for pair in pairs.values() if pair and not NUMBERED.fullmatch(pair[4])]
+    shortest = min([3, *plain])  # a number with fewer digits than this is not a user's id
+    found, attachments = {}, {}
+    for entry in entries:
+        late, attachment = "", ""
+        if match := ANONYMOUS.fullmatch(entry.name):
+            name, (late, id_, attachment, original) = "", match.groups()
+        elif pair := pairs[entry.name]:
+            name, id_, attachment, original = _read_pair(pair, shortest, ids)
+        elif match := TEXT.fullmatch(entry.name):
+            name, id_, original = match.groups()
+        else:
+            continue
+        if name.endswith(("_LATE", "_late")):
+            name, late = name[:-5], name[-4:]
+        found[entry.name] = Upload(id_, name, entry._replace(name=original), late=bool(late))
+        attachments[entry.name] = int(attachment or 0)
+    # One student's own perceptron_2027_11_15.py has the same shape, but names nobody.
+    parts = course.assignment.parts
+    if any(u.id in ids or not u.name or person(u.name, parts) for u in found.values()):
+        return _with_ages(found, attachments)
+    return {}
+
+
+def is_download(uploads: Uploads, *, alone: bool) -> bool:
+    """A student's own plot_1_2_a.png is named like an upload, and so is smith_2027_3_hw/.
+
+    So most ids must have one name each, and two must have code, unless nothing else is there.
+    """
+    students = by_student(uploads)
+    people = [each for each in students if len({upload.name for upload in each}) == 1]
+    with_code = sum(
+        any(u.entry.is_container or u.entry.suffix in CODE for u in each) for each in people
+    )
+    return len(people) * 2 > len(students) and (alone or with_code > 1)
+
+
+def _read_pair(pair: re.Match[str], shortest: int, ids: Collection[str]) -> tuple[str, ...]:
+    """The name, the user, the attachment and the file's own name."""
+    name, first, second, rest = pair.groups()
+    if quiz := QUIZ.fullmatch(name):  # the user's id follows the name, which may end in a digit
+        digits = quiz[2]
+        id_ = next((digits[n:] for n in range(len(digits)) if digits[n:] in ids), digits)
+        return name.removesuffix(f"{id_}_question"), id_, second, rest
+    # A group's name may end in a number, as in team_7_4821_90417_hw.py.
+    if (third := NUMBERED.fullmatch(rest)) and not name.endswith(("_LATE", "_late")):
+        roster_decides = (first in ids) != (second in ids)
+        if second in ids if roster_decides else len(first) < shortest:
+            return f"{name}_{first}", second, third[1], third[2]
+    return name, first, second, rest
+
+
+def _with_ages(found: dict[str, Upload], attachments: dict[str, int]) -> Uploads:
+    """Canvas adds -1 to a name that is uploaded again. Only then does it say which came last."""
+    again = defaultdict(list)
+    for key, upload in found.items():
+        stem = unnumbered(upload.entry.stem)[0]
+        again[upload.id, stem.lower(), upload.entry.suffix].append(key)
+    for keys in again.values():
+        for age, key in enumerate(sorted(keys, key=attachments.__getitem__, reverse=True)):
+            found[key] = found[key]._replace(entry=found[key].entry._replace(age=age))
+    return found

@@ -1,0 +1,105 @@
+"""Pushes each student's feedback to a branch of their own repository."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from autograder.model.errors import Refused
+from autograder.model.results import Results, StudentResult
+from autograder.platforms.git.commands import (
+    FEEDBACK_TRAILER,
+    STAFF,
+    Git,
+    in_parallel,
+    origin_of,
+    scratch_copy,
+)
+from autograder.platforms.git.visibility import is_public
+from autograder.platforms.outcome import Outcome, not_ready
+from autograder.report.markdown import feedback
+
+TOKEN = "PUBLISH_TOKEN"
+# The second is for a student who has a `feedback` of their own, as GitHub Classroom makes.
+BRANCHES = ("feedback", "autograder-feedback")
+IDENTITY = [word for key, value in STAFF.items() for word in ("-c", f"{key}={value}")]
+
+
+def publish(results: Results, repos: dict[str, str], send: bool) -> Iterator[Outcome]:
+    """`repos` has the roster's URL for each id. A member with none uses their group's."""
+    teams = {s.id: s.team for s in results.students}
+    team_repos = {teams[id_]: url for id_, url in repos.items() if id_ in teams}
+    # Who can read each repository, by the roster as it is now and as it was for `collect`.
+    owners = defaultdict(list)
+    for id_, url in repos.items():
+        owners[origin_of(url)].append(id_)
+    for student in results.students:
+        owners[student.origin].append(student.id)
+    readers = defaultdict(list)
+    for student in results.students:
+        team = teams[student.id]
+        if not (url := repos.get(student.id) or team_repos.get(team, "")):
+            yield Outcome(student.id, "held back", "The roster has no `repo` for this student.")
+        elif strangers := [id_ for id_ in owners[origin_of(url)] if teams.get(id_) != team]:
+            why = f"That `repo` is or was {strangers[0]}'s, who was not graded in the same group."
+            yield Outcome(student.id, "failed", why)
+        else:
+            readers[origin_of(url)].append((url, student))
+    for outcomes in in_parallel(partial(_deliver, results, send), readers.values()):
+        yield from outcomes
+
+
+def _deliver(
+    results: Results, send: bool, readers: list[tuple[str, StudentResult]]
+) -> list[Outcome]:
+    members = [student for _, student in readers]
+    if why := next(filter(None, map(not_ready, members)), ""):
+        return [Outcome(each.id, "held back", why) for each in members]
+    name = f"{results.homework or 'README'}.md"
+    try:
+        with scratch_copy(readers[0][0], TOKEN) as git:
+            if is_public(git.url):
+                raise Refused("The repository is public. Ask the student to make it private.")
+            branch = _push(git, name, feedback(members, results), send)
+    except Refused as error:
+        return [Outcome(each.id, "failed", str(error)) for each in members]
+    if not branch:
+        return [Outcome(each.id, "unchanged") for each in members]
+    return [Outcome(each.id, "sent", f"{name} on {branch} in {git.url}") for each in members]
+
+
+def _push(git: Git, name: str, page: str, send: bool) -> str:
+    """Returns the branch that needed the page, or "" if it was there already."""
+    git.run("init", "--quiet", "--bare", "--template=")
+    branch, parent = _choose_branch(git)
+    if parent:
+        git.run("read-tree", parent)
+    before = git.run("write-tree").strip()
+    blob = git.run("hash-object", "-w", "--stdin", text=page).strip()
+    git.run("update-index", "--add", "--cacheinfo", f"100644,{blob},{name}")
+    tree = git.run("write-tree").strip()
+    if tree == before:
+        return ""
+    if send:
+        message = f"Return the feedback in {name}\n\n{FEEDBACK_TRAILER}\n"
+        parents = ["-p", parent] if parent else []
+        commit = git.run(*IDENTITY, "commit-tree", *parents, tree, text=message).strip()
+        target = f"{commit}:refs/heads/{branch}"
+        git.run("push", "--quiet", "--", git.url, target, failure="did not accept the feedback")
+    return branch
+
+
+def _choose_branch(git: Git) -> tuple[str, str]:
+    """The first of BRANCHES that is free or ends in a commit of ours, and that commit."""
+    listed = git.run("ls-remote", "--heads", "--", git.url, failure="cannot be reached")
+    taken = [line.partition("\trefs/heads/")[2] for line in listed.splitlines()]
+    if not taken:
+        raise Refused("The repository is empty, and the feedback would become its default branch.")
+    for branch in BRANCHES:
+        if branch in taken:
+            git.run("fetch", "--quiet", "--depth=1", "--", git.url, f"refs/heads/{branch}")
+            commit, *message = git.run("log", "--format=%H%n%B", "FETCH_HEAD").splitlines()
+            if FEEDBACK_TRAILER in message:
+                return branch, commit
+        elif not any(name.partition("/")[0].lower() == branch for name in taken):
+            return branch, ""
+    raise Refused(f"The student has work of their own on both {' and '.join(BRANCHES)}.")

@@ -1,0 +1,46 @@
+"""The feedback pages, laid out as Moodle's upload of feedback files wants them."""
+
+import re
+from collections import defaultdict
+
+from autograder.model.results import Results, StudentResult
+from autograder.model.submission import Files
+from autograder.report.feedback import feedback_page, outline_of
+from autograder.report.in_common import in_common
+
+
+def feedback_files(results: Results, pages: dict[str, bytes], work: dict[str, Files]) -> Files:
+    """`pages` and `work` are by student."""
+    students = [
+        student
+        for student in results.students
+        if student.upload_row and (student.score is not None or student.status == "refused")
+    ]
+    if not any(student.group_folder for student in results.students):
+        return {_path(s.download_name or s.name, s.id): pages[s.id] for s in students}
+    # In a group assignment Moodle reads every number as a group's, so each group gets one page.
+    groups, outline = defaultdict(list), outline_of(results)
+    for member in students:
+        name, _, number = member.group_folder.rpartition("_")
+        if number.isdecimal():
+            groups[_path(name, number)].append(member)
+    return {
+        path: feedback_page(_for_the_group(members), work.get(members[0].id, {}), outline)
+        for path, members in groups.items()
+    }
+
+
+def _for_the_group(members: list[StudentResult]) -> StudentResult:
+    """Unless hand marks set the members apart, it has their score before lateness."""
+    shared, first = in_common(members), members[0]
+    if shared.questions == first.questions:
+        note = "This page is the whole group's. Your own score, after any lateness, is in Moodle."
+        shared.raw_score, shared.score = first.raw_score, first.earned
+        shared.notes = [*first.notes, note]
+    return shared
+
+
+def _path(name: str, number: str) -> str:
+    """Moodle splits the folder's name at underscores, and goes by the number alone."""
+    name = re.sub(r'[_/\\<>:"|?*\x00-\x1f]', " ", name)[:70].lstrip(" .~")
+    return f"{name or 'Participant'}_{number}_assignsubmission_file_/feedback.html"

@@ -1,0 +1,157 @@
+"""Recognises what a path holds, one submission or a class, and lists it without reading it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.course.settings import Course
+from autograder.intake.entries import Entry, folder_of, on_disk
+from autograder.intake.expected import expected_of
+from autograder.intake.kinds import CODE
+from autograder.intake.layout import is_class, is_part, is_section
+from autograder.intake.listing import opened
+from autograder.intake.names import person
+from autograder.intake.work import SEVERAL_PEOPLE, UNREADABLE, parts_in, read_work
+from autograder.model.errors import Refused, UsageError
+from autograder.model.submission import Submission, refused
+from autograder.platforms.collection import download as collected
+from autograder.platforms.downloads import read_download
+from autograder.platforms.nbgrader import download as nbgrader
+
+MAX_WRAPPERS = 4  # folders or archives around a class
+STAFF_FILE = re.compile(
+    r"(readme|licen[cs]e|makefile|notes|requirements|roster|index|desktop)(\.(?!py$|zip$)\w+)?"
+    r"|.*\.(csv|tsv|xlsx?|ods|json|toml|ya?ml|md|log|db)",
+    re.I,
+)
+
+
+class Found(NamedTuple):
+    submissions: list[Submission]  # sorted by id
+    single: bool = False  # the path was one submission
+    passed_over: Sequence[str] = ()  # entries of a class that are nobody's
+
+
+def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> Found:
+    """`ids` are the roster's: a folder with such a name is a student's, whatever else it means."""
+    root = _root(path)
+    try:
+        if root.is_container:
+            # A student zips their folder, so a zip with one folder in it is seldom a class of one.
+            likely_one = root.is_file and not re.search("(?i)submissions|class", root.stem)
+            root = opened(root, of_class=True)
+            if found := _find_class(root, course, ids, likely_one, MAX_WRAPPERS):
+                return found
+    except Refused as error:
+        raise UsageError(f"{path}: {error}") from error
+    submission = _submission(root, course)
+    if not parts_in(root, course):
+        try:
+            submission.open()
+        except Refused as error:
+            raise UsageError(f"{path} holds no submission. {error}") from error
+    return Found([submission], single=True)
+
+
+def one_submission(path: Path, course: Course) -> Submission:
+    """For a path that is known to be one student's, whatever it looks like."""
+    root = _root(path)
+    return Submission(root.stem, partial(read_work, root, course))
+
+
+def _root(path: Path) -> Entry:
+    try:
+        return on_disk(path.resolve().name or "submission", str(path.absolute()), path.stat())
+    except (OSError, RuntimeError) as error:
+        raise UsageError(f"{path}: {getattr(error, 'strerror', error)}") from error
+
+
+def _submission(entry: Entry, course: Course) -> Submission:
+    return Submission(entry.stem, partial(read_work, entry, course, one_author=False))
+
+
+def _find_class(
+    folder: Entry, course: Course, ids: Collection[str], likely_one: bool, wrappers: int
+) -> Found | None:
+    """None if the folder is one person's work, or nobody's."""
+    listed = folder.children()
+    by_name = {entry.name: entry for entry in listed}
+    if collected.is_collection(by_name):
+        return _as_class(collected.submissions(by_name, course), [], [], course)
+    if "submitted" in by_name and by_name.keys() & {"source", "gradebook.db"}:  # nbgrader's course
+        return _find_class(by_name["submitted"], course, ids, False, 0)
+
+    is_stray = partial(_is_stray, course=course)
+    uploads, others = read_download(listed, course, ids, is_stray)
+    entries = [entry for entry in others if not is_stray(entry)]
+    strays = sorted({entry.name for entry in others} - {entry.name for entry in entries})
+    # `children` leaves out a folder of this name as an environment, but it could be a student's.
+    strays += sorted(e.name for e in (folder.scan or list)() if e.name.lower() == "venv")
+    if uploads:
+        return _as_class(uploads, entries, strays, course)
+    if nbgrader.is_submitted(folder, entries):
+        return _as_class([], entries, strays, course, stamped=True)
+
+    expected = expected_of(course)
+    has_part = any(is_part(entry, expected) for entry in entries)
+    if any(entry.stem in ids for entry in entries) and not (likely_one or has_part):
+        return _as_class([], entries, strays, course)
+    # An archive beside the folder that it was unpacked to is one wrapper too.
+    wrapped = len({entry.stem for entry in entries}) == 1 and all(e.is_container for e in entries)
+    if wrapped and wrappers and not has_part:
+        named = likely_one or bool(person(entries[0].stem, expected.parts))
+        try:
+            inner = opened(entries[0], of_class=True)
+            if found := _find_class(inner, course, ids, named, wrappers - 1):
+                return found
+        except Refused:
+            pass  # It is refused again, as a submission, when it is read.
+    if not is_class(folder, entries, course, likely_one):
+        return None
+    if len(entries) > 1 and all(is_section(entry, course) for entry in entries):
+        reason = f"{SEVERAL_PEOPLE}, and so may every other entry. Grade each as a class."
+        return Found([refused(id_, reason) for id_ in sorted({e.stem for e in entries})])
+    return _as_class([], entries, strays, course)
+
+
+def _is_stray(entry: Entry, course: Course) -> bool:
+    """Whether it looks like a staff file or the grader's own output, and holds no work."""
+    if entry.is_folder:
+        inside = entry.peek()
+        if not {each.name for each in inside} >= {"results.json", "grades.csv", "feedback"}:
+            return False
+        return not parts_in(folder_of("", [each for each in inside if each.name != "work"]), course)
+    if not STAFF_FILE.fullmatch(entry.name):
+        return False
+    may_be_work = entry.suffix in (".json", *CODE) or expected_of(course).written
+    return not (may_be_work and parts_in(entry, course) - {UNREADABLE})
+
+
+def _as_class(
+    uploads: list[Submission],
+    entries: list[Entry],
+    strays: list[str],
+    course: Course,
+    *,
+    stamped: bool = False,
+) -> Found:
+    """A platform's uploads, and a submission for each other id. Entries with one id are copies."""
+    by_id = defaultdict(list)
+    for entry in entries:
+        by_id[entry.stem].append(entry)
+    submissions = {submission.id: submission for submission in uploads}
+    for id_, own in by_id.items():
+        if id_ not in submissions:
+            entry = own[0] if len(own) == 1 else folder_of(id_, own)
+            submissions[id_] = _submission(entry, course)
+            if stamped:
+                submissions[id_] = nbgrader.with_timestamp(submissions[id_], own[0], course)
+        elif code := [each.name for each in own if each.is_container or each.suffix in CODE]:
+            reason = f"{code[0]} and the platform's upload have the same id. Keep one."
+            submissions[id_] = refused(id_, reason)
+        else:
+            strays += [each.name for each in own]
+    return Found([submissions[id_] for id_ in sorted(submissions)], passed_over=strays)

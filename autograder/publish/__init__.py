@@ -1,1 +1,0 @@
-"""Returns the feedback to the students: to their repositories, or to Canvas."""

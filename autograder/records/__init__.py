@@ -1,1 +1,0 @@
-"""What every stage shares: settings, questions, submissions and results."""

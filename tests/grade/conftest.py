@@ -1,9 +1,0 @@
-import pytest
-
-from tests.engine import course_in
-from tests.grade import stats
-
-
-@pytest.fixture(scope="session")
-def course(tmp_path_factory):
-    return course_in(tmp_path_factory.mktemp("stats"), stats.FILES)
