@@ -149,7 +149,7 @@ def test_a_stub_is_untouched_and_has_no_fault(stub, rest):
 
 def test_without_the_original_only_an_annotation_promises_a_return():
     assert find_faults("def f(a):\n    print(a)\n", "f") == []
-    assert "prints" in find_faults("def f(a) -> int:\n    print(a)\n", "f")[0].text
+    assert "prints" in find_faults("def f(a) -> int:\n    print(a)\n", "f")[0][1]
 
 
 def test_any_damaged_file_gets_faults_on_its_own_lines():
@@ -186,7 +186,7 @@ def test_any_damaged_file_gets_faults_on_its_own_lines():
 )
 def test_forbidden_uses(source, lines):
     found = forbidden_uses(source, ["scipy.stats.entropy", "sklearn", "sorted"])
-    assert [fault.line for fault in found] == lines
+    assert [line for line, _ in found] == lines
 
 
 @pytest.mark.parametrize(

@@ -20,12 +20,16 @@ def early_end(function: Function) -> Fault | None:
         code_below = not all(map(is_stub_raise, body[index + 1 :]))
         match statement:
             case ast.Raise() if code_below:
-                return Fault(statement.lineno, STOPS.format("so your code below it never runs"))
+                return Fault(
+                    "never-runs", statement.lineno, STOPS.format("so your code below it never runs")
+                )
             case ast.Raise() if not _holds(function, ast.Return):
-                return Fault(statement.lineno, STOPS.format("before it returns anything"))
+                return Fault(
+                    "never-runs", statement.lineno, STOPS.format("before it returns anything")
+                )
             case ast.Return(ast.Constant() | None) if code_below and index == 0:
                 text = "This `return` ends the function, so your code below it never runs."
-                return Fault(statement.lineno, text)
+                return Fault("never-runs", statement.lineno, text)
         break  # the answer may be complete here, whatever follows
     return None
 
@@ -34,11 +38,13 @@ def idle_statements(function: Function) -> Iterator[Fault]:
     for node in own_nodes(function):
         match node:
             case ast.Expr(ast.Compare(ops=[ast.Eq()])) if node is not function.body[-1]:
-                yield Fault(node.lineno, "`==` compares, and changes nothing. `=` assigns.")
+                yield Fault(
+                    "no-effect", node.lineno, "`==` compares, and changes nothing. `=` assigns."
+                )
             case ast.For(body=[_, *_, ast.Return() as last]):
                 if not _holds(node, ast.Continue, ast.Break):
                     text = "This `return` is indented inside the loop, so only one pass runs."
-                    yield Fault(last.lineno, text)
+                    yield Fault("return-in-loop", last.lineno, text)
 
 
 def wrong_arguments(function: Function, model: Function | None) -> Iterator[Fault]:
@@ -49,7 +55,7 @@ def wrong_arguments(function: Function, model: Function | None) -> Iterator[Faul
     needs_too_many = len(own) - len(function.args.defaults) > len(given)
     if takes_too_few or needs_too_many:
         text = f"`{function.name}` must keep its arguments: ({', '.join(given)})."
-        yield Fault(function.lineno, text)
+        yield Fault("arguments", function.lineno, text)
 
 
 def no_return(function: Function, model: Function | None) -> Iterator[Fault]:
@@ -63,10 +69,10 @@ def no_return(function: Function, model: Function | None) -> Iterator[Fault]:
         match node:
             case ast.Call(ast.Name("print")):
                 text = "prints, but returns nothing. Use `return` for the answer."
-                yield Fault(node.lineno, f"`{function.name}` {text}")
+                yield Fault("no-return", node.lineno, f"`{function.name}` {text}")
                 return
     text = f"`{function.name}` has no `return` with a value, so it gives None."
-    yield Fault(function.body[-1].lineno, text)
+    yield Fault("no-return", function.body[-1].lineno, text)
 
 
 def positional_arguments(function: Function) -> list[str]:

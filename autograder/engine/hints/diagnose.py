@@ -35,6 +35,9 @@ class Diagnosis:
     habit: str = ""  # a slip that only the first question to show it is charged for
     exact: bool = False  # a catalogue body gave the same answer to every example
     whole: bool = False  # one relation turns every right answer into the student's
+    change: tuple[str, ...] = ()  # that relation's name and numbers, to compare two diagnoses by
+    # The examples that bear out every hint, by index. None if any wrong call does.
+    true_of: frozenset[int] | None = None
 
 
 def hint_for(assignment: Assignment, question: Question, name: str) -> str:
@@ -109,7 +112,7 @@ class Diagnoser:
         found = self.relations.find(got)
         whole = len(found) == 1 and found[0] == self.relations.transformation(got)
         names, hints = [each.name for each in found], [each.hint for each in found]
-        return Diagnosis(names, hints, whole=whole)
+        return Diagnosis(names, hints, whole=whole, change=tuple(found[0]) if whole else ())
 
     def _gives_away(self, body: _Body, seen: list[Any], index: int) -> bool:
         def near(answer: Any) -> bool:

@@ -1,7 +1,6 @@
 """Advice for an error in a student's code. It also ships with the public tests."""
 
 import re
-import sys
 import unicodedata
 from typing import NamedTuple
 
@@ -23,18 +22,22 @@ REMOVED_FROM_NUMPY = {
     "asscalar": "the array's `.item()`",
     "mat": "`np.asarray`",
 }
-USUAL_IMPORTS = {
-    "np": "import numpy as np",
-    "pd": "import pandas as pd",
-    "plt": "import matplotlib.pyplot as plt",
-    **{name: f"import {name}" for name in ("numpy", "pandas", "scipy", "sklearn")},
-    **{
-        name: f"from math import {name}"
-        for name in ("log", "log2", "log10", "sqrt", "exp", "comb", "factorial", "prod", "inf")
-    },
-    **{name: f"from collections import {name}" for name in ("Counter", "defaultdict", "deque")},
-    "reduce": "from functools import reduce",
-    "Fraction": "from fractions import Fraction",
+ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sp": "scipy"}
+# Only names with one usual meaning are listed. `array`, `count` and `string` have several.
+MODULES = {
+    *("numpy", "pandas", "scipy", "sklearn", "torch", "math", "cmath", "statistics", "random"),
+    *("collections", "itertools", "functools", "operator", "fractions", "decimal", "copy"),
+    *("heapq", "bisect", "re", "json", "csv", "os", "sys", "typing", "warnings"),
+}
+MEMBERS = {
+    "math": "log log2 log10 log1p exp sqrt ceil floor fabs fsum prod comb factorial gcd hypot "
+    "isclose isinf isnan inf pi sin cos tan tanh",
+    "collections": "Counter OrderedDict defaultdict deque namedtuple",
+    "itertools": "accumulate combinations groupby permutations zip_longest",
+    "functools": "lru_cache reduce",
+    "fractions": "Fraction",
+    "decimal": "Decimal",
+    "copy": "deepcopy",
 }
 REFUSED = (
     "Graded code may use its own files, and threads. It cannot open other files or the network, "
@@ -69,6 +72,7 @@ BY_TEXT = {
 
 
 class Fault(NamedTuple):
+    kind: str
     line: int
     text: str  # the cause, in words for a student, without the place
 
@@ -80,7 +84,7 @@ def explain_error(kind: str, text: str, line_of_code: str) -> str:
     if kind == "AttributeError" and removed:
         return removed_from_numpy(removed[1] or removed[2])
     if kind == "NameError" and (undefined := re.match(r"name '(\w+)' is not defined", text)):
-        return missing_import(undefined[1]) or "Check its spelling, and that it is given a value."
+        return import_advice(undefined[1]) or "Check its spelling, and that it is given a value."
     if kind == "TypeError" and "^" in code and re.search(r"for \^|bitwise_xor", text):
         return "In Python `^` is exclusive or. A power is written `**`."
     if kind == "AssertionError" and code.lstrip().startswith("assert"):
@@ -121,5 +125,17 @@ def removed_from_numpy(name: str) -> str:
 
 
 def missing_import(name: str) -> str:
-    line = f"import {name}" if name in sys.stdlib_module_names else USUAL_IMPORTS.get(name)
+    """Return the import statement that supplies an undefined name, or "" if there is doubt."""
+    if name in ALIASES:
+        return f"import {ALIASES[name]} as {name}"
+    if name in MODULES:
+        return f"import {name}"
+    for module, members in MEMBERS.items():
+        if name in members.split():
+            return f"from {module} import {name}"
+    return ""
+
+
+def import_advice(name: str) -> str:
+    line = missing_import(name)
     return f"If you meant the library's, add `{line}` at the top of the file." if line else ""

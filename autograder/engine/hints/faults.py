@@ -22,6 +22,8 @@ from autograder.source import (
     outline,
 )
 
+__all__ = ["Fault", "faults_in", "find_faults", "forbidden_uses"]
+
 MOST_FAULTS = 5
 CONFLICT = (
     "Git left the marks of a merge conflict here. Keep the version that you want, and delete "
@@ -29,7 +31,7 @@ CONFLICT = (
 )
 
 
-def find_faults(
+def faults_in(
     source: str, function: str, original: str = "", modules: Collection[str] = ()
 ) -> list[Fault]:
     """The first few faults of a function, given by its dotted name, or of the file for "".
@@ -48,11 +50,17 @@ def find_faults(
     return list(first.values())[:MOST_FAULTS]
 
 
-def forbidden_uses(source: str, forbidden: list[str]) -> list[Fault]:
+def find_faults(
+    source: str, function: str, original: str = "", modules: Collection[str] = ()
+) -> list[tuple[int, str]]:
+    return [(each.line, each.text) for each in faults_in(source, function, original, modules)]
+
+
+def forbidden_uses(source: str, forbidden: list[str]) -> list[tuple[int, str]]:
     """Each line that uses one of these dotted names, or anything inside one, under any alias."""
     found = set(lines_that_use(outline(source), forbidden)) if forbidden else set()
     return [
-        Fault(line, f"This uses `{name}`, which the course does not allow in an answer.")
+        (line, f"This uses `{name}`, which the course does not allow in an answer.")
         for line, name in sorted(found)
     ]
 
@@ -63,7 +71,7 @@ class _Search:
         self.names = Names(file, original, modules)
 
     def in_file(self) -> Iterator[Fault]:
-        yield from (Fault(each.start, CONFLICT) for each in self.file.conflicts)
+        yield from (Fault("unreadable", each.start, CONFLICT) for each in self.file.conflicts)
         yield from map(self.unreadable, self.file.errors.get("", []))
         for name in self.file.functions:
             owner = name.rpartition(".")[0]
@@ -101,7 +109,7 @@ class _Search:
         *earlier, node = self.file.functions[name]
         for conflict in self.file.conflicts[:MOST_FAULTS]:
             if conflict.start <= (node.end_lineno or node.lineno) and node.lineno < conflict.stop:
-                yield Fault(conflict.start, CONFLICT)
+                yield Fault("unreadable", conflict.start, CONFLICT)
                 return
         inner_copies = self.file.functions.get(f"{name}.{node.name}")
         if name in self.file.errors:
@@ -111,10 +119,12 @@ class _Search:
             always_runs = not node.col_offset or "." in name
             if always_runs and not node.decorator_list and not all(map(is_stub, earlier)):
                 text = f"This unfinished copy of `{node.name}` replaces yours above. Delete it."
-                yield Fault(node.lineno, text)
+                yield Fault("never-runs", node.lineno, text)
         elif inner_copies and node.name not in names_read(node):
             text = f"This second `def {node.name}` is inside the first, and is never called."
-            yield Fault(inner_copies[0].lineno, f"{text} Keep its body, and delete this line.")
+            yield Fault(
+                "never-runs", inner_copies[0].lineno, f"{text} Keep its body, and delete this line."
+            )
         elif fault := early_end(node):
             yield fault
         else:
@@ -143,7 +153,7 @@ class _Search:
                     f"This `def {last}` is indented so that it is inside {inside}, where the "
                     "tests cannot call it."
                 )
-            yield Fault(node.lineno, text)
+            yield Fault("misplaced", node.lineno, text)
 
     def missing(self, name: str) -> Iterator[Fault]:
         owner, _, last = name.rpartition(".")
@@ -164,13 +174,13 @@ class _Search:
         if close := get_close_matches(last, added_beside, 1, 0.8):
             other = added_beside[close[0]]
             text = f"The tests call `{name}`, which is missing. Is `{other}` a misspelling of it?"
-            yield Fault(self.file.functions[other][-1].lineno, text)
+            yield Fault("misplaced", self.file.functions[other][-1].lineno, text)
         elif self.file.errors:  # an unclosed string can hide a whole function
             errors = [each for errors in self.file.errors.values() for each in errors]
             yield self.unreadable(min(errors, key=lambda each: each.lineno or 1))
         else:
-            yield Fault(1, f"The tests call `{name}`, and this file does not define it.")
+            yield Fault("missing", 1, f"The tests call `{name}`, and this file does not define it.")
 
     def unreadable(self, error: SyntaxError) -> Fault:
         number = min(error.lineno or 1, len(self.file.lines))
-        return Fault(number, explain_syntax_error(error, self.file.lines[number - 1]))
+        return Fault("unreadable", number, explain_syntax_error(error, self.file.lines[number - 1]))

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 
-from autograder.engine.hints.errors import Fault, missing_import, removed_from_numpy
+from autograder.engine.hints.errors import Fault, import_advice, removed_from_numpy
 from autograder.engine.hints.imports import BUILT_IN, Imports, bound_names, dotted_uses, imported
 from autograder.source import Function, Outline, names_read, own_nodes
 
@@ -75,10 +75,10 @@ class Names:
                 if name not in local_imports and name not in self.optional:
                     yield from self._not_installed(self.imports.lines[name], origin)
                 if advice := self._misused(f"{origin}{rest}", function):
-                    yield Fault(line, advice)
+                    yield Fault("wrong-name", line, advice)
             elif name not in local_imports and self._is_undefined(name):
                 advice = self._suggestion(name, local)
-                yield Fault(line, f"`{name}` is not defined. {advice}".strip())
+                yield Fault("undefined-name", line, f"`{name}` is not defined. {advice}".strip())
 
     def _is_undefined(self, name: str) -> bool:
         return name not in self.defined and name not in self.declared_global and self.all_are_known
@@ -88,7 +88,7 @@ class Names:
         known = not top or top in self.modules or top in sys.modules
         if not (known or top in _packages_imported(self.original.tree) or find_spec(top)):
             text = f"`{top}` is neither installed nor one of your files, and this answer needs it."
-            yield Fault(line, text)
+            yield Fault("not-installed", line, text)
 
     def _misused(self, dotted: str, function: Function) -> str:
         library, member, *_ = f"{dotted}.".split(".")
@@ -108,7 +108,7 @@ class Names:
         names = sorted(self.defined | self.declared_global) + sorted(local)
         known = {each.lower(): each for each in names}
         close = get_close_matches(name.lower(), known, 1, 0.8)
-        return missing_import(name) or (f"Did you mean `{known[close[0]]}`?" if close else "")
+        return import_advice(name) or (f"Did you mean `{known[close[0]]}`?" if close else "")
 
 
 @lru_cache(16)  # a whole class has the same few originals
