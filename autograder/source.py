@@ -1,34 +1,74 @@
-"""Finds the functions in a student's file, even one that does not compile, without running it.
+"""Reads Python text without running it, even text that does not compile.
 
-This file also ships with the public tests, so it needs only the standard library.
+There are two depths. `imports`, `definitions` and the like only scan, and are cheap enough for
+every file of a class. `outline` and `is_untouched` parse with `ast`, which takes ten times as long.
+Results are cached by text, so do not change them.
+
+This module also runs in the sandbox, so it imports only the standard library.
 """
 
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
+from keyword import iskeyword
+from typing import NamedTuple
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 STATEMENTS = (ast.stmt, ast.ExceptHandler, ast.match_case)  # all that can hold a definition
 MAIN = "__main__"  # stands in a dotted name for the block under `if __name__ == "__main__":`
 
-TOKEN = re.compile(
-    r"""(?P<line>^[ \t]*+(?=[^\s#]))(?P<conflict>(?<![ \t])(?:<{7}|={7}|>{7}|\|{7})(?:[ ].*)?$)?
-    | \#.* | \\[\s\S] | (?P<open>[(\[{]) | (?P<close>[)\]}])
-    | (?P<long>"{3}|'{3}) (?:\\[\s\S]|(?!(?P=long))[^\\])*+ (?P=long)
-    | (?P<short>["']) (?:\\[\s\S]|(?!(?P=short))[^\\\n])*+ (?P=short)?""",
-    re.MULTILINE | re.VERBOSE,
+# `tokenize` is not used: from Python 3.12 it stops at the first error, and before that it is slow.
+STRING_OR_COMMENT = re.compile(
+    r"""\#.*
+    | \"\"\" (?:[^"\\]++ | \\[\s\S] | "(?!""))*+ (?:\"\"\")?
+    | '''    (?:[^'\\]++ | \\[\s\S] | '(?!''))*+ (?:''')?
+    | "      (?:[^"\\\n]++ | \\[\s\S])*+ "?
+    | '      (?:[^'\\\n]++ | \\[\s\S])*+ '?""",
+    re.VERBOSE,
 )
 HEADER = re.compile(r"(?:async[ \t]+)?(def|class)[ \t]+(\w+)")
-CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
+TOP_LEVEL_NAME = re.compile(r"\n(?:def|class|async def)[ \t]+(\w+)")
+IMPORT = re.compile(r"(?:from [\w.]++ ++|)import\b *+(?:\([\w\s,]*+\)|[\w., *]++)")
+BEFORE_HEADER = re.compile(r"(?m)^(?=[ \t]*+(?:async )?(?:def \w+ ?\(|class \w+ ?[(:]))")
+CLAUSE = re.compile(r"(?:else|elif|except|finally)\b|[)\]}]")
+RETURN = re.compile(r"return\b")
+CONFLICT = re.compile(r"([<=>|])\1{6}(?: |$)")
+IMPORT_BY_NAME = re.compile(r"""(?:__import__|import_module)\(\s*+["']([\w.]++)""")
+MARKED_ANSWER = re.compile(r"(?m)^([ \t]*+).*BEGIN SOLUTION[\s\S]*?END SOLUTION.*")
+
+
+class Line(NamedTuple):
+    """A logical line: a simple statement, or the header of a block. Lines count from 1."""
+
+    first: int
+    last: int
+    indent: int
+    code: str  # on one line, with no comments, and with "" for each string
+
+
+class Definition(NamedTuple):
+    """A function or a class, and its lines."""
+
+    name: str  # dotted, if it is inside another
+    kind: str  # "def" or "class"
+    first: int  # with its decorators
+    last: int
+    indent: int
+    docstring: range  # empty if it has none
 
 
 @dataclass
 class Outline:
-    """A file's syntax tree. What does not compile is left out of it, and is listed in `errors`."""
+    """A file's syntax tree, with what does not compile left out of it and listed in `errors`.
+
+    In place of a broken function the tree has one that raises its syntax error. So the statements
+    of `tree.body` can be run one at a time, and a mistake then costs only itself.
+    """
 
     lines: list[str]
     tree: ast.Module = field(default_factory=lambda: ast.Module([], []))
@@ -40,65 +80,188 @@ class Outline:
     unread: set[str] = field(default_factory=set)  # the words of broken top-level statements
 
 
-@lru_cache(maxsize=8)
-def outline(source: str) -> Outline:
-    source = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
-    found = Outline(source.split("\n"))
-    parsed = _parse(source)
+def as_text(source: str | bytes) -> str:
+    """Return UTF-8 source with no byte-order mark, and with Unix line ends."""
+    text = source if isinstance(source, str) else source.decode(errors="replace")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+# Scanning
+
+
+@lru_cache(maxsize=64)
+def bare_code(source: str | bytes) -> str:
+    """Return source with no comments and with "" for each string. Line numbers hold."""
+    text = as_text(source)
+    code = _without_strings(text + "\n#")
+    if code.endswith('"'):  # a string was never closed, so it took the last comment in
+        return _without_open_strings(text)
+    return code[:-1]
+
+
+@lru_cache(maxsize=64)
+def logical_lines(source: str | bytes) -> list[Line]:
+    """Split source into logical lines, without the blank lines and the comments."""
+    return _join_lines(bare_code(source))
+
+
+@lru_cache(maxsize=64)
+def definitions(source: str | bytes) -> list[Definition]:
+    """List the functions and classes at any depth, in order, going by indentation."""
+    lines = logical_lines(source)
+    found: list[Definition] = []
+    enclosing: list[int] = []  # the indices in `found` of the definitions that are still open
+    for index, line in enumerate(lines):
+        while enclosing and _ends(found[enclosing[-1]], line, is_outermost=len(enclosing) == 1):
+            closed = enclosing.pop()
+            found[closed] = found[closed]._replace(last=lines[index - 1].last)
+        if header := HEADER.match(line.code):
+            name = f"{found[enclosing[-1]].name}.{header[2]}" if enclosing else header[2]
+            first = lines[_first_decorator(lines, index)].first
+            docstring = _docstring(lines[index + 1 : index + 2])
+            enclosing.append(len(found))
+            found.append(Definition(name, header[1], first, lines[-1].last, line.indent, docstring))
+    return found
+
+
+def top_level_names(source: str | bytes) -> set[str]:
+    """Return the names of the functions and classes that start at the margin."""
+    return set(TOP_LEVEL_NAME.findall("\n" + bare_code(source)))
+
+
+def imports(source: str | bytes) -> set[str]:
+    """Return the dotted names that are imported anywhere in the source.
+
+    `from a import b` gives both `a` and `a.b`, since b may be a module. Leading dots are dropped.
+    """
+    code = bare_code(source)
+    found = set(IMPORT_BY_NAME.findall(as_text(source))) if "import_" in code else set()
+    for statement in IMPORT.findall(code.replace("\\\n", "")):
+        found.update(_imported_by(statement))
+    return found
+
+
+@lru_cache(maxsize=256)
+def _imported_by(statement: str) -> list[str]:
+    match _parse(statement):
+        case ast.Module([ast.Import(names)] | [ast.ImportFrom(None, names)]):
+            return [alias.name for alias in names]
+        case ast.Module([ast.ImportFrom(str(module), names)]):
+            return [module, *(f"{module}.{alias.name}" for alias in names if alias.name != "*")]
+    return []
+
+
+def _without_strings(text: str) -> str:
+    """Drop the comments and empty the strings. A long string keeps its lines, with backslashes."""
+
+    def emptied(found: re.Match[str]) -> str:
+        return "" if found[0][0] == "#" else '"' + "\\\n" * found[0].count("\n") + '"'
+
+    return STRING_OR_COMMENT.sub(emptied, text)
+
+
+def _ends_in_a_string(text: str) -> bool:
+    return _without_strings(text + "\n#").endswith('"')
+
+
+def _without_open_strings(text: str) -> str:
+    """Do the same, but end every string at the next definition, in case it was left open."""
+    stretches = [_without_strings(stretch) for stretch in BEFORE_HEADER.split(text)]
+    return "".join(re.sub(r'\\\n"\Z', '"\n', stretch) for stretch in stretches)
+
+
+def _join_lines(code: str, *, margin_closes_brackets: bool = False) -> list[Line]:
+    """Join the lines that a bracket or a backslash continues. `code` has only empty strings."""
+    brackets = code.replace("[", "(").replace("{", "(").replace("]", ")").replace("}", ")")
+    groups: list[tuple[int, list[str]]] = []  # the first number, and the text, of each
+    depth, continued = 0, False
+    for number, (text, shape) in enumerate(
+        zip(code.split("\n"), brackets.split("\n"), strict=True), 1
+    ):
+        if depth and (
+            HEADER.match(text.lstrip()) or (margin_closes_brackets and text[:1].isalpha())
+        ):
+            depth = 0
+        if depth or continued:
+            groups[-1][1].append(text)
+        elif text.strip():
+            groups.append((number, [text]))
+        depth = max(0, depth + shape.count("(") - shape.count(")"))
+        continued = text.endswith("\\")
+    return [_line(first, texts) for first, texts in groups]
+
+
+def _line(first: int, texts: list[str]) -> Line:
+    text = "\n".join(texts).rstrip().expandtabs()
+    last = first + text.count("\n")
+    code = text.lstrip()
+    return Line(first, last, len(text) - len(code), code.replace("\\\n", "").replace("\n", " "))
+
+
+def _ends(definition: Definition, line: Line, *, is_outermost: bool) -> bool:
+    """Say whether the line is past the definition. A `return` may only have lost its indent."""
+    if line.indent > definition.indent or CONFLICT.match(line.code):
+        return False
+    return not (is_outermost and RETURN.match(line.code))
+
+
+def _first_decorator(lines: Sequence[Line], index: int) -> int:
+    while index and lines[index - 1].code.startswith("@"):
+        index -= 1
+    return index
+
+
+def _docstring(body: list[Line]) -> range:
+    if body and body[0].code.lstrip("rRuU") == '""':
+        return range(body[0].first, body[0].last + 1)
+    return range(0)
+
+
+# Parsing
+
+
+@lru_cache(maxsize=16)
+def outline(source: str | bytes) -> Outline:
+    """Parse a file, or as much of it as compiles."""
+    text = as_text(source)
+    file = Outline(text.split("\n"))
+    parsed = _parse(text)
     if isinstance(parsed, SyntaxError):
-        _read_in_pieces(source, found)
-        if not found.errors and not found.conflicts:
-            found.errors[""] = [parsed]
+        _parse_in_pieces(text, file)
+        if not file.errors and not file.conflicts:
+            file.errors[""] = [parsed]
     else:
-        found.tree = parsed
-    scopes: list[tuple[str, ast.AST]] = [("", found.tree)]
+        file.tree = parsed
+    scopes: list[tuple[str, ast.AST]] = [("", file.tree)]
     for prefix, scope in scopes:
         for node in own_nodes(scope, STATEMENTS):
             if is_main_block(node):
                 scopes.append((f"{prefix}{MAIN}.", node))
             elif isinstance(node, ast.ClassDef):
-                found.classes.add(prefix + node.name)
+                file.classes.add(prefix + node.name)
                 scopes.append((f"{prefix}{node.name}.", node))
             elif isinstance(node, Function):
-                found.functions.setdefault(prefix + node.name, []).append(node)
+                file.functions.setdefault(prefix + node.name, []).append(node)
                 scopes.append((f"{prefix}{node.name}.", node))
-    return found
+    return file
 
 
-def is_untouched(source: str, function: str) -> bool:
-    """Whether the function is still a stub, with no answer to it elsewhere in the file.
-
-    `function` is a dotted name. For a class, or "" for the file, every function in it counts.
-    """
-    file = outline(source)
-    names = [name for name in file.functions if not function or is_within(name, function)]
-    return (
-        bool(names)
-        and all(is_stub(each) for name in names for each in file.functions[name])
-        and not any(name in file.errors for name in names)
-        and not misplaced_answers(file, function)
-    )
+def own_nodes(scope: ast.AST, kinds: tuple[type, ...] = (ast.AST,)) -> Iterator[ast.AST]:
+    """Yield the nodes of a scope in order, without the insides of the scopes in it."""
+    waiting = [scope]
+    while waiting:
+        node = waiting.pop()
+        if node is not scope:
+            yield node
+        if node is scope or not (isinstance(node, SCOPES) or is_main_block(node)):
+            children = [child for child in ast.iter_child_nodes(node) if isinstance(child, kinds)]
+            waiting += reversed(children)
 
 
-def is_within(name: str, outer: str) -> bool:
-    """Whether a dotted name is this other one, or lies inside it."""
-    return f"{name}.".startswith(f"{outer}.")
-
-
-def is_stub(function: Function) -> bool:
-    """Whether it holds only a docstring, `pass`, `...` or `raise NotImplementedError`."""
-    return all(is_filler(each) or is_stub_raise(each) for each in function.body)
-
-
-def is_filler(statement: ast.stmt) -> bool:
-    constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return constant or isinstance(statement, ast.Pass)
-
-
-def is_stub_raise(node: ast.AST) -> bool:
-    raised = node.exc if isinstance(node, ast.Raise) else None
-    raised = raised.func if isinstance(raised, ast.Call) else raised
-    return isinstance(raised, ast.Name) and raised.id == "NotImplementedError"
+@lru_cache(maxsize=256)
+def names_read(node: ast.AST) -> frozenset[str]:
+    """Return every plain name in a piece of code."""
+    return frozenset(inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name))
 
 
 def is_main_block(node: ast.AST) -> bool:
@@ -108,15 +271,272 @@ def is_main_block(node: ast.AST) -> bool:
     return False
 
 
+def is_within(name: str, outer: str) -> bool:
+    """Say whether a dotted name is this other one, or lies inside it."""
+    return f"{name}.".startswith(f"{outer}.")
+
+
+def _parse(text: str) -> ast.Module | SyntaxError:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(text, "<answer>", "exec", dont_inherit=True)  # finds a stray `return` too
+            return ast.parse(text)
+    except SyntaxError as error:
+        return error
+    except (ValueError, RecursionError, MemoryError) as error:  # a null byte, or deep nesting
+        return SyntaxError(str(error) or "too deeply nested")
+
+
+def _parse_in_pieces(text: str, file: Outline) -> None:
+    """Fill in the outline of a file that does not compile, one top-level statement at a time."""
+    lines = logical_lines(text)
+    file.conflicts = _conflicts(lines)
+    for statement in _top_level_statements(lines):
+        parsed = _parse_lines(file, statement)
+        if isinstance(parsed, SyntaxError):
+            for smaller in _top_level_statements(_scan_again(file, statement)):
+                _salvage(file, smaller)
+        else:
+            file.tree.body += parsed
+
+
+def _scan_again(file: Outline, statement: list[Line]) -> list[Line]:
+    """Scan a broken statement for those below it that an open bracket or string may have hidden."""
+    above = statement[0].first - 1
+    text = "\n".join(file.lines[above : statement[-1].last])
+    stretches = BEFORE_HEADER.split(text)
+    # A `def` in a string is code after all if the string above it is open and its own are whole.
+    is_open = [_ends_in_a_string(stretch) for stretch in stretches]
+    hides_code = (True, False) in pairwise(is_open)
+    code = _without_open_strings(text) if hides_code else _without_strings(text)
+    return [
+        line._replace(first=line.first + above, last=line.last + above)
+        for line in _join_lines(code, margin_closes_brackets=True)
+    ]
+
+
+def _conflicts(lines: list[Line]) -> list[range]:
+    found, opened = [], 0
+    for line in lines:
+        if not line.indent and CONFLICT.match(line.code):
+            opened = opened or line.first
+            if line.code.startswith(">"):
+                found.append(range(opened, line.first + 1))
+                opened = 0
+    return [*found, range(opened, opened + 1)] if opened else found
+
+
+def _top_level_statements(lines: list[Line]) -> list[list[Line]]:
+    """Group the lines into statements. Git's conflict marks belong to none."""
+    lines = [line for line in lines if not CONFLICT.match(line.code)]
+    starts = [n for n, line in enumerate(lines) if not line.indent and not CLAUSE.match(line.code)]
+    return _cut(lines, starts)
+
+
+def _cut(lines: list[Line], starts: list[int]) -> list[list[Line]]:
+    """Cut the lines before each of these indices, keeping decorators with what they decorate."""
+    cuts = {0, len(lines), *(_first_decorator(lines, index) for index in starts)}
+    return [lines[start:end] for start, end in pairwise(sorted(cuts))]
+
+
+def _parse_lines(
+    file: Outline, lines: list[Line], header: str = ""
+) -> list[ast.stmt] | SyntaxError:
+    """Parse some of a file's lines, under an extra header if one is given. Line numbers hold."""
+    first, last = lines[0].first, lines[-1].last
+    shift = first - 1 - header.count("\n")
+    parsed = _parse(header + "\n".join(file.lines[first - 1 : last]) + "\n")
+    if isinstance(parsed, SyntaxError):
+        parsed.lineno = min(max((parsed.lineno or 1) + shift, first), last)
+        parsed.msg = re.sub(r" \(?(detected )?(at|on) line \d+\)?", "", parsed.msg)  # of the piece
+        return parsed
+    return ast.increment_lineno(parsed, shift).body
+
+
+def _salvage(file: Outline, lines: list[Line]) -> None:
+    """Add what is sound in a top-level statement to the outline, and record what is not."""
+    parsed = _parse_lines(file, lines)
+    if not isinstance(parsed, SyntaxError):
+        file.tree.body += parsed
+        return
+    kind, name = _header_of(lines)
+    if kind == "class":
+        _salvage_class(file, lines, name)
+        return
+    # A `def` whose own indentation is the error was meant to be the next function.
+    slipped = [
+        index
+        for index, line in enumerate(lines)
+        if isinstance(parsed, IndentationError)
+        and line.first == parsed.lineno
+        and _first_decorator(lines, index) > 0
+        and _header_of(lines[index:])[0] == "def"
+    ]
+    if slipped:
+        for piece in _cut(lines, slipped):
+            _salvage(file, piece)
+    elif kind == "def":
+        file.errors.setdefault(name, []).append(parsed)
+        file.tree.body.append(_broken_function(name, lines, parsed))
+    else:
+        _salvage_statement(file, lines, parsed)
+
+
+def _salvage_statement(file: Outline, lines: list[Line], error: SyntaxError) -> None:
+    owner = ""
+    if any(RETURN.match(line.code) for line in lines):  # it fell out of the function above it
+        match [node for node in file.tree.body if isinstance(node, SCOPES)][-1:]:
+            case [ast.FunctionDef(name)]:
+                owner = name
+            case [ast.ClassDef(name, body=[*_, ast.FunctionDef(method)])]:
+                owner = f"{name}.{method}"
+    file.errors.setdefault(owner, []).append(error)
+    file.unread.update(word for line in lines for word in re.findall(r"\w+|\*", line.code))
+    first_line = _parse_lines(file, lines[:1])  # such as an import with stray text under it
+    if not isinstance(first_line, SyntaxError):
+        file.tree.body += first_line
+
+
+def _salvage_class(file: Outline, lines: list[Line], name: str) -> None:
+    functions = [n for n, line in enumerate(lines) if line.indent and HEADER.match(line.code)]
+    deepest = lines[functions[0]].indent + 3 if functions else 0  # allowing for a stray space
+    top, *methods = _cut(lines, [n for n in functions if lines[n].indent <= deepest])
+    parsed = _parse_lines(file, top)
+    if isinstance(parsed, IndentationError):  # its methods may be its whole body
+        text = "\n".join(file.lines[top[0].first - 1 : top[-1].last])
+        if isinstance(completed := _parse(text + "\n pass"), ast.Module) and methods:
+            parsed = ast.increment_lineno(completed, top[0].first - 1).body
+    if isinstance(parsed, SyntaxError):
+        file.errors.setdefault("", []).append(parsed)
+        parsed = [_placed(f"class {_usable(name)}: pass", top[0].first)]
+    node = parsed[0]
+    assert isinstance(node, ast.ClassDef)
+    node.end_lineno = lines[-1].last
+    file.tree.body += parsed
+    for method in methods:
+        match _parse_lines(file, method, header="class _:\n"):
+            case [ast.ClassDef(body=body)]:
+                node.body += body
+            case SyntaxError() as error:
+                method_name = _header_of(method)[1]
+                file.errors.setdefault(f"{name}.{method_name}", []).append(error)
+                node.body.append(_broken_function(method_name, method, error))
+
+
+def _header_of(lines: list[Line]) -> tuple[str, str]:
+    """Return the keyword and the name of the definition that these lines start with, if any."""
+    code = next((line.code for line in lines if not line.code.startswith("@")), "")
+    header = HEADER.match(code)
+    return (header[1], header[2]) if header else ("", "")
+
+
+def _broken_function(name: str, lines: list[Line], error: SyntaxError) -> ast.stmt:
+    """Make a function that raises the syntax error, from the line that has it."""
+    text = f"def {_usable(name)}(*_, **__): raise SyntaxError({error.msg!r})"
+    node = _placed(text, error.lineno or lines[0].first)
+    node.lineno, node.end_lineno = lines[0].first, lines[-1].last
+    return node
+
+
+def _usable(name: str) -> str:
+    return name if name.isidentifier() and not iskeyword(name) and name != "__debug__" else "_"
+
+
+def _placed(statement: str, line: int) -> ast.stmt:
+    return ast.increment_lineno(ast.parse(statement), line - 1).body[0]
+
+
+# Stubs
+
+
+def is_untouched(source: str | bytes, function: str, original: str = "") -> bool:
+    """Say whether a function is still a stub, with no answer to it elsewhere in the file.
+
+    `function` is a dotted name. For a class, or "" for the file, every function in it counts.
+    `original` is the solution with its markers, which tells the given lines from the student's.
+    """
+    file, given = outline(source), given_stubs(original)
+    names = [name for name in file.functions if not function or is_within(name, function)]
+    return (
+        bool(names)
+        and all(is_stub(node, given.get(name)) for name in names for node in file.functions[name])
+        and not any(name in file.errors for name in names)
+        and not misplaced_answers(file, function)
+    )
+
+
+@lru_cache(maxsize=64)
+def given_stubs(original: str) -> dict[str, Function]:
+    """Return each function of a solution that has markers, as students receive it."""
+    if "BEGIN SOLUTION" not in original:
+        return {}
+    released = outline(MARKED_ANSWER.sub(r"\1raise NotImplementedError(__blank__)", original))
+    stubs = {
+        name: nodes[-1]
+        for name, nodes in released.functions.items()
+        if "__blank__" in names_read(nodes[-1])
+    }
+    inside_stubs = {
+        name: nodes[-1]
+        for name, nodes in released.functions.items()
+        if name.rpartition(".")[0] in stubs
+    }
+    return stubs | inside_stubs
+
+
+def is_stub(function: Function, given: Function | None = None) -> bool:
+    """Say whether nothing has been written in a function.
+
+    A docstring, `pass`, `...` and `raise NotImplementedError` are nothing. Nor are the lines
+    around the blank, if the function's entry in `given_stubs` is passed.
+    """
+    if all(map(_is_blank, function.body)):
+        return True
+    return given is not None and _substance(function) == _substance(given)
+
+
+def is_filler(node: ast.AST) -> bool:
+    """Say whether a statement does nothing: a docstring, `pass` or `...`."""
+    is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_constant or isinstance(node, ast.Pass)
+
+
+def is_stub_raise(node: ast.AST) -> bool:
+    match node:
+        case ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
+            return name == "NotImplementedError"
+    return False
+
+
+def _is_blank(node: ast.AST) -> bool:
+    return is_filler(node) or is_stub_raise(node)
+
+
+def _substance(function: Function) -> list[object]:
+    """Flatten a function's body, without its blanks, into a list that can be compared."""
+    flat: list[object] = []
+    waiting: list[object] = list(function.body)
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, list):
+            waiting += value
+        elif not isinstance(value, ast.AST):
+            flat.append(value)
+        elif not _is_blank(value):
+            flat.append(type(value))
+            waiting += (child for _, child in ast.iter_fields(value))
+    return flat
+
+
 def misplaced_answers(file: Outline, function: str) -> list[str]:
-    """The dotted names of written functions that were plainly meant to be this one."""
+    """List the dotted names of written functions that were plainly meant to be this one."""
     owner, _, name = function.rpartition(".")
     meant = []
     for other, (*_, node) in file.functions.items():
         if other == function or _loosely(node.name) != _loosely(name) or is_stub(node):
             continue
         parent = other.rpartition(".")[0]
-        takes_self = [each.arg for each in node.args.args[:1]] == ["self"]
+        takes_self = [argument.arg for argument in node.args.args[:1]] == ["self"]
         if _loosely(parent) == _loosely(owner):
             plainly = not (node.name.startswith("_") and function in file.functions)
         elif parent in file.classes:
@@ -132,114 +552,3 @@ def misplaced_answers(file: Outline, function: str) -> list[str]:
 
 def _loosely(name: str) -> str:
     return name.lower().replace("_", "")
-
-
-@lru_cache(maxsize=256)
-def names_read(node: ast.AST) -> frozenset[str]:
-    return frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
-
-
-def own_nodes(scope: ast.AST, kinds: tuple[type, ...] = (ast.AST,)) -> Iterator[ast.AST]:
-    """The nodes of a scope in order, without the insides of the scopes in it."""
-    waiting = [scope]
-    while waiting:
-        if (node := waiting.pop()) is not scope:
-            yield node
-        if node is scope or not (isinstance(node, SCOPES) or is_main_block(node)):
-            children = [each for each in ast.iter_child_nodes(node) if isinstance(each, kinds)]
-            waiting += reversed(children)
-
-
-def _parse(text: str) -> ast.Module | SyntaxError:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(text, "<answer>", "exec", dont_inherit=True)  # finds a stray `return` too
-            return ast.parse(text)
-    except SyntaxError as error:
-        return error
-    except (ValueError, RecursionError, MemoryError) as error:  # a null byte, or deep nesting
-        return SyntaxError(str(error) or "too deeply nested")
-
-
-def _statement_lines(source: str, conflicts: list[range]) -> Iterator[int]:
-    """The index of each line that starts a statement. It also notes the merge conflicts."""
-    line = position = depth = opened = 0
-    for token in TOKEN.finditer(source):
-        line, position = line + source.count("\n", position, token.start()), token.start()
-        if marker := token["conflict"]:
-            opened = opened or line + 1
-            if marker.startswith(">"):
-                conflicts.append(range(opened, line + 2))
-                opened = 0
-        elif token["line"] is not None:
-            if HEADER.match(source, token.end()):  # so an unclosed bracket spoils one function
-                depth = 0
-            if not depth and not CLAUSE.match(source, token.end()):
-                yield line
-        elif token["open"] or token["close"]:
-            depth = max(0, depth + (1 if token["open"] else -1))
-    if opened:
-        conflicts.append(range(opened, opened + 1))
-
-
-def _pieces(source: str, file: Outline) -> list[tuple[int, str, str]]:
-    """Each top-level statement and each method: its first line's index, its kind and its name."""
-    pieces: list[tuple[int, str, str]] = []
-    in_class, method_indent, decorator = False, 0, None
-    for index in _statement_lines(source, file.conflicts):
-        line = file.lines[index].expandtabs(4)
-        indent, header = len(line) - len(line.lstrip()), HEADER.match(line.lstrip())
-        start = index if decorator is None else decorator
-        decorator = start if line.lstrip().startswith("@") else None
-        if not indent and header:
-            in_class, method_indent = header[1] == "class", 0
-            pieces.append((start, header[1], header[2]))
-        elif not indent and decorator is None:
-            pieces.append((start, "statement", ""))
-        elif header and in_class and indent < (method_indent or indent) + 4:
-            method_indent = method_indent or indent
-            pieces.append((start, "method", header[2]))
-        elif header and not in_class and indent < 4 and pieces and pieces[-1][1] == "def":
-            pieces.append((start, "def", header[2]))  # a stray space before `def`
-    return pieces if pieces and pieces[0][0] == 0 else [(0, "statement", ""), *pieces]
-
-
-def _read_in_pieces(source: str, file: Outline) -> None:
-    pieces = _pieces(source, file)
-    lines = list(file.lines)
-    for number in (number for conflict in file.conflicts for number in conflict):
-        lines[number - 1] = re.sub(r"^([<=>|])\1{6}.*", "", lines[number - 1])
-    owner, last_function = ast.ClassDef("", [], [], [], []), ""
-    ends = [start for start, _, _ in pieces[1:]] + [len(lines)]
-    for (start, kind, name), end in zip(pieces, ends, strict=True):
-        text = "\n".join(lines[start:end]) + "\n"
-        above = int(kind == "method")
-        parsed = _parse("class _:\n" * above + text)
-        if kind == "class" and isinstance(parsed, IndentationError):  # methods are its whole body
-            parsed = _parse(text + " pass")
-        if kind != "statement":
-            last_function = {"def": name, "method": f"{owner.name}.{name}"}.get(kind, "")
-        if isinstance(parsed, SyntaxError):
-            parsed.lineno = min(max((parsed.lineno or 1) + start - above, start + 1), end)
-            # A `return` at the margin has fallen out of the function above it.
-            fell_out = kind != "statement" or re.search(r"(?m)^[ \t]*+return\b", text)
-            file.errors.setdefault(last_function if fell_out else "", []).append(parsed)
-            if kind == "statement":
-                file.unread.update(re.findall(r"\w+|\*", text))
-                continue
-            nodes = _placeholder(kind, name, start + 1, end)
-        else:
-            nodes = ast.increment_lineno(parsed, start - above).body
-            if above and isinstance(nodes[0], ast.ClassDef):
-                nodes = nodes[0].body
-        (owner.body if above else file.tree.body).extend(nodes)
-        if kind == "class" and isinstance(nodes[0], ast.ClassDef):
-            owner = nodes[0]
-
-
-def _placeholder(kind: str, name: str, first: int, last: int) -> list[ast.stmt]:
-    """Stands for a definition that does not compile. It is not a stub."""
-    node = ast.parse("class _: pass" if kind == "class" else "def _(*_): return _").body[0]
-    assert isinstance(node, ast.ClassDef | ast.FunctionDef)
-    node.name, node.lineno, node.end_lineno = name, first, last
-    return [node]
