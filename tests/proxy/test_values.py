@@ -20,6 +20,7 @@ from msgspec import msgpack
 from scipy import sparse
 
 from autograder.engine.proxy.codecs import BY_TAG
+from autograder.engine.proxy.handles import CannotCross
 from autograder.engine.proxy.sharing import Garbled
 from autograder.engine.proxy.student_side import StudentSide
 from autograder.engine.proxy.trusted_side import Sandboxed, TrustedSide
@@ -182,6 +183,52 @@ def test_what_neither_side_needs_is_let_go():
     trusted.ask("repr", 0)
     classes = [each for each in student.objects.values() if isinstance(each, type)]
     assert len(student.objects) - len(classes) < 5 and len(trusted.watched) < 5
+
+
+def mistakes(number):
+    class Missing(FileNotFoundError):
+        pass
+
+    if number == 4:
+        raise Missing(2, "gone", "a.csv")
+    [
+        lambda: eval("entropy"),
+        lambda: [].shape,
+        lambda: __import__("no_such_library"),
+        lambda: Path("no-such-file").rename("b.csv"),
+    ][number]()
+
+
+@pytest.mark.parametrize("number", range(5))
+def test_a_built_in_exception_keeps_its_fields(number):
+    def fields(call):
+        with pytest.raises((NameError, AttributeError, ImportError, OSError)) as caught:
+            call()
+        names = ("args", "name", "errno", "filename", "filename2")
+        return str(caught.value), [getattr(caught.value, name, None) for name in names]
+
+    across = fields(lambda: sides()[0].ask("call", Sandboxed(mistakes), number))
+    assert across == fields(lambda: mistakes(number))
+
+
+@pytest.mark.parametrize("in_a_callback", [False, True])
+def test_no_request_follows_one_that_was_interrupted(in_a_callback):
+    callback = msgpack.encode(["callback", [["known", 0], None, None], [], []])
+    replies = [callback] if in_a_callback else []
+    sent = []
+
+    def exchange(request):
+        sent.append(request)
+        if not replies:
+            raise TimeoutError
+        return replies.pop()
+
+    trusted = TrustedSide(exchange, is_suite=lambda _: False)
+    with pytest.raises(TimeoutError):
+        trusted.ask("call", lambda: trusted.ask("repr", 0))
+    with pytest.raises(CannotCross, match="interrupted"):
+        trusted.ask("repr", 0)
+    assert trusted.interrupted and len(sent) == 1 + in_a_callback
 
 
 TAGS = ["known", "@object", "@class", "@class by name", "@error", "@view", "@library", "@function"]

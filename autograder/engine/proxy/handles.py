@@ -106,6 +106,12 @@ def is_handle(value: object) -> bool:
     return type(type(value)) is ProxyClass or type(value) is ProxyClass
 
 
+def side_of(handle: Any) -> "TrustedSide":
+    """Return the side through which a handle, or a proxy class, reaches its original."""
+    side: TrustedSide = handle._side
+    return side
+
+
 def _set(self: Any, name: str, value: object) -> None:
     if name in _dunders("traceback context cause suppress_context notes"):
         BaseException.__setattr__(self, name, value)

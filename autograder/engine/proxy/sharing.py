@@ -28,6 +28,10 @@ class Garbled(Exception):
     """A message that the other side's own code could not have written."""
 
 
+class Unbuilt(Garbled):
+    """A message with a value that could not be built. The rest was read, so the sides agree."""
+
+
 class Message(NamedTuple):
     action: str
     values: list[Any]
@@ -74,14 +78,14 @@ class Shared:
             changed = [self._refill(*each) for each in changes if each[0] in self.objects]
             for number in released:
                 self.forget(number)
-            if self.unbuilt:
-                raise self.unbuilt
         except (RecursionError, MemoryError):
             raise
         except Exception as error:
             raise Garbled(f"{type(error).__name__}: {error}") from error
         finally:
             sys.setrecursionlimit(limit)
+        if self.unbuilt:
+            raise Unbuilt(f"{type(self.unbuilt).__name__}: {self.unbuilt}")
         return Message(action, values, changed)
 
     def remember(self, value: Any, number: int | None = None) -> int:

@@ -21,7 +21,7 @@ from autograder.engine.proxy.handles import (
     is_handle,
     make_proxy_class,
 )
-from autograder.engine.proxy.sharing import Garbled, Message, Shared, loaded
+from autograder.engine.proxy.sharing import Garbled, Message, Shared, Unbuilt, loaded
 from autograder.engine.proxy.shipping import function_parts
 from autograder.engine.proxy.student_side import CONVERSIONS, DATA_BASES, is_plain_class
 from autograder.engine.proxy.surroundings import GlobalGenerator, Surroundings
@@ -59,13 +59,14 @@ class TrustedSide(Shared):
         self.callbacks: set[int] = set()
         self.refusals: list[str] = []
         self.compared_with_data = ""
+        self.interrupted = False  # a request did not end, so the two sides are out of step
         self.shipping = 0
         self.last_size = 0  # of the latest reply, in bytes
         self.thread = threading.get_ident()
 
     def refuse(self, cause: str) -> CannotCross:
-        self.refusals.append(f"{cause}. {WAY_OUT}")
-        return CannotCross(self.refusals[-1])
+        self.refusals.append(cause)
+        return CannotCross(cause)
 
     def ask(self, action: str, /, *arguments: Any, **keywords: Any) -> Any:
         outcome = self.perform(action, arguments, keywords)
@@ -76,6 +77,19 @@ class TrustedSide(Shared):
     def perform(self, action: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Outcome:
         if threading.get_ident() != self.thread:
             raise self.refuse("it calls the student's code from a thread")
+        if self.interrupted:
+            raise CannotCross("an earlier call of the student's code was interrupted")
+        try:
+            return self._converse(action, arguments, keywords)
+        except Unbuilt:
+            raise
+        except BaseException:
+            self.interrupted = True
+            raise
+
+    def _converse(
+        self, action: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Outcome:
         request = self.write(action, [keywords or None, *arguments, self.surroundings.news()])
         changed: list[Any] = []
         alarm: Warning | None = None
@@ -118,6 +132,8 @@ class TrustedSide(Shared):
         except CannotCross:
             raise
         except BaseException as error:
+            if self.interrupted:
+                raise
             return self.write("raised", [error])
 
     def attribute(self, owner: Any, name: str) -> Any:
