@@ -22,6 +22,7 @@ from autograder.gradebook.shards import describe_shard
 from autograder.model.errors import UsageError
 from autograder.model.results import Results, StudentResult
 from autograder.model.wording import listed
+from autograder.platforms.gradebook_files import upload_files
 from autograder.platforms.rosters import read_roster
 from autograder.platforms.sources import Found, find_submissions
 from autograder.report import only, terminal
@@ -104,7 +105,7 @@ def _grade_and_write(
         settle(student, entry, course, results)
     if options.only:
         results = only.among_the_others(results, earlier, everyone)
-    return write_results(results, out, work, earlier) if out else results, earlier
+    return write_results(results, out, work, earlier, upload_files) if out else results, earlier
 
 
 def _without_students(

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from autograder.gradebook.marks import check_shards_marks
 from autograder.gradebook.shards import merge
+from autograder.platforms.gradebook_files import upload_files
 from autograder.report import terminal
 from autograder.report.earlier import check_replaceable, read_graded_files, read_results
 from autograder.report.folder import locked
@@ -17,6 +18,6 @@ def run(options: Namespace) -> int:
     with locked(options.out):
         earlier = check_replaceable(options.out, results, list(work), [])
         check_shards_marks([each for _, each in pieces], earlier)
-        results = write_results(results, options.out, work, earlier)
+        results = write_results(results, options.out, work, earlier, upload_files)
     terminal.show(terminal.closing_lines(results, options.out, earlier))
     return results.exit_status

@@ -33,7 +33,34 @@ MARKING: dict[str, Kind] = {}
 GRADEBOOK: dict[str, Kind] = {}
 
 # Hand marks, and what it takes the whole class to see.
-REVIEW: dict[str, Kind] = {}
+REVIEW: dict[str, Kind] = {
+    "unmarked": Kind("Unmarked answers", "No score until a person marks {questions}."),
+    "identical": Kind("Identical submissions", "Handed in the same files as {others}."),
+    "mark-out-of-range": Kind(
+        "Hand marks out of range",
+        "The hand mark would make {question} {wanted:g} of {most:g}, so it is {score:g}.",
+        blocks_upload=True,
+    ),
+    "mark-carried": Kind(
+        "Hand marks from an earlier answer group",
+        "Keeps the hand mark of {marked_as}, but is now in the answer group {group}. "
+        "To confirm it, mark that group.",
+        blocks_upload=True,
+    ),
+    "mark-outdated": Kind(
+        "Hand marks to check again",
+        "Check the hand mark on {question}: since the last run, {change}.",
+        blocks_upload=True,
+    ),
+    "mark-gained": Kind(
+        "New to a marked answer group", "Newly gets the hand mark of {marked_as} on {question}."
+    ),
+    "mark-lost": Kind(
+        "Hand marks that no longer apply",
+        "The hand mark of {marked_as} no longer applies: {question} is now {state}.",
+        blocks_upload=True,
+    ),
+}
 
 # Stored results and collections may hold a flag as text alone.
 KINDS = INTAKE | MARKING | GRADEBOOK | REVIEW | {"other": Kind("Other", "{text}")}

@@ -41,6 +41,7 @@ class QuestionResult(msgspec.Struct):
     messages: list[str] = []  # plain text, which may hold line breaks and the student's own words
     message_kinds: list[MessageKind] = []  # one for each message; stored results may have none
     mistakes: list[str] = []
+    replaced: list[str] = []  # follow-through: the functions that a right version stood in for
     answer_group: str = ""  # shared by everyone whose code gave the same wrong answers
     failed_at: Place | None = None  # the student's own line that raised the error shown
     raw_score: float | None = None  # the grader's own mark, if a hand mark has replaced `score`
@@ -61,6 +62,8 @@ class StudentResult(msgspec.Struct):
     notes: list[str] = []  # for the student and the staff: which files were read, what was skipped
     questions: dict[str, QuestionResult] = {}
     name: str = ""
+    stray: bool = False  # work that matches nobody on the roster
+    excused: bool = False  # by the platform's gradebook, or not given this assignment
     download_name: str = ""  # as the platform's download spelt it
     commit: str = ""
     origin: str = ""  # where `collect` found this student's own work, for `publish` to check
@@ -132,6 +135,12 @@ class Upload(msgspec.Struct):
     mark_column: int
     max_score: float | None
     steps: list[str] = []  # how to upload it, for the closing message and the report
+
+    @property
+    def file_names(self) -> list[str]:
+        """The table of marks, and then Moodle's archive of feedback."""
+        feedback = ["moodle-feedback.zip"] if self.platform == "moodle" else []
+        return [f"{self.platform}.csv", *feedback]
 
 
 class Shard(msgspec.Struct):

@@ -6,6 +6,7 @@ from autograder.model.results import PartOutline, QuestionResult, Results, Stude
 from autograder.model.submission import Files
 from autograder.model.wording import clipped
 from autograder.report.code import Excerpt, code_for, paths_of, whole_files, written_answer
+from autograder.report.in_common import in_common
 from autograder.report.overview import adjustments
 from autograder.report.templating import template
 
@@ -55,3 +56,13 @@ def feedback_page(student: StudentResult, files: Files, outline: Outline) -> byt
         student=student, outline=outline, parts=parts, adjustments=adjustments(student)
     )
     return page.encode()
+
+
+def group_page(members: list[StudentResult], files: Files, results: Results) -> bytes:
+    """Return one page for a whole group, with nothing that is one member's alone."""
+    shared, first = in_common(members), members[0]
+    if shared.questions == first.questions:
+        note = "This page is the whole group's. Your own score is in the gradebook."
+        shared.raw_score, shared.score = first.raw_score, first.earned
+        shared.notes = [*first.notes, note]
+    return feedback_page(shared, files, outline_of(results))

@@ -1,5 +1,6 @@
 """Which files a run writes."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ def write_results(
     out: Path,
     work: dict[str, Files] | None = None,
     earlier: Results | None = None,
+    upload_files: Callable[[Results, dict[str, bytes], dict[str, Files]], Files] | None = None,
 ) -> Results:
     """`work` has each student's files by id, and `earlier` is what the folder held until now.
 
@@ -62,7 +64,7 @@ def write_results(
         for path, name in names.work_paths(tuple(student.files)).items():
             written[f"{homes[student.id]}/{name}"] = files[path]
     feedback = {id_: written[page] for id_, page in pages.items()}
-    written |= gradebooks.upload_files(results, feedback, work)
+    written |= upload_files(results, feedback, work) if upload_files else {}
     if earlier:
         written[CHANGES] = changes_csv(changes(earlier, results))
     written["grades.csv"] = gradebooks.grades_csv(results, pages)

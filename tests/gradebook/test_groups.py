@@ -9,7 +9,7 @@ from autograder.gradebook.groups import team_of_student
 from autograder.gradebook.match import match
 from autograder.model.errors import UsageError
 from autograder.model.results import PartOutline, QuestionResult, Results, StudentResult, Upload
-from autograder.report.gradebooks import MOODLE_ZIP, upload_files
+from autograder.platforms.gradebook_files import upload_files
 from tests.gradebook.rosters import work
 
 DUE = "2027-03-01 23:59"
@@ -127,7 +127,7 @@ def test_moodles_page_for_a_group_has_no_one_members_hand_mark():
     def page(*members):
         results = Results(max_score=30, students=[*members], parts=[PartOutline("S", ["area"])])
         results.upload = Upload("moodle", [], 1, None)
-        with ZipFile(BytesIO(upload_files(results, {}, {})[MOODLE_ZIP])) as archive:
+        with ZipFile(BytesIO(upload_files(results, {}, {})["moodle-feedback.zip"])) as archive:
             return archive.read("A_13_assignsubmission_file_/feedback.html").decode()
 
     together = page(member("11", 17.25, "Good"), member("12", 17.25, "Good"))

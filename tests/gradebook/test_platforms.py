@@ -4,7 +4,7 @@ import io
 import pytest
 
 from autograder.model.errors import UsageError
-from autograder.report.gradebooks import platform_csv
+from autograder.platforms.gradebook_files import platform_csv
 from tests.gradebook.rosters import BLACKBOARD, BRIGHTSPACE, work
 
 DUE = "2027-03-01 23:59"
