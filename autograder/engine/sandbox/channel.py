@@ -55,10 +55,17 @@ class Channel:
         return message
 
     def allow(self, watch: Watch) -> None:
+        """Hand the process over to a new watch, once the old one's budget has been charged."""
+        self.settle()
         self.watch, self.checked = watch, time.monotonic()
 
+    def settle(self) -> None:
+        """Charge the watch's budget for all that the process has used so far."""
+        if self.status is None:
+            self.watch.settle()
+
     def _check(self, waited: bool) -> None:
-        if not waited and time.monotonic() - self.checked < TICK:
+        if not (waited or time.monotonic() - self.checked > TICK or self.watch.budget.exhausted):
             return
         self.checked = time.monotonic()
         if cause := self.watch.check(waited):
@@ -85,6 +92,7 @@ class Channel:
 
     def close(self) -> int:
         if self.status is None:
+            self.watch.settle()
             self.status = 0
             try:
                 self.status = self.process.end()

@@ -14,8 +14,7 @@ from msgspec import msgpack
 
 from autograder.course.assignment import PACKAGE, Assignment
 from autograder.engine.sandbox import launch
-from autograder.engine.sandbox.inside.given_code import BETWEEN_DEFINITIONS
-from autograder.engine.sandbox.libraries import STANDARD, modules_of
+from autograder.engine.sandbox.libraries import STANDARD, modules_of, staff_libraries
 from autograder.engine.sandbox.protocol import Confinement
 
 
@@ -46,27 +45,43 @@ class Sandbox:
         if self.data_files:  # the solutions find it one folder up, so a student's code may too
             self._link(self.data, f"{self.scratch}/data")
         setup = (confinement, str(self.scratch), [*map(str, self.private)], str(self.data))
-        modules = [*STANDARD, *modules_of(libraries)]
-        preloaded = msgpack.encode((*setup, _given_code(assignment), modules))
+        modules = [*STANDARD, *modules_of(libraries), *staff_libraries(assignment)]
+        preloaded = msgpack.encode((*setup, os.getpid(), modules))
         self.launcher = launch.launcher(
             "autograder.engine.sandbox.inside.server", preloaded, self.log
         )
         self.numbers = count()
         self.first = self.launcher  # which every branch asks for further libraries
-        self.with_more: dict[tuple[str, ...], launch.Launcher] = {}
+        self.modules: tuple[str, ...] = ()  # those that `with_modules` has added
+        self.with_more: dict[tuple[tuple[str, ...], ...], launch.Launcher] = {}
+        self.variants: dict[tuple[str, ...], Self] = {}
 
     def branch(self) -> Self:
-        """The same sandbox, with a fork server that one grader process has to itself."""
+        """Return the same sandbox, with a fork server that one grader process has to itself."""
         other = copy.copy(self)
-        other.launcher, other.with_more = self.launcher.branch([]), {}
+        other.launcher = self.launcher.branch([])
+        other.with_more, other.variants = {}, {}
         return other
 
+    def with_modules(self, names: list[str]) -> Self:
+        """Return the same sandbox, but with workers that have also imported these modules.
+
+        They are imported unconfined, so no name may be one that a student chose.
+        """
+        modules = (*self.modules, *names)
+        if modules not in self.variants:
+            self.variants[modules] = copy.copy(self)
+            self.variants[modules].modules = modules
+        return self.variants[modules]
+
     def start(self, libraries: list[str]) -> launch.Process:
-        """A worker that has these libraries and no others, whatever classmates have imported."""
-        if not (extra := [name for name in libraries if name not in self.libraries]):
+        """Start a worker that has these libraries and no others, whatever classmates imported."""
+        groups = [tuple(modules_of([name])) for name in libraries if name not in self.libraries]
+        key = (self.modules, *groups) if self.modules else tuple(groups)
+        if not key:
             return self.launcher.start()
-        if (key := tuple(extra)) not in self.with_more:
-            self.with_more[key] = self.first.branch([modules_of([name]) for name in extra])
+        if key not in self.with_more:
+            self.with_more[key] = self.first.branch([list(group) for group in key])
         return self.with_more[key].start()
 
     def new_folder(self, files: dict[str, bytes]) -> str:
@@ -102,14 +117,3 @@ class Sandbox:
     def close(self) -> None:
         self.launcher.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
-
-
-def _given_code(assignment: Assignment) -> list[bytes]:
-    """The definitions that students receive exactly as the solutions have them, so no answer."""
-    given = []
-    for part in assignment.parts:
-        paths = [folder / f"{part}.py" for folder in (assignment.released, assignment.solutions)]
-        if all(path.exists() for path in paths):
-            released, solved = (BETWEEN_DEFINITIONS.split(path.read_bytes())[1:] for path in paths)
-            given += [piece for piece in released if piece in solved and b"SOLUTION" not in piece]
-    return given

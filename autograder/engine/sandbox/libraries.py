@@ -1,13 +1,18 @@
 """Finds which libraries some files import, so that they can be imported ahead of their code."""
 
-import re
+import site
 import sys
 from collections.abc import Iterable
+from importlib.machinery import PathFinder
 from typing import NamedTuple
+
+from autograder.course.assignment import Assignment
+from autograder.source import imports
 
 # What a fork server may import, so that each student need not. The list is fixed because a fork
 # server is not confined: it must never import a name that a student chose.
 STANDARD = ["fractions", "statistics", "csv", "dataclasses", "heapq", "encodings.utf_8_sig"]
+TEST_TOOLS = {"autograder", "pytest", "_pytest", "hypothesis", "gradescope_utils"}
 SKLEARN = "metrics datasets linear_model tree model_selection preprocessing"
 
 
@@ -28,9 +33,6 @@ PRELOADED = {
     "matplotlib": Library(["matplotlib.pyplot"]),
 }
 
-IMPORT = re.compile(rb"import(?:__\(|_module\(|[ \t])[ \t(\"']*([\w., ]*)")
-FROM = re.compile(rb"\bfrom +\.*([\w.]*) +$")
-
 
 class Libraries(NamedTuple):
     preloaded: list[str]  # keys of PRELOADED
@@ -44,7 +46,7 @@ def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
     own, imported, waiting = set(unread), set(), list(modules)
     while waiting:
         for path in unread.pop(waiting.pop(), []):
-            found = _imports(files[path])
+            found = imports(files[path])
             waiting += [name.split(".")[0] for name in found]
             imported.update(found)
     packages = {name.split(".")[0] for name in imported}
@@ -54,6 +56,26 @@ def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
     foreign = packages - own - sys.stdlib_module_names - PRELOADED.keys()
     others = sorted(name for name in imported if name.split(".")[0] in foreign)
     return Libraries(preloaded, others, sorted((packages & own) - set(modules)))
+
+
+def staff_libraries(assignment: Assignment) -> list[str]:
+    """Return the installed modules that the solutions or the suite import, but for test tools."""
+    paths = [*assignment.solutions.rglob("*.py"), *assignment.grading.rglob("*.py")]
+    own = {name for path in paths for name in (path.stem, path.parent.name)}
+    released_tests = assignment.solutions / "tests"
+    imported = {
+        name
+        for path in paths
+        if released_tests not in path.parents
+        for name in imports(path.read_bytes())
+    }
+    return installed(name for name in imported if name.partition(".")[0] not in own | TEST_TOOLS)
+
+
+def installed(names: Iterable[str]) -> list[str]:
+    """Return those of the dotted names whose package is in site-packages. Nothing is imported."""
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    return sorted(name for name in names if PathFinder.find_spec(name.partition(".")[0], folders))
 
 
 def sources_by_module(files: Iterable[str]) -> dict[str, list[str]]:
@@ -67,17 +89,3 @@ def sources_by_module(files: Iterable[str]) -> dict[str, list[str]]:
 
 def modules_of(preloaded: Iterable[str]) -> list[str]:
     return [module for name in preloaded for module in PRELOADED[name].modules]
-
-
-def _imports(source: bytes) -> list[str]:
-    found = []
-    for match in IMPORT.finditer(source):
-        before = source[max(match.start() - 200, 0) : match.start()].rpartition(b"\n")[2]
-        if b"#" in before:
-            continue
-        names = [word for name in match[1].split(b",") for word in name.split()[:1]]
-        if not (package := FROM.search(before)):
-            found += names
-        elif package[1]:  # any of these names may be a module too
-            found += [package[1], *(package[1] + b"." + name for name in names)]
-    return [name.decode() for name in found]

@@ -16,8 +16,8 @@ from autograder.engine.sandbox import protocol
 from autograder.engine.sandbox.channel import Channel, Stopped
 from autograder.engine.sandbox.host import Sandbox
 from autograder.engine.sandbox.libraries import Libraries
-from autograder.engine.sandbox.protocol import Begin, CallCounter, Done, Exceeded, Progress
-from autograder.engine.sandbox.watchdog import Watch
+from autograder.engine.sandbox.protocol import Begin, Done, Exceeded, Progress, StatusPage
+from autograder.engine.sandbox.watchdog import Budget, Watch
 from autograder.model.errors import GraderError
 
 LOAD_ATTEMPTS = 12
@@ -37,7 +37,11 @@ class Program:
         modules: list[str],
         limits: Limits,
         libraries: Libraries,
+        budget: Budget | None = None,
     ) -> None:
+        self.budget = budget or Budget(limits.student_seconds)
+        self.page: StatusPage | None = None
+        self.earlier_refusals = 0
         self.sandbox, self.files, self.modules, self.limits = sandbox, files, modules, limits
         self.libraries = libraries
         # Each module or statement outside a function gets as long as a whole question.
@@ -55,8 +59,23 @@ class Program:
         self.stand_in: StandIn | None = None
         self.batching: Begin | None = None
         self.question = ""
-        self.seconds = 0.0  # of processor time and sleep, over all its workers
         self.times: dict[str, tuple[float, ...]] = {}  # by question: longest call, all, and asleep
+
+    @property
+    def seconds(self) -> float:
+        return self.budget.spent
+
+    @seconds.setter
+    def seconds(self, spent: float) -> None:
+        self.budget.spent = spent
+
+    @property
+    def refused(self) -> list[str]:
+        """Describe what the sandbox has refused since the last `allow`, or since loading began.
+
+        The student's code chooses the paths in these, so they are for the staff alone.
+        """
+        return self.page.refusals(self.earlier_refusals) if self.page else []
 
     def begin(self, session: Begin, stand_in: StandIn | None = None, batch: bool = False) -> None:
         """Batches leave nothing behind them, so one after another they need no new session."""
@@ -76,11 +95,11 @@ class Program:
 
     def last_call(self) -> int:
         """After a batch was stopped, the place in it of the call that was being made."""
-        return CallCounter.read(self.folder)[1]
+        return self.page.counters[StatusPage.CALL] if self.page else 0
 
     def open(self) -> Channel:
         self._settle_times()
-        if self.seconds > self.limits.student_seconds:
+        if self.budget.exhausted:
             raise Stopped("student")
         if not self.channel or self.channel.status is not None:
             self._load()
@@ -89,18 +108,21 @@ class Program:
 
     def allow(self, limits: Limits, announce: bool = False, question: str = "") -> None:
         """Starts the clocks afresh, for the next question."""
-        assert self.channel
+        assert self.channel and self.page
         self._settle_times()
         self.question = question
-        self.channel.allow(Watch(self.channel.process.pid, limits, self.folder, self.folder_limit))
+        self.earlier_refusals = self.page.counters[StatusPage.REFUSALS]
+        pid = self.channel.process.pid
+        watch = Watch(pid, limits, self.folder, self.folder_limit, self.budget, self.page)
+        self.channel.allow(watch)
         if announce:
             self.channel.send(CONTROL, NEXT_QUESTION, later=True)
 
     def _settle_times(self) -> None:
-        if self.channel and (watch := self.channel.watch).process:
-            self.seconds += watch.seconds + watch.asleep
+        if self.channel:
+            self.channel.settle()
+            watch = self.channel.watch
             self.times[self.question] = watch.longest_call, watch.seconds, watch.asleep
-            watch.process = None
 
     def call(self, request: bytes, kind: int = CALL) -> bytes:
         assert self.channel
@@ -168,6 +190,8 @@ class Program:
                 self.loaded = self._request(channel, load, self.top_level)
                 return
             except Stopped as stopped:
+                if stopped.cause == "student":
+                    raise
                 if self.progress.line:
                     self.stuck[self.progress.file, self.progress.line] = stopped.cause
                 else:
@@ -180,12 +204,14 @@ class Program:
         limits, sandbox = self.limits, self.sandbox
         self.folder = sandbox.new_folder(self.files)
         self.names, self.batching = os.listdir(self.folder), Begin()
+        self.page, self.question = StatusPage(self.folder), ""
         start = protocol.Start(self.folder, limits.memory_mb, limits.output_mb, limits.scratch_mb)
         try:
             process = sandbox.start(self.libraries.preloaded)
             watch, confined = Watch(process.pid, STARTING), sandbox.confinement != "none"
             self.channel = Channel(process, watch, MAX_MESSAGE, confined)
-            self._request(self.channel, start, STARTING)
+            self.channel.send(CONTROL, msgpack.encode(start))
+            self._reply(self.channel, CONTROL)
         except (Stopped, GraderError) as error:
             raise GraderError(
                 f"a worker could not start: {sandbox.last_words() or error}"
@@ -201,7 +227,7 @@ class Program:
         finally:
             if self.folder:
                 with suppress(OSError):
-                    os.unlink(self.folder + CallCounter.SUFFIX)
+                    os.unlink(self.folder + StatusPage.SUFFIX)
                 with suppress(RecursionError):
                     shutil.rmtree(self.folder, ignore_errors=True)
                 self.folder = ""

@@ -74,32 +74,55 @@ Request = Start | Import | Load | Begin | NextQuestion
 Reply = Done | Progress | Exceeded
 
 
-class CallCounter:
-    """A page that the worker writes as it goes, since a message for each call would cost too much.
+class StatusPage:
+    """A page of memory that the worker writes as it goes, and the grader reads when it likes.
 
-    The student can write here too, so it only restarts the clock for one call, and names that call.
+    It saves a message for each call, and outlives a worker that is killed. The student can write
+    here too, so nothing in it is trusted further than a message would be.
     """
 
-    SUFFIX = ".calls"
+    SUFFIX = ".status"
+    TICKS, CALL, REFUSALS = range(3)  # the places of the counters
+    SLOTS, SLOT_SIZE = 15, 256  # for the latest refusals, after one slot of counters
+    SIZE = (1 + SLOTS) * SLOT_SIZE
 
     def __init__(self, folder: str) -> None:
-        with open(folder + self.SUFFIX, "w+b", buffering=0) as file:
-            file.write(bytes(16))
-            self.words = memoryview(mmap.mmap(file.fileno(), 16)).cast("Q")
+        descriptor = os.open(folder + self.SUFFIX, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            if not os.fstat(descriptor).st_size:
+                os.write(descriptor, bytes(self.SIZE))
+            self.bytes = mmap.mmap(descriptor, self.SIZE)
+        finally:
+            os.close(descriptor)
+        self.counters = memoryview(self.bytes).cast("Q")
+
+    @property
+    def ticks(self) -> int:
+        return self.counters[self.TICKS]
 
     def tick(self) -> None:
-        self.words[0] += 1
+        """Restart the clock for one call."""
+        self.counters[self.TICKS] += 1
 
     def begin_call(self, index: int) -> None:
-        self.words[0] += 1
-        self.words[1] = index
+        self.counters[self.TICKS] += 1
+        self.counters[self.CALL] = index
 
-    @classmethod
-    def read(cls, folder: str) -> list[int]:
-        """How often the clock has been restarted, and the place of the call in its batch."""
-        with suppress(OSError, TypeError), open(folder + cls.SUFFIX, "rb") as file:
-            return memoryview(file.read(16).ljust(16, b"\0")).cast("Q").tolist()
-        return [0, 0]
+    def add_refusal(self, description: str) -> None:
+        text = description.encode(errors="replace")[: self.SLOT_SIZE]
+        self.bytes[self._slot(self.counters[self.REFUSALS])] = text.ljust(self.SLOT_SIZE, b"\0")
+        self.counters[self.REFUSALS] += 1
+
+    def refusals(self, since: int) -> list[str]:
+        """Return the latest refusals, without repeats, leaving out the first `since`."""
+        count = self.counters[self.REFUSALS]
+        slots = (self.bytes[self._slot(n)] for n in range(max(since, count - self.SLOTS), count))
+        texts = (slot.rstrip(b"\0").decode(errors="replace") for slot in slots)
+        return list(dict.fromkeys("".join(filter(str.isprintable, text)) for text in texts))
+
+    def _slot(self, number: int) -> slice:
+        start = (1 + number % self.SLOTS) * self.SLOT_SIZE
+        return slice(start, start + self.SLOT_SIZE)
 
 
 def folder_size(folder: str) -> int:

@@ -2,9 +2,11 @@
 
 import os
 import resource
+from collections.abc import Callable
 
 from autograder.engine.proxy.wire import MB
 from autograder.engine.sandbox.inside.forks import end_with_parent
+from autograder.engine.sandbox.inside.refusals import note_refusals
 from autograder.engine.sandbox.protocol import Confinement, Start, give_to_worker
 
 
@@ -29,7 +31,7 @@ class Confiner:
                     f"Landlock is not available: {getattr(error, 'strerror', None) or error}"
                 ) from error
 
-    def apply(self, start: Start, channel: int) -> None:
+    def apply(self, start: Start, channel: int, on_refusal: Callable[[str], None]) -> None:
         with open("/proc/self/statm", "rb") as sizes:
             in_use = int(sizes.read().split()[0]) * resource.getpagesize()
         _limit(resource.RLIMIT_AS, in_use + start.memory_mb * MB)
@@ -46,6 +48,7 @@ class Confiner:
 
             end_with_parent()  # a change of user cancels it
             apply_filter(self.filter)
+            note_refusals(start.folder, on_refusal)
 
 
 def _limit(which: int, amount: float) -> None:

@@ -30,7 +30,7 @@ def import_libraries(names: list[str]) -> None:
 def serve(control: socket.socket, run: Callable[[socket.socket], object]) -> None:
     """Returns, with all its children ended, once the other end of `control` is closed."""
     children: set[int] = set()
-    importers: dict[str, socket.socket] = {}  # the servers that each have one more library
+    importers: dict[tuple[str, ...], socket.socket] = {}  # servers with one more library each
 
     def fork(descriptor: int, order: Any, *others: int) -> int:
         gc.freeze()  # a collection in the child would copy every page
@@ -56,7 +56,7 @@ def serve(control: socket.socket, run: Callable[[socket.socket], object]) -> Non
                 case ["branch", []]:
                     fork(descriptors[0], order)
                 case ["branch", [modules, *rest]]:  # which are imported once, whoever asks
-                    if (key := modules[0]) not in importers:
+                    if (key := tuple(modules)) not in importers:
                         importers[key], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
                         fork(theirs.detach(), ["branch", modules], *descriptors)
                     with suppress(OSError):

@@ -8,7 +8,6 @@ from importlib import import_module
 from types import ModuleType
 
 from autograder.engine.sandbox.inside.forgiving_import import ForgivingImporter, Statement
-from autograder.engine.sandbox.inside.given_code import QuickImporter
 from autograder.engine.sandbox.protocol import Done, Load, Progress, Remark
 
 CAREFUL_AFTER = 2  # statements that hung or crashed
@@ -23,7 +22,8 @@ class Loader(ForgivingImporter):
         for name in sys.modules.keys() & self.request.modules:  # a standard module has its name
             for loaded in [each for each in sys.modules if each.partition(".")[0] == name]:
                 del sys.modules[loaded]
-        sys.meta_path.insert(0, QuickImporter(self.folder) if self.experiments else self)
+        if not self.experiments:
+            sys.meta_path.insert(0, self)
         for name in self.request.modules:
             self.tell(Progress(name))
             if name in self.request.forgive or not self._imports(name):

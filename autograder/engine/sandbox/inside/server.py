@@ -17,7 +17,6 @@ from msgspec import msgpack
 
 from autograder.engine.proxy.codecs import add_library
 from autograder.engine.sandbox.inside import forks
-from autograder.engine.sandbox.inside.given_code import precompile
 from autograder.engine.sandbox.inside.worker import Worker
 
 if TYPE_CHECKING:
@@ -29,15 +28,15 @@ CHANNEL = 3
 def serve_forks(control: socket.socket, setup: bytes) -> NoReturn:
     from autograder.engine.sandbox.inside.confine import Confiner
 
-    confinement, scratch, private, data, released, libraries = msgpack.decode(setup)
+    confinement, scratch, private, data, command, libraries = msgpack.decode(setup)
+    cleans_up = os.getppid() == command  # and not one that a grader process started again
     if control.fileno() != CHANNEL:  # so that nothing which a worker needs gets that number
         os.dup2(0, CHANNEL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # from outside, it is not the student's error
     confiner = Confiner(confinement, scratch, private, data)
     _prepare(libraries)
-    precompile(released)
     forks.serve(control, partial(_become_worker, confiner))
-    for _ in range(100):  # processes that are being ended may still be writing there
+    for _ in range(100 if cleans_up else 0):  # dying processes may still be writing there
         shutil.rmtree(scratch, ignore_errors=True)
         if not os.path.exists(scratch):
             break
@@ -59,5 +58,5 @@ def _prepare(libraries: list[str]) -> None:
 def _become_worker(confiner: "Confiner", connection: socket.socket) -> NoReturn:
     os.dup2(connection.detach(), CHANNEL)
     worker = Worker(socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CHANNEL))
-    confiner.apply(worker.start, CHANNEL)
+    confiner.apply(worker.start, CHANNEL, worker.progress.add_refusal)
     worker.serve()

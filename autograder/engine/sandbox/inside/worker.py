@@ -29,7 +29,7 @@ from autograder.engine.sandbox import protocol
 from autograder.engine.sandbox.inside import stand_in
 from autograder.engine.sandbox.inside.forks import import_libraries
 from autograder.engine.sandbox.inside.loader import Loader, own_modules
-from autograder.engine.sandbox.protocol import CallCounter, Done, Exceeded, Progress
+from autograder.engine.sandbox.protocol import Done, Exceeded, Progress, StatusPage
 
 MAX_WARNINGS = 100  # for one call
 MAX_BATCH = 4 * MB
@@ -87,7 +87,7 @@ class Worker:
         self.start = decode_start(self.wire.receive()[1])
         self.folder = os.path.join(self.start.folder, "")
         self.side = TimedSide(self.exchange, self.report)
-        self.progress = CallCounter(self.start.folder)
+        self.progress = StatusPage(self.start.folder)
         self.installed = ExitStack()
         self.room = self.start.output_mb * MB
         self.printed: list[tuple[int, str]] = []
