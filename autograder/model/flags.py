@@ -30,7 +30,85 @@ INTAKE: dict[str, Kind] = {}
 MARKING: dict[str, Kind] = {}
 
 # The roster, lateness and the platforms.
-GRADEBOOK: dict[str, Kind] = {}
+GRADEBOOK: dict[str, Kind] = {
+    "stray": Kind("Unmatched work", "Matches nobody on the roster.{advice}", blocks_upload=True),
+    "may-own-stray": Kind(
+        "Unmatched work", "The submission {id} may be this student's.", blocks_upload=True
+    ),
+    "id-case": Kind("Ids that differ by case", "Handed in as {id}, which differs only by case."),
+    "id-twin": Kind(
+        "Ids that differ by case", "Another submission's id differs from this one only by case."
+    ),
+    "group-differs": Kind(
+        "Groups with several submissions",
+        "Members of the group handed in different work: {marks}. "
+        "That of {best} counts for them all.",
+    ),
+    "draft": Kind("Drafts", "{platform} has this as a draft that was never submitted: {state}."),
+    "held": Kind("Left out of the upload", "{why}, so the upload leaves this student alone."),
+    "replaces-mark": Kind("Marks that will change", "The upload replaces the earlier mark {mark}."),
+    "override-too-high": Kind(
+        "Overrides above the maximum",
+        "The override is above the maximum, so a platform may skip it.",
+        blocks_upload=True,
+    ),
+    "no-time": Kind(
+        "No time of submission", "The time of submission is not known, so there is no late penalty."
+    ),
+    "late-for-platform": Kind(
+        "Lateness left to the platform",
+        "{platform} marked it LATE. Any penalty is left to {platform}'s policy.",
+    ),
+    "late-status": Kind(
+        "Late statuses that a person set",
+        "A person set its status in {platform} to {status}, so it counts as {counts_as}.",
+    ),
+    "late-to-zero": Kind(
+        "No score left after lateness", "Lateness took the score from {was} to 0."
+    ),
+    "partners-extension": Kind(
+        "Covered by a partner's extension",
+        "A partner's extension covers this student, who has none that is as long.",
+    ),
+    "unequal-slip-days": Kind(
+        "Unequal slip days",
+        "The group's members have different slip days, so lateness costs them unequally.",
+    ),
+    "saved-by-slip-days": Kind(
+        "Within the limit by slip days", "Only slip days keep this work within `late_days_limit`."
+    ),
+    "slip-days-unchecked": Kind(
+        "Slip days that may be spent",
+        "Slip days were spent without counting those of {homeworks}. "
+        "Give those results with --after.",
+        blocks_upload=True,
+    ),
+    "slip-days-unmatched": Kind(
+        "Slip days that may be spent",
+        "Slip days were spent, but this student cannot be found for certain in the results of "
+        "{homework}. Give the days that are left in the roster's column `slip_days {this}`.",
+        blocks_upload=True,
+    ),
+    **{
+        kind: Kind("Doubtful lateness", template, blocks_upload=True)
+        for kind, template in {
+            "late-attempt": "The last attempt was late and counts, but an earlier one was on time.",
+            "late-commit": "The commit is late. The last one on time was {commit}.",
+            "backdated-commit": "The commit is dated before {time}, when the repository did not "
+            "hold it yet. It may be later than its date says.",
+            "early-extension": "The extension, {due}, is before the course's deadline, "
+            "so it is not used.",
+            "midnight-extension": "The extension, {due}, is at the very start of that day. "
+            "Was its end meant?",
+            "earlier-deadline": "It is late by this student's deadline in {platform}, {due}, which "
+            "is before the course's. Only the course's is used here.",
+            "unclear-late-status": "A person set its status in {platform} to {status}, which does "
+            "not say how late it is. Its time of submission is used.",
+            "not-late-for-platform": "It counts as late, but {platform} does not call it late. Is "
+            "`timezone` that of the profile of whoever downloaded the roster, and is `due` right?",
+        }.items()
+    },
+}
 
 # Hand marks, and what it takes the whole class to see.
 REVIEW: dict[str, Kind] = {

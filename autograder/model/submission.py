@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
 from autograder.model.errors import Refused
+from autograder.model.flags import Flag
 from autograder.model.results import StudentResult
 
 Files = dict[str, bytes]  # by relative POSIX path
@@ -59,10 +60,14 @@ class Submission:
     submitted: datetime | None = None  # by the platform's clock, never the student's
     first_submitted: datetime | None = None  # of the first attempt, if the platform keeps several
     marked_late: bool = False  # the platform says late, but not by how much
+    late_status: str = ""  # the platform's word for it, if a person set one there
+    late_by: timedelta | None = None  # how late that status makes it, whatever the times say
+    attempt: int = 0  # how many attempts the platform had when `collect` ran, if it counts them
     commit: str = ""
     origin: str = ""  # where `collect` found it: its page in Canvas, or its repository's digest
     due: datetime | None = None  # this student's deadline, if the platform gives one
     group: str = ""  # the group that handed it in, by the name that the download shows
+    flags: tuple[Flag, ...] = ()  # what the platform's own record gives cause to check
     platform: str = ""  # "canvas", "moodle", "blackboard", "brightspace" or "nbgrader", if known
 
 
