@@ -64,8 +64,6 @@ class StudentResult(msgspec.Struct):
     name: str = ""
     stray: bool = False  # work that matches nobody on the roster
     excused: bool = False  # by the platform's gradebook, or not given this assignment
-    stray: bool = False  # this is work that matches nobody on the roster, and not a student
-    excused: bool = False  # the platform has them as excused, exempt or not assigned
     download_name: str = ""  # as the platform's download spelt it
     commit: str = ""
     origin: str = ""  # where `collect` found this student's own work, for `publish` to check
@@ -139,7 +137,6 @@ class Upload(msgspec.Struct):
     mark_column: int
     max_score: float | None
     steps: list[str] = []  # how to upload it, for the closing message and the report
-    files: list[str] = []  # the names of the files to upload, in order
 
     @property
     def file_names(self) -> list[str]:
