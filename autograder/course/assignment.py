@@ -8,10 +8,11 @@ import msgspec
 
 from autograder.course.questions import Part, Question, read_parts, read_toml
 from autograder.model.errors import UsageError
+from autograder.source import imports, top_level_names
 
 PACKAGE = Path(__file__).resolve().parents[1]
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
-NOT_HANDED_IN = ("test_*", "*_test", "tests", "conftest", "setup", "[._]*")
+NOT_HANDED_IN = ("test_*", "tests", "conftest", "setup", "[._]*")
 
 
 class Setting(msgspec.Struct, forbid_unknown_fields=True):
@@ -97,7 +98,17 @@ def _modules_in(folder: Path) -> dict[str, Part]:
         if (path.suffix == ".py" or any(path.rglob("*.py")))
         and path.stem.isidentifier()
         and not any(map(Path(path.stem).match, NOT_HANDED_IN))
+        and not _holds_tests(path)
     ]
     if not names:
         raise UsageError(f"{folder} holds no module or package for students to hand in")
     return {name: Part(title=name, questions=[]) for name in names}
+
+
+def _holds_tests(path: Path) -> bool:
+    """Tell the tests in `bob_test.py` from a part that is called `ab_test`."""
+    if not path.name.endswith("_test.py"):
+        return False
+    code = path.read_bytes()
+    defines_tests = any(name.startswith(("test_", "Test")) for name in top_level_names(code))
+    return defines_tests or not imports(code).isdisjoint({"unittest", "pytest"})

@@ -34,6 +34,7 @@ class Limits(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     memory_mb: Positive = 256
     output_mb: Positive = 20
     scratch_mb: Positive = 16
+    files_mb: Positive = 32
 
 
 class Homework(msgspec.Struct, frozen=True):

@@ -24,7 +24,28 @@ class Kind(NamedTuple):
 
 
 # Finding and reading the work.
-INTAKE: dict[str, Kind] = {}
+INTAKE: dict[str, Kind] = {
+    "several-people": Kind(
+        "Copies that may be several people's",
+        "It may hold several people's work: {first} and {second}. The best copy was graded.",
+    ),
+    "missing-part": Kind("Parts with no file", "No file holds {file}."),
+    "missing-answer": Kind(
+        "Written answers that were not found",
+        "No answer to {question} was found. "
+        "It goes in {part}.md, under a heading with `{question}` in it.",
+    ),
+    "guessed-file": Kind(
+        "Files without the names asked for",
+        "{file} has none of the names that {part} should define.",
+    ),
+    "not-read": Kind("Files that were not read", "Not read: {reason}"),
+    "copy-not-graded": Kind("Copies that were not graded", "Not graded: {reason}"),
+    "cell-not-run": Kind(
+        "Code in a Markdown cell",
+        "Cell {cell} of {file} defines {function}, but is not a code cell, so it was not run.",
+    ),
+}
 
 # Running and marking the code.
 MARKING: dict[str, Kind] = {}
