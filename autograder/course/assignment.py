@@ -1,4 +1,4 @@
-"""An assignment is a folder that holds solutions/ and grading/. This is what it declares."""
+"""What an assignment declares: a folder with solutions/ and grading/, or one of nbgrader's."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from autograder.course.notebooks import NotebookCourse, read_notebook_course
 from autograder.course.questions import Part, Question, read_parts, read_toml
 from autograder.model.errors import UsageError
 from autograder.source import imports, top_level_names
@@ -35,10 +36,12 @@ class Assignment:
     parts: dict[str, Part]  # by module name, whether or not a course has released them
     settings: dict[str, Setting]
     declared: bool  # by questions.toml; otherwise each test function is a question
+    # If the root holds nbgrader's source notebooks. Each is then a part.
+    nbgrader: NotebookCourse | None = field(default=None, repr=False)
 
     @property
     def solutions(self) -> Path:
-        return self.root / "solutions"
+        return self.root if self.nbgrader else self.root / "solutions"
 
     @property
     def grading(self) -> Path:
@@ -46,7 +49,8 @@ class Assignment:
 
     @property
     def data(self) -> Path:
-        return self.root / "data"
+        """Return the folder that every worker may read. An nbgrader course has none."""
+        return self.root / (".no-shared-data" if self.nbgrader else "data")
 
     @property
     def released(self) -> Path:
@@ -79,9 +83,14 @@ class Assignment:
 
 def read_assignment(root: Path = BUNDLED) -> Assignment:
     root = root.resolve()
+    is_ours = (root / "solutions").is_dir() and (root / "grading").is_dir()
+    if not is_ours and any(root.glob("*.ipynb")):
+        return _of_notebooks(root)
     for name in ("solutions", "grading"):
         if not (root / name).is_dir():
-            raise UsageError(f"{root} is not an assignment: it has no {name}/ folder")
+            raise UsageError(
+                f"{root} is not an assignment: it has no {name}/ folder, and no nbgrader notebook"
+            )
     questions, settings = root / "solutions" / "questions.toml", root / "grading" / "settings.toml"
     return Assignment(
         root,
@@ -89,6 +98,23 @@ def read_assignment(root: Path = BUNDLED) -> Assignment:
         read_toml(settings, dict[str, Setting]) if settings.exists() else {},
         declared=questions.exists(),
     )
+
+
+def _of_notebooks(root: Path) -> Assignment:
+    """Make a part of each source notebook, and a question of each graded cell."""
+    source = read_notebook_course(root)
+    parts = {
+        name: Part(
+            title=name,
+            questions=[
+                Question(cell.question, cell.points, manual=cell.is_marked_by_hand, part=name)
+                for cell in cells
+                if cell.question
+            ],
+        )
+        for name, cells in source.notebooks.items()
+    }
+    return Assignment(root, parts, {}, declared=True, nbgrader=source)
 
 
 def _modules_in(folder: Path) -> dict[str, Part]:

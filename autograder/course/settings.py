@@ -182,7 +182,24 @@ def _top_level(keys: dict[str, Any], path: Path) -> dict[str, Any]:
     if reserved := sorted(keys.keys() & {"assignment", "own_settings", "homeworks"}):
         raise UsageError(f"{path}: Object contains unknown field `{reserved[0]}`")
     keys |= {"assignment": assignment, "own_settings": own}
+    if assignment.nbgrader:
+        keys = _for_notebooks(keys, assignment.nbgrader.cell_seconds, path)
     return {"parts": assignment.required_parts} | keys
+
+
+def _for_notebooks(keys: dict[str, Any], cell_seconds: float, path: Path) -> dict[str, Any]:
+    """Check the settings of an nbgrader course, and add limits under which a notebook can run."""
+    if keys.get("same_process") is not True:
+        raise UsageError(
+            f"{path}: `source` holds nbgrader notebooks, whose tests run beside the student's "
+            "code, where a determined student could read or fake them, as under nbgrader. "
+            "To accept that, add `same_process = true`"
+        )
+    if keys.get("forbidden"):
+        raise UsageError(f"{path}: `forbidden` does not apply to nbgrader notebooks")
+    limits = keys.get("limits", {})
+    usual = {"question_seconds": cell_seconds, "memory_mb": 2048, "scratch_mb": 256}
+    return keys | {"limits": usual | limits if isinstance(limits, dict) else limits}
 
 
 def _homeworks(tables: object, defaults: dict[str, Any], path: Path) -> dict[str, Course]:

@@ -69,7 +69,8 @@ def _work_out(course: Course) -> Expected:
         own = {name: each for name, each in names[part].items() if uses[name] == 1}
         package = (path.partition("/")[2] for path in sources[part] if "/" in path)
         modules[part] = Module(part, own or names[part], frozenset(package), distinct=bool(own))
-    written = {part: read_written(assignment, part) for part in course.parts}
+    in_markdown = [] if assignment.nbgrader else course.parts
+    written = {part: read_written(assignment, part) for part in in_markdown}
     given = (released / f"{part}.py" for part in modules)
     text = "".join(path.read_text(encoding="utf-8") for path in given if path.exists())
     shipped = {path.relative_to(released).as_posix(): path for path in released.rglob("*")}

@@ -31,6 +31,8 @@ def is_part(entry: Entry, expected: Expected) -> bool:
         return False
     if entry.is_folder:
         return part in modules and any(each.name in modules[part].package for each in entry.peek())
+    if not modules and entry.suffix == ".ipynb":  # the parts of an nbgrader course
+        return True
     return entry.suffix == ".py" or (entry.suffix == ".md" and part in expected.written)
 
 

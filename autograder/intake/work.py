@@ -12,6 +12,7 @@ from autograder.intake.limits import MAX_COPIES
 from autograder.intake.mentioned import OwnFiles
 from autograder.intake.names import part_named, person
 from autograder.intake.places import Place, check_count, find_places, guess_place
+from autograder.intake.source_notebooks import notebooks_in, read_notebooks
 from autograder.model.errors import Refused
 from autograder.model.submission import Copy, Work, answer_path
 from autograder.model.wording import clipped
@@ -25,6 +26,8 @@ def read_work(
     root: Entry, course: Course, *, one_author: bool = True, flags: Sequence[str] = ()
 ) -> Work:
     """`one_author` is false where nothing but the layout says that `root` is one person's."""
+    if course.assignment.nbgrader:
+        return read_notebooks(root, course)
     expected = expected_of(course)
     contents = Contents(root, expected)
     places, answers = find_places(contents), find_answers(contents)
@@ -61,6 +64,8 @@ def parts_in(root: Entry, course: Course) -> set[str]:
     """The parts that it holds, or else UNREADABLE if something in it cannot be read."""
     expected = expected_of(course)
     try:
+        if course.assignment.nbgrader:
+            return notebooks_in(root, course)
         contents = Contents(root, expected)
         parts, answers = set(find_places(contents)), find_answers(contents)
     except Refused:

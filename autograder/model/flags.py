@@ -50,6 +50,41 @@ INTAKE: dict[str, Kind] = {
 # Running and marking the code.
 MARKING: dict[str, Kind] = {}
 
+# An nbgrader course. Each is raised only where it may have changed a mark.
+NOTEBOOKS: dict[str, Kind] = {
+    "cell-stopped": Kind("Cells that passed a limit", "{cell} {what}"),
+    "cell-refused": Kind(
+        "Cells that the sandbox refused", "{cell} was not allowed to {what}, and marks were lost."
+    ),
+    "source-fails": Kind(
+        "Tests that the source notebook fails too",
+        "The source notebook's own solution fails {question} here too: {why}",
+        blocks_upload=True,
+    ),
+    "only-stderr": Kind(
+        "Tests lost only to a warning",
+        "{question} raised no error, but wrote to stderr, which by nbgrader's rule scores 0.",
+    ),
+    "doubtful-value": Kind(
+        "Test cells with a doubtful value",
+        "{question} ended in the value {value}. That is not a plain number from 0 to {most}, "
+        "so it got full marks.",
+        blocks_upload=True,
+    ),
+    "bad-timestamp": Kind(
+        "No time of submission",
+        "Its timestamp.txt, {text!r}, cannot be read as a time.",
+        blocks_upload=True,
+    ),
+    "cell-restored": Kind(
+        "Cells that were deleted", "The cell {question} was not in {file}, and marks were lost."
+    ),
+    "file-replaced": Kind(
+        "Changes to the course's files",
+        "The changes to {file} were not used, since the course's own copy replaces it.",
+    ),
+}
+
 # The roster, lateness and the platforms.
 GRADEBOOK: dict[str, Kind] = {
     "stray": Kind("Unmatched work", "Matches nobody on the roster.{advice}", blocks_upload=True),
@@ -162,7 +197,7 @@ REVIEW: dict[str, Kind] = {
 }
 
 # Stored results and collections may hold a flag as text alone.
-KINDS = INTAKE | MARKING | GRADEBOOK | REVIEW | {"other": Kind("Other", "{text}")}
+KINDS = INTAKE | MARKING | NOTEBOOKS | GRADEBOOK | REVIEW | {"other": Kind("Other", "{text}")}
 
 
 def flag(kind: str, question: str = "", place: Place | None = None, **facts: object) -> Flag:

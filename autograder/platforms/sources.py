@@ -92,7 +92,7 @@ def _find_class(
     strays += sorted(e.name for e in (folder.scan or list)() if e.name.lower() == "venv")
     if uploads:
         return _as_class(uploads, entries, strays, course)
-    if nbgrader.is_submitted(folder, entries):
+    if nbgrader.is_submitted(folder, entries, course):
         return _as_class([], entries, strays, course, stamped=True)
 
     expected = expected_of(course)
@@ -146,9 +146,9 @@ def _as_class(
     for id_, own in by_id.items():
         if id_ not in submissions:
             entry = own[0] if len(own) == 1 else folder_of(id_, own)
-            submissions[id_] = _submission(entry, course)
-            if stamped:
-                submissions[id_] = nbgrader.with_timestamp(submissions[id_], own[0], course)
+            whole = _submission(entry, course)
+            if narrowed := nbgrader.with_timestamp(whole, own[0], course) if stamped else whole:
+                submissions[id_] = narrowed
         elif code := [each.name for each in own if each.is_container or each.suffix in CODE]:
             reason = f"{code[0]} and the platform's upload have the same id. Keep one."
             submissions[id_] = refused(id_, reason)
