@@ -203,7 +203,7 @@ def test_nbgrader_times(find, name):
     *timed, dan = found.submissions
     assert [each.submitted for each in timed] == [datetime(2027, 3, 1, 10, tzinfo=UTC)] * 3
     assert all("shapes.py" in each.open().files for each in timed)
-    assert not dan.submitted and "'soon'" in dan.open().flags[0]
+    assert not dan.submitted and "'soon'" in dan.flags[0].text
 
 
 @pytest.mark.parametrize(
