@@ -37,22 +37,23 @@ class WrittenPart:
     questions: dict[str, WrittenQuestion]  # by id, in the file's order
 
     def filled_with(self, answers: dict[str, str]) -> str:
-        """A student's file with these answers. With none, it is the file that they receive."""
+        """Write a student's file with these answers. With none, it is the file they receive."""
         blocks = [self.opening]
-        for id_, each in self.questions.items():
-            blocks += [each.heading, each.prompt, answers.get(id_, UNANSWERED), each.after]
+        for id_, question in self.questions.items():
+            answer = answers.get(id_, UNANSWERED)
+            blocks += [question.heading, question.prompt, answer, question.after]
         return "\n\n".join(filter(None, blocks)) + "\n"
 
     def answers_in(self, text: str) -> dict[str, str]:
-        """A student's own words, by id. They are "" if unanswered, and absent with no heading."""
+        """Return a student's own words by id: "" if unanswered, and absent with no heading."""
         lines = text.replace("\r\n", "\n").split("\n")
         found: dict[str, list[str]] = {}
         for id_, start, end in sections(lines, self.questions):
-            found.setdefault(id_, []).append(self._own_words(id_, lines[start + 1 : end]))
-        return {id_: "\n\n".join(filter(None, each)) for id_, each in found.items()}
+            found.setdefault(id_, []).append(self.own_words(id_, lines[start + 1 : end]))
+        return {id_: "\n\n".join(filter(None, texts)) for id_, texts in found.items()}
 
-    def _own_words(self, id_: str, lines: list[str]) -> str:
-        """Without the given paragraphs above and below the answer, however they were wrapped."""
+    def own_words(self, id_: str, lines: list[str]) -> str:
+        """Drop the given paragraphs above and below an answer, however they were wrapped."""
         question = self.questions[id_]
         given = PARAGRAPH_BREAK.split(f"{question.prompt}\n\n{question.after}\n\n")
         known = {tuple(paragraph.split()) for paragraph in given}
@@ -62,7 +63,7 @@ class WrittenPart:
 
 
 def read_written(assignment: Assignment, part: str) -> WrittenPart:
-    """The manual questions of solutions/<part>.md. A part that has none needs no such file."""
+    """Read the manual questions of solutions/<part>.md. A part with none needs no such file."""
     ids = [question.id for question in assignment.parts[part].questions if question.manual]
     if not ids:
         return WrittenPart("", {})
@@ -93,12 +94,12 @@ def read_written(assignment: Assignment, part: str) -> WrittenPart:
 
 
 def grade_id(name: str) -> str:
-    """A notebook cell's name, in the few characters that nbgrader allows."""
+    """Spell a notebook cell's name in the few characters that nbgrader allows."""
     return re.sub(r"[^A-Za-z0-9_-]+", "-", name)
 
 
 def sections(lines: list[str], ids: Collection[str]) -> Iterator[tuple[str, int, int]]:
-    """The id, and the range of lines, from each heading that names a question to the next."""
+    """Yield the id, and the range of lines, from each heading that names a question to the next."""
     headings = []
     for index, line in enumerate(lines):
         quoted = line.split("`")[1:-1:2] if HEADING.match(line) else []

@@ -1,4 +1,4 @@
-"""Reads a notebook's cells. Outputs are skipped, and nothing is built until its size is known.
+"""Reads a notebook's cells. Outputs are decoded only on request, since they are most of the file.
 
 nbformat is not used, since importing it takes seconds and it refuses notebooks that Jupyter opens.
 """
@@ -37,6 +37,32 @@ class Cell(NamedTuple):
     grading: Grading
     tags: list[str]
     attachments: dict[str, str]  # in base64, by name
+    id: str = ""
+    stored_outputs: msgspec.Raw = msgspec.Raw(b"[]")
+
+    def outputs(self) -> "list[Output]":
+        """Decode what the cell showed when it was last run."""
+        stored: list[_Output] = _or_default(self.stored_outputs, list[_Output], [])
+        return [
+            Output("".join(one.text or one.data.text), "".join(one.data.png or one.data.jpeg))
+            for one in stored
+        ]
+
+
+class Output(NamedTuple):
+    text: str
+    picture: str  # in base64, or "" if it is only text
+
+
+class _Forms(msgspec.Struct):
+    text: str | list[str] = msgspec.field(default="", name="text/plain")
+    png: str | list[str] = msgspec.field(default="", name="image/png")
+    jpeg: str | list[str] = msgspec.field(default="", name="image/jpeg")
+
+
+class _Output(msgspec.Struct):
+    text: str | list[str] = ""
+    data: _Forms = msgspec.field(default_factory=_Forms)
 
 
 class _Grading(msgspec.Struct):
@@ -52,6 +78,8 @@ class _Cell(msgspec.Struct):
     source: str | list[str] = ""
     metadata: msgspec.Raw = msgspec.Raw(b"{}")
     attachments: msgspec.Raw = msgspec.Raw(b"{}")
+    outputs: msgspec.Raw = msgspec.Raw(b"[]")
+    id: str | int | None = None
 
 
 class _Cells(msgspec.Struct):
@@ -113,13 +141,15 @@ def _cell(cell: _Cell) -> Cell:
         return f"attachment:{name}"
 
     is_code = cell.cell_type == "code"
-    text = "".join(cell.source).replace("\r\n", "\n")
+    text = "".join(cell.source).replace("\r\n", "\n").replace("\r", "\n")
     return Cell(
         is_code,
         text if is_code else PASTED_IMAGE.sub(attach, text),
         _or_default(cell.metadata, _Grading, _Grading()).nbgrader,
         _or_default(cell.metadata, _Tags, _Tags()).tags,
         attachments,
+        str(cell.id or ""),
+        cell.outputs,
     )
 
 

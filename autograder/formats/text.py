@@ -2,7 +2,7 @@
 
 
 def decode(data: bytes, declared: str = "") -> tuple[str, str]:
-    """The text without its byte-order mark, and the encoding in which it was read."""
+    """Return the text without its byte-order mark, and the encoding in which it was read."""
     try:
         return data.decode().lstrip("\ufeff"), "utf-8"
     except UnicodeError:

@@ -1,20 +1,79 @@
-"""Finds the written answers, in Markdown files and in notebooks."""
+"""Finds the written answers in Markdown files and notebooks, with their code and pictures."""
 
+import posixpath
+import re
+from base64 import b64decode
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
 
 from autograder.course.written import HEADING, UNANSWERED, WrittenPart, grade_id, sections
-from autograder.intake.contents import Contents
-from autograder.intake.listing import File
+from autograder.formats.ipynb import Cell, read_cells
+from autograder.intake.expected import Expected
+from autograder.intake.limits import MAX_PICTURE, MAX_PICTURES, MB
+from autograder.intake.listing import Contents, File
 from autograder.intake.names import part_named
+from autograder.intake.notebook import EDITION
+from autograder.model.errors import Refused
+from autograder.model.submission import Files, answer_path
+from autograder.model.wording import clipped
 
-if TYPE_CHECKING:
-    from autograder.intake.ipynb import Cell
+MAX_OUTPUTS = 100  # of one cell
+MAX_OUTPUT = 5000  # characters in one of them
+PICTURE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
+# A fenced block, which is left alone, or a picture in Markdown or in HTML.
+PICTURE = re.compile(
+    r"""(?msx) ^(?P<fence>`{3,}+) .*? (?:^(?P=fence)|\Z)
+    | !\[(?P<alt>[^\]\n]{0,500}+)\]
+      \( <? (?P<link>(?:[^()<>"\n]|\(\d+\))++) >? (?:\ ?"[^"\n]*+")? \)
+    | <img\s[^<>]{0,500}? \bsrc=["'] (?P<src>[^"']++) ["'] [^<>]*+>"""
+)
+ATTACHMENT = re.compile(r"""(?<=[("'])attachment:((?:[^()"'\n]|\(\d+\))++)""")
+EDITION_CELL = re.compile(r"cell-\d+")  # the id of a cell that the notebook edition wrote
 
 
-def find_answers(contents: Contents) -> dict[str, str]:
-    """By question. An answer is "" if it was left untouched, and absent if it has no place."""
-    found: dict[str, list[tuple[File, str]]] = defaultdict(list)
+class Pictures:
+    """The pictures of one answer, gathered as `answers/<id>/<n>.png` in `files`."""
+
+    def __init__(self, question: str) -> None:
+        self.folder = answer_path(question).removesuffix(".md")
+        self.files: Files = {}
+
+    def link(self, data: bytes, alt: str = "") -> str:
+        """Keep a picture and return its Markdown, or else return why it is not shown."""
+        suffix = next((kind for mark, kind in PICTURE_TYPES.items() if data.startswith(mark)), "")
+        path = next((path for path, kept in self.files.items() if kept == data), "")
+        if not suffix or len(data) > MAX_PICTURE:
+            wanted = f"a PNG or JPEG of up to {MAX_PICTURE // MB} MB"
+            return f"(A picture is not shown: {alt or 'it'} was not handed in as {wanted}.)"
+        if not path and len(self.files) == MAX_PICTURES:
+            return f"(A picture is not shown: the limit is {MAX_PICTURES}.)"
+        path = path or f"{self.folder}/{len(self.files) + 1}.{suffix}"
+        self.files[path] = data
+        return f"![{alt}]({path})"
+
+    def gather(self, text: str, file: File | None = None, beside: Contents | None = None) -> str:
+        """Keep each picture that Markdown holds, or names beside its `file`, and link to it."""
+
+        def kept(found: re.Match[str]) -> str:
+            if found["fence"]:
+                return found[0]
+            target = (found["link"] or found["src"]).strip()
+            if target.startswith("data:"):
+                return self.link(_from_base64(target.partition(",")[2]), found["alt"] or "")
+            if "://" in target:
+                return found[0]
+            data = _picture_beside(unquote(target), file, beside) if file and beside else b""
+            return self.link(data, found["alt"] or target[:100].replace("]", ""))
+
+        return PICTURE.sub(kept, text)
+
+
+def find_answers(contents: Contents) -> dict[str, Files]:
+    """Return the files of each answer: none if it is untouched, and no entry if it has no place."""
+    copies: dict[str, list[tuple[File, str]]] = defaultdict(list)
     for part, written in contents.expected.written.items():
         for file, data in contents.texts:
             # The handout has the questions' headings too, and so has the given code.
@@ -22,56 +81,126 @@ def find_answers(contents: Contents) -> dict[str, str]:
             given = entry.name in contents.expected.shipped or entry.stem.lower() == "readme"
             if entry.suffix != ".py" and (part_named(entry.stem, [part]) or not given):
                 for id_, text in written.answers_in(data.decode()).items():
-                    found[id_].append((file, text))
+                    copies[id_].append((file, text))
         for file, notebook in contents.notebooks:
-            for id_, text in _in_cells(notebook.cells, written):
-                found[id_].append((file, text))
-    return {id_: _as_one(copies) for id_, copies in found.items()}
+            for id_, text in _in_cells(notebook.cells, written, contents.expected).items():
+                copies[id_].append((file, text))
+    return {id_: _as_files(id_, found, contents) for id_, found in copies.items()}
 
 
-def _in_cells(cells: "list[Cell]", written: WrittenPart) -> list[tuple[str, str]]:
-    """A cell with the question's grade_id, or else the text from its heading to the next."""
-    ids = {grade_id(id_): id_ for id_ in written.questions}
-    answers = [
-        (ids[cell.grade_id], cell.text.replace(UNANSWERED, "").strip())
-        for cell in cells
-        if not cell.is_code and cell.grade_id in ids
-    ]
-    answered = {id_ for id_, text in answers if text}
-    for passage in _passages(cells, written):
-        answers += [each for each in written.answers_in(passage).items() if each[0] not in answered]
-    return answers
+def cell_as_markdown(cell: Cell) -> str:
+    """Return a cell with what it showed. Pictures are inline, for `Pictures.gather` to take out."""
+    text = cell.text.replace(UNANSWERED, "")
+    if not cell.is_code:
+        attachments = dict(cell.attachments)
 
+        def inline(found: re.Match[str]) -> str:
+            encoded = attachments.pop(unquote(found[1]), "")  # once, since it may be large
+            return _data_uri(encoded) if encoded else found[0]
 
-def _passages(cells: "list[Cell]", written: WrittenPart) -> list[str]:
-    """The Markdown from each cell with a question's heading, up to code or the next section."""
-    passages: list[list[str]] = []
-    goes_on = False
-    for cell in cells:
-        if cell.is_code:
-            goes_on = goes_on and not cell.text.strip()
-        elif any(sections(cell.text.split("\n"), written.questions)):
-            passages.append([cell.text])
-            goes_on = True
-        elif goes_on and not _starts_a_section(cell):
-            passages[-1].append(cell.text)
+        return ATTACHMENT.sub(inline, text)
+    blocks = [_fenced(text, "python")]
+    for output in cell.outputs()[:MAX_OUTPUTS]:
+        if output.picture:
+            blocks.append(f"![]({_data_uri(output.picture)})")
         else:
-            goes_on = False
-    return ["\n\n".join(each) for each in passages]
+            blocks.append(_fenced(clipped(output.text, MAX_OUTPUT), "text"))
+    return "\n\n".join(filter(None, blocks))
 
 
-def _starts_a_section(cell: "Cell") -> bool:
-    """A student's answer may have small headings of its own."""
-    first = cell.text.lstrip("\n").partition("\n")[0]
-    big = first.lstrip().startswith(("# ", "## "))
-    return bool(cell.grade_id or (HEADING.match(first) and (big or "`" in first)))
+def _in_cells(cells: list[Cell], written: WrittenPart, expected: Expected) -> dict[str, str]:
+    """Read every cell from a question's heading, or its own cell, up to what was given next."""
+    by_grade_id = {grade_id(id_): id_ for id_ in written.questions}
+    found: dict[str, list[str]] = defaultdict(list)
+    current = ""
+    for cell in cells:
+        if cell.grading.grade_id in by_grade_id:
+            current = by_grade_id[cell.grading.grade_id]
+            found[current].append(cell_as_markdown(cell).strip())
+        elif not cell.is_code and any(sections(cell.text.split("\n"), written.questions)):
+            lines = cell_as_markdown(cell).split("\n")
+            headings = list(sections(lines, written.questions))
+            if current and not _is_given(cell, expected):  # above the cell's first heading
+                found[current].append(written.own_words(current, lines[: headings[0][1]]))
+            for current, start, end in headings:
+                found[current].append(written.own_words(current, lines[start + 1 : end]))
+        elif current and _is_given(cell, expected):
+            current = ""
+        elif current:
+            found[current].append(written.own_words(current, cell_as_markdown(cell).split("\n")))
+    return {id_: "\n\n".join(filter(None, texts)) for id_, texts in found.items()}
 
 
-def _as_one(copies: list[tuple[File, str]]) -> str:
-    """Of the latest upload's copies, the marker is shown all that differ."""
+def _is_given(cell: Cell, expected: Expected) -> bool:
+    """Say whether a cell is plainly the assignment's own. In doubt, the marker is shown it."""
+    text = cell.text.strip()
+    if cell.grading.grade_id or text.startswith("**Given code.**"):
+        return True
+    if cell.is_code:
+        return text.startswith("%%module") or bool(EDITION.match(text)) or expected.holds_code(text)
+    assignment = expected.course.assignment
+    first_line = text.partition("\n")[0]
+    if not HEADING.match(first_line):
+        return text in _given_texts(assignment.released)
+    return (
+        bool(EDITION_CELL.fullmatch(cell.id))
+        or first_line in _given_texts(assignment.released)
+        or any(first_line.strip("# ") == part.title for part in assignment.parts.values())
+        or any(f"`{question.id}`" in first_line for question in assignment.questions)
+    )
+
+
+@cache
+def _given_texts(released: Path) -> set[str]:
+    """Collect the handout's headings, and the Markdown cells of the notebooks that come with it."""
+    texts: set[str] = set()
+    for path in released.glob("README.md"):
+        texts.update(filter(HEADING.match, path.read_text(encoding="utf-8").splitlines()))
+    for path in released.glob("*.ipynb"):
+        with suppress(ValueError):
+            texts.update(cell.text.strip() for cell in read_cells(path.read_bytes()))
+    return texts - {"", UNANSWERED}
+
+
+def _as_files(id_: str, copies: list[tuple[File, str]], contents: Contents) -> Files:
+    """Make one answer of the latest upload's copies. The marker is shown all that differ."""
     copies = [(file, text) for file, text in copies if text]
-    latest = min((file.age for file, _ in copies), default=0)
-    texts = {text: file for file, text in reversed(copies) if file.age == latest}
-    if len(texts) < 2:
-        return next(iter(texts), "")
-    return "\n\n".join(f"From {file.path}:\n\n{text}" for text, file in reversed(texts.items()))
+    if not copies:
+        return {}
+    latest = min(file.age for file, _ in copies)
+    pictures = Pictures(id_)
+    sources: dict[str, File] = {}
+    for file, text in copies:
+        if file.age == latest:
+            sources.setdefault(pictures.gather(text, file, contents), file)
+    texts = [f"From {file.path}:\n\n{text}" for text, file in sources.items()]
+    answer = "\n\n".join(texts if len(texts) > 1 else sources)
+    return {answer_path(id_): answer.encode()} | pictures.files
+
+
+def _picture_beside(target: str, file: File, contents: Contents) -> bytes:
+    """Read the submission's file at this path, or else its only file of that name."""
+    path = posixpath.normpath("/".join((*file.folders, target.replace("\\", "/"))))
+    namesakes = [other for other in contents.files if other.entry.name == posixpath.basename(path)]
+    exact = [other for other in namesakes if other.path == path]
+    found = exact[:1] or namesakes
+    if len(found) == 1 and found[0].entry.size <= MAX_PICTURE:
+        with suppress(Refused):
+            return contents.data(found[0])
+    return b""
+
+
+def _data_uri(encoded: str) -> str:
+    return "data:;base64," + "".join(encoded.split())
+
+
+def _from_base64(text: str) -> bytes:
+    with suppress(ValueError):
+        return b64decode(text)
+    return b""
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    text = text.strip("\n")
+    return f"{fence}{language}\n{text}\n{fence}" if text.strip() else ""

@@ -15,16 +15,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO
 
-from autograder.intake import kinds
 from autograder.intake.entries import (
     CHUNK,
     Entry,
     Source,
+    compressor,
     file_in,
     folder_of,
+    is_tar,
     member_path,
     nest,
     open_source,
+    why_unsupported,
 )
 from autograder.intake.limits import MAX_INDEX, MAX_MEMBERS, MAX_UNPACKED, MB
 from autograder.model.errors import Refused
@@ -39,7 +41,7 @@ TOO_MANY = f"lists more files than the limit, about {MAX_MEMBERS:,}."
 
 
 class Archive:
-    """Lists an archive as `folder`. It may take `room` bytes to do so, and took `taken`."""
+    """An archive, listed as `folder`. That may take `room` bytes, and took `taken`."""
 
     def __init__(self, entry: Entry, room: int = MAX_UNPACKED, *, of_class: bool = False) -> None:
         self.entry, self.of_class = entry, of_class
@@ -57,16 +59,16 @@ class Archive:
             file.writelines(self.entry.stream(self.room))
             file.flush()
         head = self.entry.head()
-        if compressor := kinds.compressor(head):
-            source, size = self._decompress(source, compressor)
+        if module_name := compressor(head):
+            source, size = self._decompress(source, module_name)
             inner = file_in(self.entry.stem, source, size)
-            return self._tar(source) if kinds.is_tar(inner.head()) else [inner]
-        if why := kinds.why_unsupported(head):
+            return self._tar(source) if is_tar(inner.head()) else [inner]
+        if why := why_unsupported(head):
             raise self._refusal(why)
-        return self._tar(source) if kinds.is_tar(head) else self._zip(source)
+        return self._tar(source) if is_tar(head) else self._zip(source)
 
     def _scratch(self, size: int) -> tuple[Source, IO[bytes]]:
-        """A temporary file. A class's has a path, by which other processes open it."""
+        """Open a temporary file. A class's has a path, by which other processes open it."""
         if not self.of_class:
             file: IO[bytes] = io.BytesIO() if size < 4 * MB else tempfile.TemporaryFile()  # noqa: SIM115
             return file, file
@@ -76,12 +78,12 @@ class Archive:
         atexit.register(file.close)
         return path, file
 
-    def _decompress(self, source: Source, compressor: str) -> tuple[Source, int]:
+    def _decompress(self, source: Source, module_name: str) -> tuple[Source, int]:
         limit = _most_unpacked(self.entry.size)
         target, file = self._scratch(limit)
         with open_source(source) as packed:
             packed.seek(0)
-            for chunk in _decompressed(packed, compressor):
+            for chunk in _decompressed(packed, module_name):
                 self.taken += file.write(chunk)
                 if file.tell() > limit:
                     raise self._refusal(TOO_DENSE)
@@ -134,7 +136,7 @@ class Archive:
 
 
 class _Bounded(io.BufferedIOBase):
-    """zipfile and tarfile load a header whole, whatever size it claims. This file stops them."""
+    """A file that refuses huge reads, since zipfile and tarfile load a header of any size."""
 
     def __init__(self, file: IO[bytes], most_at_once: int, refusal: Refused) -> None:
         self.file, self.most_at_once, self.refusal = file, most_at_once, refusal
@@ -155,8 +157,8 @@ class _Bounded(io.BufferedIOBase):
         return self.file.tell()
 
 
-def _decompressed(packed: IO[bytes], compressor: str) -> Iterator[bytes]:
-    module = import_module(compressor)  # only now, since Python may be built without lzma or bz2
+def _decompressed(packed: IO[bytes], module_name: str) -> Iterator[bytes]:
+    module = import_module(module_name)  # only now, since Python may be built without lzma or bz2
     stream = module.open(packed)
     try:
         while chunk := stream.read(MB):
@@ -170,7 +172,7 @@ def _most_unpacked(packed: int) -> int:
 
 
 def _unzip(name: str, source: Source, info: zipfile.ZipInfo) -> Iterator[bytes]:
-    """Reads by position, so that a class's list of names is not loaded again for each student."""
+    """Read a member by its position, so that a class's index is not loaded for each student."""
     # Python cannot bound what the other methods unpack to.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise Refused(f"{name} uses an unusual compression method. Zip it again.")

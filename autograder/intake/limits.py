@@ -2,17 +2,18 @@
 
 MB = 2**20
 
-MAX_FILE = 2 * MB  # a module or a data file
-MAX_READ = 64 * MB  # all the code and data together
+MAX_FILE = 2 * MB  # a module
+MAX_READ = 64 * MB  # all the code together
+MAX_BESIDE = 1000  # files that come along with the code; `files_mb` limits their size
 MAX_ENTRIES = 10_000  # files and folders
 MAX_DEPTH = 20
 MAX_PLACES = 50  # files that hold one part
 MAX_COPIES = 5  # of those, the ones that are graded
 
-MAX_NOTEBOOK = 32 * MB  # with its outputs
-MAX_CELLS = 10_000
-MAX_CELL_TEXT = 4 * MB
+MAX_NOTEBOOK = 32 * MB  # with its outputs; formats/ipynb.py limits its cells
 MAX_WRITTEN = 100  # files that its cells write
+MAX_PICTURES = 20  # in one written answer
+MAX_PICTURE = 2 * MB
 
 MAX_ARCHIVES = 20
 MAX_ARCHIVE_DEPTH = 3

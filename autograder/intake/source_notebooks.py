@@ -6,8 +6,7 @@ from typing import NamedTuple
 from autograder.course.notebooks import NotebookCourse, SourceCell
 from autograder.course.settings import Course
 from autograder.formats.ipynb import Cell, read_cells
-from autograder.intake import kinds
-from autograder.intake.entries import Entry
+from autograder.intake.entries import Entry, is_notebook
 from autograder.intake.limits import MAX_NOTEBOOK, MAX_PLACES, MB
 from autograder.intake.listing import File, Listing
 from autograder.model.errors import Refused
@@ -38,10 +37,10 @@ def read_notebooks(root: Entry, course: Course) -> Work:
         wanted = " or ".join(f"{part}.ipynb" for part in course.parts)
         raise Refused(" ".join([f"No file holds {wanted}.", *unread[:3]]))
     work = Work({})
-    work.doubts.extend(flag("not-read", reason=reason).text for reason in unread[:10])
+    work.doubts.extend(flag("not-read", reason=reason) for reason in unread[:10])
     for part in course.parts:
         if part not in found:
-            work.doubts.append(flag("missing-part", file=f"{part}.ipynb").text)
+            work.doubts.append(flag("missing-part", file=f"{part}.ipynb"))
             continue
         best, *others = found[part]
         work.files[f"{part}.ipynb"] = best.data
@@ -50,7 +49,7 @@ def read_notebooks(root: Entry, course: Course) -> Work:
         for other in others:
             if other.answers and other.data != best.data:
                 reason = f"{other.file.label}, which is another copy of {part}.ipynb."
-                work.doubts.append(flag("copy-not-graded", reason=reason).text)
+                work.doubts.append(flag("copy-not-graded", reason=reason))
     homes = [candidates[0].file.folders for candidates in found.values()]
     _add_other_files(work, listing, homes, course.assignment.nbgrader, course.limits.files_mb)
     return work
@@ -106,7 +105,7 @@ def _may_be_a_notebook(file: File, source: NotebookCourse) -> bool:
     if file.entry.suffix == ".ipynb":
         return file.entry.stem not in source.ungraded
     with suppress(Refused):
-        return file.entry.suffix in ("", ".json", ".txt") and kinds.is_notebook(file.entry.head())
+        return file.entry.suffix in ("", ".json", ".txt") and is_notebook(file.entry.head())
     return False
 
 
@@ -160,7 +159,7 @@ def _add_other_files(
             continue
         if file.entry.size > room:
             reason = f"{file.label} would take the files past the limit of {most:g} MB."
-            work.doubts.append(flag("not-read", reason=reason).text)
+            work.doubts.append(flag("not-read", reason=reason))
             break
         work.files[path] = file.entry.read(room)
         room -= file.entry.size

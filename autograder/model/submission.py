@@ -22,7 +22,7 @@ class Copy:
     """One of the places in a submission that hold a part."""
 
     source: str  # the file or folder, as the student named it
-    files: Files  # the part's module or package, and the other files that it mentions
+    files: Files  # the part's module or package, and the student's files beside it
     notes: list[str] = field(default_factory=list)  # for the student, if this copy is graded
 
 
@@ -32,8 +32,8 @@ class Work:
 
     files: Files  # each part's first copy, and the written answers
     notes: list[str] = field(default_factory=list)  # for the student
-    doubts: list[str] = field(default_factory=list)  # notes that are also flags if marks were lost
-    flags: list[str] = field(default_factory=list)  # for the staff, whatever the mark
+    doubts: list[Flag] = field(default_factory=list)  # notes that are flags if marks were lost
+    flags: list[Flag] = field(default_factory=list)  # for the staff, whatever the mark
     copies: dict[str, list[Copy]] = field(default_factory=dict)  # by part, the likeliest first
 
 

@@ -36,11 +36,13 @@ def read_download(
     if not canvas.is_download(readings["canvas"], alone=all(map(is_staff_file, others))):
         readings["canvas"] = {}
 
-    def fit(platform: str) -> tuple[int, bool, int]:
+    def fit(platform: str) -> tuple[int, bool, bool, int]:
         """In a tie the roster decides, or else the platform whose part of the names ends first."""
         found = readings[platform].values()
         on_roster = any(upload.id in ids for upload in found)
-        return len(found), on_roster, sum(len(upload.entry.name) for upload in found)
+        # Canvas's shape is the loosest, but it writes names in lower case.
+        in_own_case = platform != "canvas" or all(u.name == u.name.lower() for u in found)
+        return len(found), on_roster, in_own_case, sum(len(upload.entry.name) for upload in found)
 
     platform = max(readings, key=fit)
     students = by_student(readings[platform])

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.course.settings import Course
-from autograder.intake.entries import Entry, folder_of, on_disk
+from autograder.intake.entries import CODE, Entry, folder_of, on_disk
 from autograder.intake.expected import expected_of
-from autograder.intake.kinds import CODE
-from autograder.intake.layout import is_class, is_part, is_section
+from autograder.intake.layout import are_sections, is_class, is_nobodys, is_part
 from autograder.intake.listing import opened
-from autograder.intake.names import person
-from autograder.intake.work import SEVERAL_PEOPLE, UNREADABLE, parts_in, read_work
+from autograder.intake.work import UNREADABLE, parts_in, read_work
 from autograder.model.errors import Refused, UsageError
 from autograder.model.submission import Submission, refused
 from autograder.platforms.collection import download as collected
@@ -95,24 +93,26 @@ def _find_class(
     if nbgrader.is_submitted(folder, entries, course):
         return _as_class([], entries, strays, course, stamped=True)
 
-    expected = expected_of(course)
-    has_part = any(is_part(entry, expected) for entry in entries)
-    if any(entry.stem in ids for entry in entries) and not (likely_one or has_part):
+    has_part = any(is_part(entry, course) for entry in entries)
+    on_roster = len({entry.stem for entry in entries if entry.stem in ids})
+    if on_roster > 1 or (on_roster and not (likely_one or has_part)):
         return _as_class([], entries, strays, course)
+    if folder.stem in ids and not on_roster:
+        return None
     # An archive beside the folder that it was unpacked to is one wrapper too.
     wrapped = len({entry.stem for entry in entries}) == 1 and all(e.is_container for e in entries)
     if wrapped and wrappers and not has_part:
-        named = likely_one or bool(person(entries[0].stem, expected.parts))
+        named = likely_one or not is_nobodys(entries[0], course)
         try:
             inner = opened(entries[0], of_class=True)
             if found := _find_class(inner, course, ids, named, wrappers - 1):
                 return found
         except Refused:
             pass  # It is refused again, as a submission, when it is read.
-    if not is_class(folder, entries, course, likely_one):
+    if not is_class(folder, entries, course, likely_one=likely_one):
         return None
-    if len(entries) > 1 and all(is_section(entry, course) for entry in entries):
-        reason = f"{SEVERAL_PEOPLE}, and so may every other entry. Grade each as a class."
+    if are_sections(entries, course):
+        reason = "Every entry may hold several people's work. Grade each as a class."
         return Found([refused(id_, reason) for id_ in sorted({e.stem for e in entries})])
     return _as_class([], entries, strays, course)
 

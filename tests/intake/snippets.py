@@ -26,5 +26,9 @@ def sources(work, part="shapes"):
     return [copy.source for copy in work.copies[part]]
 
 
+def texts(flags):
+    return [flag.text for flag in flags]
+
+
 def _text(cell):
     return cell.decode() if isinstance(cell, bytes) else cell

@@ -1,10 +1,12 @@
 """Assignments with no questions.toml, with packages, and with written answers."""
 
+from base64 import b64encode
+
 import pytest
 
 from autograder.model.errors import Refused
 from tests.intake.downloads import PDF, under, zipped
-from tests.intake.snippets import markdown, notebook, sources
+from tests.intake.snippets import markdown, notebook, sources, texts
 
 SEARCH = b"def search(x, items):\n    return 0\n"
 NOTHING = b"print('I ran out of time')\n"
@@ -48,6 +50,28 @@ def test_one_student(find, one_module, files):
     found = find(files, "alice", one_module)
     assert found.single
     assert sources(found.submissions[0].open(), "solution") == list(files)[:1]
+
+
+@pytest.mark.parametrize("name", ["ab_test.py", "Copy of ab_test.py"])
+def test_a_part_may_be_named_like_a_test(read, assignment, name):
+    course = assignment({"ab_test.py": SEARCH, "other_test.py": b"def test_it(): pass"})
+    assert course.parts == ["ab_test"]
+    assert read({name: SEARCH, "other_test.py": b""}, course).files == {"ab_test.py": SEARCH}
+
+
+def test_given_lines_around_a_blank_are_not_work(read, assignment):
+    module = "def search(x):\n    out = None\n{}\n    return out\n"
+    solution = module.format("    ### BEGIN SOLUTION\n    out = x\n    ### END SOLUTION")
+    stub, worked = module.format("    raise NotImplementedError()"), module.format("    out = 1")
+    course = assignment({"solution.py": solution})
+    work = read({"solution.py": stub, "hw.ipynb": notebook(worked, stub)}, course)
+    assert sources(work, "solution") == ["hw.ipynb"]
+    assert b"NotImplementedError" not in work.files["solution.py"]
+
+
+def test_answers_that_are_variables_are_found_in_a_notebook(read, assignment):
+    course = assignment({"quiz.py": b"best_k = 3\n"})
+    assert b"best_k = 5" in read({"hw.ipynb": notebook("best_k = 5")}, course).files["quiz.py"]
 
 
 def test_a_name_that_two_parts_have_does_not_say_which_a_file_is(read, assignment):
@@ -125,15 +149,15 @@ def written(assignment):
         {"hw.ipynb": notebook(markdown(WRITTEN))},
         {
             "hw.ipynb": notebook(
-                markdown("### `why`\n\nThe question in other words."),
+                markdown("### `why`\n\nWhy?"),
                 markdown("Because é.", grade_id="why", solution=True),
                 markdown(BLANK, grade_id="how", solution=True),
             )
         },
         {
             "hw.ipynb": notebook(
-                *map(markdown, ["### `why`", "Why?", "Because é.", "## Next", "Other words."]),
-                *(markdown("### `how`"), markdown(BLANK), "x = 1", markdown("A plot.")),
+                *map(markdown, ["### `why`", "Why?", "Because é.", "## Code", "Given words."]),
+                *map(markdown, ["### `how`", BLANK, "### `search` (5 points)", "Given words."]),
             )
         },
     ],
@@ -141,7 +165,56 @@ def written(assignment):
 def test_written_answers_alone_are_work(read, written, files):
     work = read(files, written)
     assert work.files == {"answers/why.md": "Because é.".encode()}
-    assert work.doubts == ["No file holds solution.py."]
+    assert texts(work.doubts) == ["No file holds solution.py."]
+
+
+PNG = b"\x89PNG\r\n\x1a\n"
+JPEG = b"\xff\xd8\xff\xe0"
+
+
+def test_everything_under_a_question_reaches_its_marker(read, written):
+    outputs = [{"text": ["3", "\n"]}, {"data": {"image/png": b64encode(PNG).decode() + "\n"}}]
+    photo = {"my photo.jpg": {"image/jpeg": b64encode(JPEG).decode()}}
+    cells = [
+        markdown("### `why`\n\nWhy?"),
+        markdown(BLANK, grade_id="why", solution=True),
+        markdown("## My answer\n\nIt goes on."),
+        {"cell_type": "code", "source": "plot(3)", "outputs": outputs},
+        markdown("![A proof](attachment:my%20photo.jpg)") | {"attachments": photo},
+        markdown("### `how`\n\nHow?"),
+        markdown("# In a code cell.", grade_id="how") | {"cell_type": "code"},
+        markdown("## How it is marked") | {"id": "cell-9"},
+        SEARCH,
+    ]
+    files = read({"hw.ipynb": notebook(*cells)}, written).files
+    assert files["answers/why.md"].decode().split("\n\n") == [
+        "## My answer",
+        "It goes on.",
+        "```python\nplot(3)\n```",
+        "```text\n3\n```",
+        "![](answers/why/1.png)",
+        "![A proof](answers/why/2.jpg)",
+    ]
+    assert (files["answers/why/1.png"], files["answers/why/2.jpg"]) == (PNG, JPEG)
+    assert files["answers/how.md"] == b"```python\n# In a code cell.\n```"
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        "![a](figures/plot%20(1).png)",
+        '![a](<./figures/plot (1).png> "A title")',
+        "![a](C:\\Users\\me\\plot (1).png)",
+        '<img width="300" src="figures/plot (1).png" />',
+        f"![a](data:image/png;base64,{b64encode(PNG).decode()})",
+    ],
+)
+def test_a_picture_in_a_markdown_file_reaches_its_marker(read, written, picture):
+    essay = ESSAY.format(picture, "![gone](../../secret.png)")
+    files = read(under("hw", {"essay.md": essay, "figures/plot (1).png": PNG}), written).files
+    assert files["answers/why.md"].endswith(b"](answers/why/1.png)")
+    assert files["answers/why/1.png"] == PNG
+    assert b"not shown: gone was not handed in" in files["answers/how.md"]
 
 
 def test_the_marker_sees_each_different_answer(read, written):
@@ -154,7 +227,7 @@ def test_the_marker_sees_each_different_answer(read, written):
 def test_answers_that_cannot_be_found_are_doubts(read, written):
     work = read({"solution.py": SEARCH, "essay.md": "Because.", "essay.pdf": PDF}, written)
     assert work.files == {"solution.py": SEARCH, "essay.md": b"Because."}
-    assert all(word in " ".join(work.doubts) for word in ("`why`", "`how`", "essay.pdf"))
+    assert all(word in " ".join(texts(work.doubts)) for word in ("`why`", "`how`", "essay.pdf"))
 
 
 def test_a_document_alone_is_refused(read, written):

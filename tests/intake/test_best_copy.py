@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from autograder.engine.marking.best_copy import grade_best_copy
+from autograder.model.flags import flag
 from autograder.model.results import QuestionResult, StudentResult
 from autograder.model.submission import Copy, Work
 from tests.small_assignment import COURSE
@@ -73,7 +74,7 @@ def test_parts_keep_their_own_helpers_of_one_name():
 
 @pytest.mark.parametrize(("score", "flags"), [(10, []), (9, ["Not read: a.7z"])])
 def test_a_doubt_is_a_note_and_is_flagged_if_marks_were_lost(score, flags):
-    result, _ = graded(work_of(["Not read: a.7z"], shapes=[score], word_games=[10]))
+    result, _ = graded(work_of([flag("not-read", reason="a.7z")], shapes=[score], word_games=[10]))
     assert (result.notes, result.flags) == (["Not read: a.7z"], flags)
 
 

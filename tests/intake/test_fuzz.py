@@ -1,7 +1,11 @@
 """Whatever a download holds, a reader gives safe files or a reason, and loses nobody."""
 
+import io
+import stat
 import tempfile
 import warnings
+import zipfile
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from hypothesis import given, settings
@@ -27,12 +31,12 @@ CONTENTS |= st.just(tarred({"shapes.py": RIGHT}, "")) | st.just(notebook("%%writ
 DAMAGE = st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 255)), min_size=1, max_size=6)
 
 
-def outcomes(download):
+def outcomes(download, ids=()):
     """Each submission's files, or None if it is refused."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = write(Path(folder), {"class.zip": download}) / "class.zip"
         results = {}
-        for submission in find_submissions(path, COURSE).submissions:
+        for submission in find_submissions(path, COURSE, ids).submissions:
             assert submission.id.encode() and submission.id not in results
             try:
                 work = submission.open()
@@ -56,25 +60,42 @@ def damaged(data, changes):
     return bytes(data)
 
 
-def only_usage_errors(download):
+def outcomes_unless_refused(download):
     try:
         with warnings.catch_warnings(action="ignore"):
-            assert outcomes(download)
+            return outcomes(download)
     except UsageError as error:
         assert str(error).encode()
+        return None
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(st.dictionaries(st.tuples(st.sampled_from(PREFIXES), PATHS).map("".join), CONTENTS))
-def test_any_layout(files):
-    only_usage_errors(zipped(files))
+def test_students_on_the_roster_are_read_whatever_lies_beside_them(files):
+    outcomes_unless_refused(zipped(files))
+    honest = {"alice/shapes.py": RIGHT, "bob/shapes.py": OTHER}
+    results = outcomes(zipped(files | honest), ids={"alice", "bob"})
+    assert (results["alice"], results["bob"]) == ({"shapes.py": RIGHT}, {"shapes.py": OTHER})
 
 
 @settings(max_examples=100)
 @given(DAMAGE)
-def test_a_damaged_download(changes):
+def test_a_damaged_download_gives_true_files_or_a_reason(changes):
     files = {"a_1_2_shapes.py": RIGHT, "b_3_4_hw.zip": zipped({"shapes.py": OTHER})}
-    only_usage_errors(damaged(zipped(files), changes))
+    download = zipped(files)
+    broken = damaged(download, changes)
+    results = outcomes_unless_refused(broken)
+    assert all(work["shapes.py"] in (RIGHT, OTHER) for work in (results or {}).values() if work)
+    if unzipped(broken) == files:  # the damage was to a date, or the like
+        assert results == {"1": {"shapes.py": RIGHT}, "3": {"shapes.py": OTHER}}
+
+
+def unzipped(data):
+    """What Python's own reader finds in a zip of ordinary files."""
+    with suppress(Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if not any(stat.S_ISLNK(info.external_attr >> 16) for info in archive.infolist()):
+            return {name: archive.read(name) for name in archive.namelist()}
+    return None
 
 
 @settings(max_examples=100)

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.intake.contents import as_utf8
 from autograder.intake.expected import expected_of
+from autograder.intake.listing import as_utf8
 from autograder.intake.notebook import read_notebook
 from autograder.model.errors import Refused
 from tests.intake.snippets import markdown, notebook
@@ -109,7 +109,7 @@ def test_an_answer_in_a_markdown_cell_runs_unless_a_code_cell_has_one(text):
 
 def test_code_among_prose_is_not_run_but_is_named():
     found = read(STUB, markdown(f"My answer is\n\n{WORKED}"))
-    assert "return 7" not in found.code and "Cell 2" in found.doubts[0]
+    assert "return 7" not in found.code and "Cell 2" in found.doubts[0].text
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ def ids(found):
     "files",
     [
         WORK,
-        under("hw1/src", WORK),
+        under("src", WORK) | {"report.pdf": PDF},
+        under("Shapes", WORK),
         WORK | {"old/shapes.py": OTHER, "backup/shapes.py": OTHER, "README.md": b""},
         WORK
         | {"shapes_old.py": OTHER, "tree.py": SHOUT, "plot_1_2_a.png": b"", "plot_1_3_a.png": b""},
@@ -37,9 +38,6 @@ def ids(found):
         {"shapes_2027_11_15.py": RIGHT},
         {"mine.py": RIGHT},
         {"mine.py": RIGHT, "mine.ipynb": notebook(OTHER), "Copy of mine.ipynb": notebook(OTHER)},
-        {"hw.tar.gz": tarred(WORK)},
-        under("hw", WORK) | {"hw.zip": zipped(WORK)},
-        {"hw.zip": zipped(WORK)},
     ],
 )
 def test_one_submission(find, files):
@@ -70,9 +68,8 @@ def test_copies_in_folders_are_one_students_only_when_something_says_so(find, re
         (CLASS | {"README.md": b"", "grades.xlsx": b"", "notes.txt": b""}, "alice bob"),
         (CLASS | {"carol.pdf": PDF, "dan/a.pdf": PDF, "alice.pdf": PDF}, "alice bob carol dan"),
         (under("alice", WORK), "alice"),
-        (under("students/alice/mystuff", WORK) | {"students/bob.pdf": PDF}, "alice bob"),
+        (under("alice", WORK) | {"alice.zip": zipped(WORK), "bob.pdf": PDF}, "alice bob"),
         (under("alice/mystuff", WORK), "alice"),
-        (under("alice", WORK) | {"bob/word_games.py": SHOUT}, "alice bob"),
         (under("alice", WORK) | under("bak", WORK), "alice bak"),
         (under("hw1_01", WORK) | under("hw1_02", WORK), "hw1_01 hw1_02"),
         (under("test1", WORK) | under("test2", WORK), "test1 test2"),
@@ -97,10 +94,7 @@ def test_a_class(find, files, expected):
     [
         ({"README.md": b""}, "holds no submission"),
         (CLASS | {"shapes.py": STUB}, "one student's work or several"),
-        (
-            {"alice.py": RIGHT, "bob.py": OTHER, "shapes.py": FULLER},
-            "one student's work or several",
-        ),
+        ({"dossier/shapes.py": RIGHT, "jeux/word_games.py": SHOUT}, "different parts"),
         ({"alice.py": RIGHT, "bob.py": SHOUT}, "one student's work or several"),
         ({"a-shapes.py": RIGHT, "a-word_games.py": SHOUT, "b-shapes.py": OTHER}, "not recognised"),
     ],
@@ -119,7 +113,7 @@ def test_a_path_that_cannot_be_used(tmp_path, name, reason):
         find_submissions(tmp_path / name, COURSE)
 
 
-@pytest.mark.parametrize("other", ["../evil.py", "/evil.py", "hw/../../evil.py"])
+@pytest.mark.parametrize("other", ["../evil.py", "/evil.py", "mystuff/../../evil.py"])
 def test_one_zip_with_a_path_that_leaves_it_is_refused(tmp_path, other):
     write(tmp_path, {"alice.zip": zipped({"mystuff/shapes.py": RIGHT, other: b""})})
     [submission] = find_submissions(tmp_path / "alice.zip", COURSE).submissions
@@ -128,9 +122,39 @@ def test_one_zip_with_a_path_that_leaves_it_is_refused(tmp_path, other):
 
 
 def test_sections_are_not_merged_into_students(find):
-    for section in find(under("monday", CLASS) | under("friday", CLASS)).submissions:
+    others = under("carol", WORK) | under("dan", WORK)
+    for section in find(under("monday", CLASS) | under("friday", others)).submissions:
         with pytest.raises(Refused, match="several people"):
             section.open()
+
+
+def test_folders_that_every_student_has_are_not_sections(find):
+    own = {"brouillon/shapes.py": OTHER, "rendu/shapes.py": RIGHT}
+    found = find(under("alice", own) | under("bob", own))
+    assert [len(sources(submission.open())) for submission in found.submissions] == [2, 2]
+
+
+def test_the_roster_settles_what_names_cannot(find):
+    assert ids(find(CLASS | {"shapes.py": FULLER}, ids={"alice", "bob"}))[:2] == ["alice", "bob"]
+    found = find({"old/shapes.py": OTHER, "new/shapes.py": RIGHT}, "alice", ids={"alice"})
+    assert found.single and len(sources(found.submissions[0].open())) == 2
+
+
+def test_a_class_beside_a_worked_module_is_not_merged_in_silence(find):
+    [merged] = find(CLASS | {"shapes.py": FULLER}).submissions
+    assert [found.kind for found in merged.open().flags] == ["several-people"]
+
+
+def test_a_loop_of_links_is_a_usage_error(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(UsageError, match="loop"):
+        find_submissions(tmp_path / "loop", COURSE)
+    write(tmp_path, CLASS)
+    (tmp_path / "alice/again").symlink_to("again")
+    alice, _, loop = find_submissions(tmp_path, COURSE).submissions
+    assert "again is a link" in alice.open().doubts[-1].text
+    with pytest.raises(Refused, match="link"):
+        loop.open()
 
 
 def test_entries_with_one_id_are_one_students_copies(find):

@@ -7,15 +7,17 @@ import zipfile
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 
-from autograder.course.settings import Course
+from autograder.course.settings import Course, Limits
+from autograder.intake.beside import work_in_use
 from autograder.intake.entries import Entry, folder_of
 from autograder.intake.work import read_work
 from autograder.model.errors import Refused
 from autograder.platforms.sources import one_submission
 from tests.helpers import contents, write
 from tests.intake.downloads import PDF, encrypted, tarred, under, zipped
-from tests.intake.snippets import FULLER, OTHER, RIGHT, SHOUT, STUB, notebook, sources
+from tests.intake.snippets import FULLER, OTHER, RIGHT, SHOUT, STUB, notebook, sources, texts
 from tests.small_assignment import COURSE, modules
 
 SOLVED = {name: text.encode() for name, text in modules().items()}
@@ -66,7 +68,7 @@ def test_an_archive_is_known_by_what_it_holds(read, files):
 
 @pytest.mark.parametrize("name", ["shapes.py", "hw.json", "hw.ipynb.json", "hw.ipynb.txt", "hw"])
 def test_a_notebook_is_known_by_what_it_holds(read, name):
-    assert RIGHT in read({name: notebook(RIGHT)}).files["notebook_cells.py"]
+    assert RIGHT in read({name: notebook(RIGHT)}).files["shapes.py"]
 
 
 def test_a_stray_null_does_not_hide_a_module(read):
@@ -115,7 +117,7 @@ def test_a_copy_with_no_work_is_left_out_and_named(read, worked, untouched, code
 @pytest.mark.parametrize("body", ["pass", "...", '"""Its area."""', "raise NotImplementedError"])
 def test_any_stub_in_a_later_cell_leaves_the_answer_alone(read, body):
     work = read({"hw.ipynb": notebook(RIGHT, f"def area(a, b):\n    {body}\n".encode())})
-    cells = work.files["notebook_cells.py"]
+    cells = work.files["shapes.py"]
     assert RIGHT in cells and cells.count(b"def area") == 1
 
 
@@ -138,11 +140,11 @@ def test_only_a_few_copies_are_tried_and_the_rest_are_named(read):
     files = {f"v{n}/shapes.py": RIGHT + b"#" * n for n in range(6)}
     work = read(files | {"v9/shapes.py": FULLER, "word_games.py": SHOUT})
     assert len(sources(work)) == 5 and sources(work)[0] == "v9/shapes.py"
-    assert [doubt.split()[2] for doubt in work.doubts] == ["v4/shapes.py.", "v5/shapes.py."]
+    assert [doubt.split()[2] for doubt in texts(work.doubts)] == ["v4/shapes.py.", "v5/shapes.py."]
 
 
 def test_copies_under_two_peoples_names_are_flagged(read):
-    [flag] = read({"dan/shapes.py": RIGHT, "eve/hw/shapes.py": OTHER}).flags
+    [flag] = texts(read({"dan/shapes.py": RIGHT, "eve/hw/shapes.py": OTHER}).flags)
     assert "several people" in flag and "eve/hw/shapes.py" in flag
 
 
@@ -164,7 +166,7 @@ def test_a_cloned_repository_gives_its_code_and_no_notes(read):
     work = read(release | solved, bundled)
     assert (work.notes, work.doubts, work.flags) == ([], [], [])
     assert [sources(work, part) for part in bundled.parts] == [[name] for name in solved]
-    assert all(path.endswith(".py") and "/" not in path for path in work.files)
+    assert not {"plots.py", "conftest.py", "data/lunch.csv", "README.md"} & work.files.keys()
 
 
 @pytest.mark.parametrize("name", ["shapes_word_games.py", "shapes.py", "homework.py"])
@@ -180,8 +182,7 @@ def test_worked_modules_beat_the_real_stubs(read):
 def test_worked_code_wins_between_a_notebook_and_modules(read):
     work = read(STUBS | {"word_games.py": SHOUT, "hw.ipynb": notebook(RIGHT, b"x = 1")})
     assert work.files["word_games.py"] == SHOUT
-    assert RIGHT in work.files["notebook_cells.py"]
-    assert b"notebook_cells" in work.files["shapes.py"]
+    assert RIGHT in work.files["shapes.py"]
 
 
 def test_a_worked_module_beats_an_untouched_notebook(read):
@@ -213,20 +214,52 @@ def test_each_copy_has_the_helpers_beside_it(read):
 def test_each_part_keeps_its_own_notebook(read):
     files = read({"a.ipynb": notebook(RIGHT), "b.ipynb": notebook(SHOUT)}).files
     for module, code in {"shapes.py": RIGHT, "word_games.py": SHOUT}.items():
-        assert code in files[files[module].split()[1].decode() + ".py"]
+        assert code in files[module]
 
 
-def test_helpers_and_data_come_along_only_if_the_code_mentions_them(read):
-    needed = {
-        "shapes.py": b"import helpers\nfrom lib.maths import f\n" + RIGHT,
-        "lib/__init__.py": b"",
-        "lib/maths.py": b"open('table-1.csv')",
-        "table-1.csv": b"1",
-    }
-    spare = ["plots.py", "test_shapes.py", "conftest.py", "tests/lib.py", "lib/a.png", "helpers.py"]
-    work = read(under("hw", needed | dict.fromkeys(spare, b"") | {"helpers-1.py": b"new"}))
-    assert work.files == needed | {"helpers.py": b"new", "table.csv": b"1"}
-    assert "helpers.py was read from hw/helpers-1.py." in work.copies["shapes"][0].notes
+def test_what_lies_beside_the_work_comes_along(read):
+    along = ["statistics.py", "lib/maths.py", "shapes.csv", "test_rows.csv", "fold-1.csv", "a.png"]
+    own = dict.fromkeys(along, b"1") | {"shapes.py": RIGHT, "data.zip": zipped({"a.csv": b"1"})}
+    behind = ["test_shapes.py", "conftest.py", "pytest.ini", "tests/lib.py", "notes.md", "a.pdf"]
+    copies = {"again.zip": zipped({"shapes.py": RIGHT}), "old.py": OTHER}
+    assert read(under("hw", own | copies | dict.fromkeys(behind, b""))).files == own
+
+
+def test_a_number_that_a_browser_added_is_taken_off_unless_the_name_is_taken(read):
+    code = b"import mine, other\nopen('table.csv')\n" + RIGHT
+    files = {"mine (1).py": b"1", "table (2).csv": b"2", "other.py": b"3", "other-1.py": b"4"}
+    work = read(files | {"shapes.py": code})
+    assert [work.files[name] for name in ("mine.py", "table.csv", "other.py")] == [b"1", b"2", b"3"]
+    assert "mine.py was read from mine (1).py." in work.copies["shapes"][0].notes
+
+
+def test_weights_come_along_within_a_limit_that_can_be_set(read):
+    weights = zipped({"archive/data.pkl": bytes(3 * 2**20)}, zipfile.ZIP_STORED)  # as PyTorch's are
+    files = SOLVED | {"net.pt": weights, "net.bin": weights}
+    assert read(files).files == files
+    files["shapes.py"] += b"# loads net.pt"
+    work = read(files, replace(COURSE, limits=Limits(files_mb=4)))
+    assert work.files.keys() == files.keys() - {"net.bin"}
+    assert texts(work.doubts) == [
+        "Not read: net.bin would pass the limit of 4 MB for such files (`files_mb`)."
+    ]
+
+
+def test_a_given_module_is_passed_on_if_it_differs_but_given_data_is_not(read):
+    bundled = Course()
+    given = contents(bundled.assignment.released)
+    as_on_windows = {"course_data.py": given["course_data.py"].replace(b"\n", b"\r\n")}
+    changed = {"plots.py": b"stale = True", "data/toy.csv": b"stale"}
+    work = read(given | as_on_windows | changed, bundled)
+    assert work.files.keys() & {*as_on_windows, *changed} == {"plots.py"}
+    assert "data/toy.csv differs from the assignment's own" in work.doubts[-1].text
+
+
+def test_only_the_files_in_use_date_a_work(read):
+    used = {"shapes.py": b"import lib.a\n" + RIGHT, "lib/a.py": b"open('t.csv')", "t.csv": b""}
+    used |= {"net.pt": b"weights"}
+    work = read(used | {"plot.png": b"", "scratch.py": b""})
+    assert work_in_use(work, COURSE) == [used, used]
 
 
 def test_helpers_in_the_folder_above_and_imports_through_the_modules_folder(read):
@@ -322,8 +355,8 @@ def test_too_much_code_is_refused_before_any_is_read():
 )
 def test_what_cannot_be_read_beside_work_is_a_doubt(read, name, data):
     work = read(SOLVED | {name: data})
-    assert work.files == SOLVED
-    assert [doubt.startswith(f"Not read: {name} ") for doubt in work.doubts] == [True]
+    assert work.files.items() >= SOLVED.items()
+    assert [doubt.startswith(f"Not read: {name} ") for doubt in texts(work.doubts)] == [True]
 
 
 @pytest.mark.parametrize(
@@ -333,11 +366,11 @@ def test_what_cannot_be_read_beside_work_is_a_doubt(read, name, data):
 def test_a_document_is_a_doubt_only_beside_unfinished_work(read, name, data):
     finished = read(SOLVED | {name: data})
     assert not finished.doubts and name in finished.notes[0]
-    assert name in read(SOLVED | {"shapes.py": RIGHT, name: data}).doubts[0]
+    assert name in read(SOLVED | {"shapes.py": RIGHT, name: data}).doubts[0].text
 
 
 def test_a_part_with_no_file_is_a_doubt(read):
-    assert read({"shapes.py": RIGHT}).doubts == ["No file holds word_games.py."]
+    assert texts(read({"shapes.py": RIGHT}).doubts) == ["No file holds word_games.py."]
 
 
 def test_a_zip_made_by_powershell(read):
@@ -353,4 +386,4 @@ def test_links_and_special_files_are_never_opened(tmp_path):
     os.mkfifo(tmp_path / "alice/hw.zip")
     work = one_submission(tmp_path / "alice", COURSE).open()
     assert list(work.files) == ["shapes.py"]
-    assert sum("link or a special file" in note for note in work.doubts) == 4
+    assert sum("link or a special file" in note for note in texts(work.doubts)) == 4

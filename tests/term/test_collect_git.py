@@ -138,7 +138,7 @@ def test_a_commit_past_the_limit_does_not_replace_one_within_it(run, tmp_path):
     run(settings="late_days_limit = 2")
     push(tmp_path, RIGHT, day=8)
     assert run(day=9, settings="late_days_limit = 2") == {"a": OTHER}
-    assert "came too late" in collected(tmp_path).open().doubts[0]
+    assert "came too late" in collected(tmp_path).open().doubts[0].text
 
 
 def test_a_commit_that_is_dated_before_it_existed_is_flagged(run, tmp_path):
@@ -161,7 +161,7 @@ def test_only_branches_with_work_of_their_own_are_named(run, tmp_path):
     git(a, "switch", "--create", "default")
     push(tmp_path, OTHER, **{"notes.md": "Later."})
     assert run() == {"a": OTHER}
-    [doubt] = collected(tmp_path).open().doubts
+    [doubt] = [found.text for found in collected(tmp_path).open().doubts]
     assert doubt.endswith("commits that it lacks: my-answers.")
 
 
@@ -193,7 +193,9 @@ def test_a_git_lfs_pointer_is_named(run, tmp_path, name):
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 900\n"
     push(tmp_path, RIGHT, **{name: pointer})
     assert run() == {"a": RIGHT}
-    assert any(name in each and "LFS" in each for each in collected(tmp_path).open().doubts)
+    assert any(
+        name in each.text and "LFS" in each.text for each in collected(tmp_path).open().doubts
+    )
 
 
 def test_what_does_not_fit_is_named(run, tmp_path, monkeypatch):
@@ -202,7 +204,7 @@ def test_what_does_not_fit_is_named(run, tmp_path, monkeypatch):
         tmp_path, RIGHT, **{"work.7z": bytes(5000), "answers.md": "Because.", "a.png": bytes(5000)}
     )
     assert run() == {"a": RIGHT}
-    assert collected(tmp_path).open().doubts[0].endswith("MB: work.7z.")
+    assert collected(tmp_path).open().doubts[0].text.endswith("MB: work.7z.")
     with ZipFile(next((tmp_path / "out").glob("*.zip"))) as archive:
         assert archive.read("answers.md") == b"Because."
 

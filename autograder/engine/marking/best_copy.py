@@ -43,9 +43,10 @@ def grade_best_copy(work: Work, course: Course, mark: Mark) -> Graded:
     files = _files(work, chosen)
     unanswered = any(q.manual and answer_path(q.id) not in files for q in course.questions)
     doubts = work.doubts if unanswered or _lost(result, course, course.parts) else []
-    notes = [*work.notes, *_choices(work, chosen), *work.doubts, *result.notes]
-    flags = [*work.flags, *doubts, *result.flags]
-    return Graded(replace(result, notes=list(dict.fromkeys(notes)), flags=flags), files)
+    notes = [*work.notes, *_choices(work, chosen), *(doubt.text for doubt in work.doubts)]
+    result = replace(result, notes=list(dict.fromkeys([*notes, *result.notes])))
+    result.set_flags([*work.flags, *doubts, *result.flag_details])
+    return Graded(result, files)
 
 
 def _best_as_written(

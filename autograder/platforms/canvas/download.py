@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from autograder.course.settings import Course
-from autograder.intake.entries import Entry
-from autograder.intake.kinds import CODE
-from autograder.intake.names import person, unnumbered
+from autograder.intake.entries import CODE, Entry
+from autograder.intake.names import own_words, unnumbered
 from autograder.platforms.upload import Upload, Uploads, by_student
 
 NUMBER = r"([1-9]\d{0,19})"
@@ -40,7 +39,7 @@ def uploads(entries: list[Entry], course: Course, ids: Collection[str]) -> Uploa
         attachments[entry.name] = int(attachment or 0)
     # One student's own perceptron_2027_11_15.py has the same shape, but names nobody.
     parts = course.assignment.parts
-    if any(u.id in ids or not u.name or person(u.name, parts) for u in found.values()):
+    if any(u.id in ids or not u.name or own_words(u.name, parts) for u in found.values()):
         return _with_ages(found, attachments)
     return {}
 

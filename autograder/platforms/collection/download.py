@@ -12,6 +12,7 @@ from autograder.intake.limits import MB
 from autograder.intake.listing import opened
 from autograder.intake.work import read_work
 from autograder.model.errors import Refused, UsageError
+from autograder.model.flags import flag
 from autograder.model.submission import Submission, Work
 from autograder.platforms.collection.manifest import EARLIER_ATTEMPT, MANIFEST, Record, decode
 
@@ -57,7 +58,7 @@ def _open(record: Record, archive: Entry | None, course: Course) -> Work:
         raise Refused(f"The collected file {record.zip_name} is gone.")
     try:
         root = _with_ages(archive) if record.files else archive
-        work = read_work(root, course, flags=record.flags)
+        work = read_work(root, course)
     except Refused as error:
         raise Refused(" ".join([str(error), *record.doubts])) from error
     notes = []
@@ -66,7 +67,9 @@ def _open(record: Record, archive: Entry | None, course: Course) -> Work:
     elif record.commit and record.submitted:
         date = record.submitted.astimezone(ZoneInfo(course.timezone))
         notes.append(f"Commit {record.commit[:12]} is dated {date:%Y-%m-%d %H:%M %Z}.")
-    return replace(work, notes=notes + work.notes, doubts=record.doubts + work.doubts)
+    doubts = [*(flag("other", text=text) for text in record.doubts), *work.doubts]
+    flags = [*(flag("other", text=text) for text in record.flags), *work.flags]
+    return replace(work, notes=notes + work.notes, doubts=doubts, flags=flags)
 
 
 def _with_ages(archive: Entry) -> Entry:

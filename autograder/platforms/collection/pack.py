@@ -1,14 +1,13 @@
 """Chooses which of a student's files a collection keeps, and packs them as a zip."""
 
 from autograder.formats.zips import zipped
-from autograder.intake.entries import Entry, folder_of
-from autograder.intake.kinds import CODE, DATA, DOCUMENTS, NOT_WORK
-from autograder.intake.limits import MAX_FILE, MAX_READ, MB
+from autograder.intake.entries import CODE, DOCUMENTS, Entry, folder_of
+from autograder.intake.limits import MAX_READ, MB
 from autograder.intake.listing import Listing
 from autograder.model.errors import Refused
 from autograder.model.wording import listed
 
-NEVER_READ = DOCUMENTS | (NOT_WORK - DATA)  # kept as empty files, so that a note can name them
+NEVER_READ = DOCUMENTS  # kept as empty files, so that a note can name them
 
 
 def pack(entries: list[Entry]) -> tuple[bytes, list[str]]:
@@ -21,8 +20,6 @@ def pack(entries: list[Entry]) -> tuple[bytes, list[str]]:
         entry = file.entry
         if not entry.is_file or entry.suffix in NEVER_READ:
             kept[file.path] = b""
-        elif entry.suffix in NOT_WORK and entry.size > MAX_FILE:
-            continue  # data that the grader would leave out too
         elif entry.size <= room:
             room -= entry.size
             kept[file.path] = entry.read(MAX_READ)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from autograder.course.settings import Course
+from autograder.intake.beside import work_in_use
 from autograder.intake.entries import Entry, member_path, nest
 from autograder.intake.limits import MAX_INDEX
 from autograder.intake.work import read_work
@@ -85,7 +86,7 @@ def _work_in(git: Git, commit: str, course: Course) -> object:
         work = read_work(Entry("work.zip", chunks=lambda: [data], size=len(data)), course)
     except Refused:
         return None
-    return work.files, work.copies, work.doubts, doubts
+    return work_in_use(work, course), doubts
 
 
 def _unmerged_branches(git: Git) -> list[str]:
