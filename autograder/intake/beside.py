@@ -173,11 +173,12 @@ def work_in_use(work: Work, course: Course) -> list[Files]:
 
 def files_in_use(files: Files, course: Course) -> Files:
     """Keep the parts, the answers, trained weights, and the files that their code names."""
+    parts = {*course.parts, *course.modules}
 
     def is_core(path: str) -> bool:
-        top = split_name(path.split("/")[0])
-        is_a_part = top[0] in course.assignment.parts and top[1] in ("", ".py", ".ipynb", ".md")
-        return is_a_part or top[0] == "answers" or split_name(path)[1] in WEIGHTS
+        stem, suffix = split_name(path.split("/")[0])
+        is_a_part = stem in parts and suffix in ("", ".py", ".ipynb", ".md")
+        return is_a_part or stem == "answers" or split_name(path)[1] in WEIGHTS
 
     used = list(filter(is_core, files))
     for path in used:

@@ -70,7 +70,7 @@ def test_the_commits_date_is_the_time_unless_it_is_in_the_future(run, tmp_path, 
     on_time = push(tmp_path, OTHER)
     push(tmp_path, RIGHT, day=dated)
     assert run(day=22) == {"a": RIGHT} and collected(tmp_path).submitted == noon(expected)
-    assert f"on time was {on_time[:12]}" in collected(tmp_path).open().flags[0]
+    assert f"on time was {on_time[:12]}" in collected(tmp_path).open().flags[0].text
 
 
 @pytest.mark.parametrize("finished", [1, 3])
@@ -146,7 +146,7 @@ def test_a_commit_that_is_dated_before_it_existed_is_flagged(run, tmp_path):
     run()
     push(tmp_path, RIGHT, day=1)
     run(day=5, refresh=[])
-    assert "later than its date says" in collected(tmp_path).open().flags[0]
+    assert "later than its date says" in collected(tmp_path).open().flags[0].text
 
 
 def test_only_branches_with_work_of_their_own_are_named(run, tmp_path):
@@ -204,7 +204,7 @@ def test_what_does_not_fit_is_named(run, tmp_path, monkeypatch):
         tmp_path, RIGHT, **{"work.7z": bytes(5000), "answers.md": "Because.", "a.png": bytes(5000)}
     )
     assert run() == {"a": RIGHT}
-    assert collected(tmp_path).open().doubts[0].text.endswith("MB: work.7z.")
+    assert collected(tmp_path).open().doubts[0].text.endswith("MB: a.png, work.7z.")
     with ZipFile(next((tmp_path / "out").glob("*.zip"))) as archive:
         assert archive.read("answers.md") == b"Because."
 
