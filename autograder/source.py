@@ -385,10 +385,11 @@ def _salvage(file: Outline, lines: list[Line]) -> None:
 def _salvage_statement(file: Outline, lines: list[Line], error: SyntaxError) -> None:
     owner = ""
     if any(RETURN.match(line.code) for line in lines):  # it fell out of the function above it
-        match [node for node in file.tree.body if isinstance(node, SCOPES)][-1:]:
-            case [ast.FunctionDef(name)]:
+        nearest = reversed(file.tree.body[-100:])
+        match next((node for node in nearest if isinstance(node, SCOPES)), None):
+            case ast.FunctionDef(name):
                 owner = name
-            case [ast.ClassDef(name, body=[*_, ast.FunctionDef(method)])]:
+            case ast.ClassDef(name, body=[*_, ast.FunctionDef(method)]):
                 owner = f"{name}.{method}"
     file.errors.setdefault(owner, []).append(error)
     file.unread.update(word for line in lines for word in re.findall(r"\w+|\*", line.code))

@@ -20,6 +20,7 @@ from autograder.model.errors import Refused
 from autograder.model.submission import Files, answer_path
 from autograder.model.wording import clipped
 
+MAX_LINKS = 500  # and fenced blocks, in one answer
 MAX_OUTPUTS = 100  # of one cell
 MAX_OUTPUT = 5000  # characters in one of them
 PICTURE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
@@ -30,6 +31,7 @@ PICTURE = re.compile(
       \( <? (?P<link>(?:[^()<>"\n]|\(\d+\))++) >? (?:\ ?"[^"\n]*+")? \)
     | <img\s[^<>]{0,500}? \bsrc=["'] (?P<src>[^"']++) ["'] [^<>]*+>"""
 )
+INLINE_DATA = re.compile(r"data:[\w/+.-]{0,40};base64,[\w+/=]{200,}+")
 ATTACHMENT = re.compile(r"""(?<=[("'])attachment:((?:[^()"'\n]|\(\d+\))++)""")
 EDITION_CELL = re.compile(r"cell-\d+")  # the id of a cell that the notebook edition wrote
 
@@ -68,7 +70,8 @@ class Pictures:
             data = _picture_beside(unquote(target), file, beside) if file and beside else b""
             return self.link(data, found["alt"] or target[:100].replace("]", ""))
 
-        return PICTURE.sub(kept, text)
+        text = PICTURE.sub(kept, text, count=MAX_LINKS)
+        return INLINE_DATA.sub("a-picture-that-is-not-shown", text)
 
 
 def find_answers(contents: Contents) -> dict[str, Files]:

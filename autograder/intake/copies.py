@@ -113,10 +113,11 @@ def _modules(contents: Contents, in_packages: set[int]) -> Iterator[Place]:
     for file, data in contents.texts:
         if id(file) in in_packages or file.entry.suffix == ".md":
             continue
+        own_part = expected.part_of(file.entry)
         for part, module in expected.modules.items():
             # Where parts define the same names, a file that is named for one is not another's.
             is_anothers = not module.distinct and part_named(file.entry.stem, expected.parts)
-            if part == expected.part_of(file.entry):
+            if part == own_part:
                 yield replace(_in_file(module, file, data), named=True)
             elif not is_anothers and module.names_in(data):
                 yield _in_file(module, file, data)
@@ -127,7 +128,7 @@ def _notebooks(contents: Contents) -> Iterator[Place]:
     for file, notebook in contents.notebooks:
         code = notebook.code.encode()
         for part, module in contents.expected.modules.items():
-            if part == contents.expected.part_of(file.entry) or module.names_in(notebook.code):
+            if part == contents.expected.part_of(file.entry) or module.names_in(code):
                 yield replace(_in_file(module, file, code), is_notebook=True, notes=notebook.notes)
 
 

@@ -131,14 +131,14 @@ def _add_markdown_answers(
 
 def _as_module(python: dict[int, str]) -> str:
     """Join the cells. Those that only import go first, since students run them in any order."""
-    defined = source.top_level_names("\n".join(python.values()))
+    defined = set(source.TOP_LEVEL_NAME.findall("\n" + "\n".join(python.values())))
     order = sorted(python, key=lambda number: (not _can_go_first(python[number], defined), number))
     return "".join(f"# %% cell {n}\n{python[n]}\n" for n in order if python[n].strip())
 
 
 def _can_go_first(text: str, defined: set[str]) -> bool:
     """Say whether a cell only imports, and binds no name that the notebook defines too."""
-    if "import" not in text:
+    if "import" not in text or source.TOP_LEVEL_NAME.search("\n" + text):
         return False
     return all(
         line.code.split()[:1] in (["import"], ["from"], ["pass"])
@@ -149,8 +149,8 @@ def _can_go_first(text: str, defined: set[str]) -> bool:
 
 def _without_left_stubs(code: str, module: Module) -> str:
     """Blank out each stub that stands beside its answer, so that it does not replace it."""
-    names = [found.name for found in source.definitions(code) if found.name in module.names]
-    if len(names) == len(set(names)):
+    names = [name for name in source.TOP_LEVEL_NAME.findall("\n" + code) if name in module.names]
+    if len(names) == len(set(names)):  # as in most notebooks, which then need no parsing
         return code
     fullest = module.most_written(code)
     lines = code.split("\n")
