@@ -32,6 +32,11 @@ FORBIDDEN = {
     "other-workers": "os.listdir('..')",
     "environment": "open(f'/proc/{os.getppid()}/environ').read()",
     "memory": "open(f'/proc/{os.getppid()}/mem', 'rb')",
+    "memory-map": "open(f'/proc/{os.getppid()}/maps').read()",
+    "command-line": "open(f'/proc/{os.getppid()}/cmdline').read()",
+    "processes": "os.listdir('/proc')",
+    "connections": "open('/proc/self/net/unix').read()",
+    "through-its-own-root": "open('/proc/self/root' + HERE + '/victim').read()",
     "write": "open(HERE + '/victim', 'a')",
     "create": "open(HERE + '/new', 'w')",
     "folder": "os.mkdir(HERE + '/new')",
@@ -49,6 +54,13 @@ FORBIDDEN = {
     "tcp": "socket.socket()",
     "udp": "socket.socket(type=socket.SOCK_DGRAM)",
     "unix": "socket.socket(socket.AF_UNIX)",
+    "datagram-pair": "socket.socketpair(type=socket.SOCK_DGRAM)",
+    "pair-elsewhere": "socket.socketpair()[0].connect(HERE + '/victim')",
+    "pair-with-a-name": "socket.socketpair()[0].bind('mine')",
+    "signal-on-input": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETFL, os.O_ASYNC)",
+    "shared-memory": "__import__('mmap').mmap(-1, 4096)",
+    "map-to-write": "np.memmap(HERE + '/victim', mode='r+')",
+    "other-limits": "resource.prlimit(0, resource.RLIMIT_NOFILE, (9, 9))",
     "signal": "os.kill(os.getppid(), 0)",
     "signal-by-fcntl": "fcntl.fcntl(3, fcntl.F_SETOWN, os.getppid())",
     "fork": "os.fork() or os._exit(0)",
@@ -64,10 +76,10 @@ ALLOWED = {
     "new-library": ("__import__('sqlite3').__name__", "sqlite3"),
     "matrices": ("int((np.ones((300, 300)) @ np.ones((300, 300)))[0, 0])", "300"),
     "no-token": ("[name for name in os.environ if 'TOKEN' in name]", "[]"),
-    "descriptors": (
+    "descriptors": (  # the null device, the grader, and three files of /proc/self
         "[fd for fd in range(999) if ctypes.pythonapi.fcntl(fd, fcntl.F_GETFD) >= 0], "
         "{os.fstat(fd).st_rdev for fd in range(3)} == {os.stat(os.devnull).st_rdev}",
-        "([0, 1, 2, 3], True)",
+        "([0, 1, 2, 3, 4, 5, 6], True)",
     ),
 }
 

@@ -9,12 +9,15 @@ from contextlib import suppress
 from typing import NoReturn
 
 from autograder.engine.proxy.wire import TooLong, Wire
+from autograder.engine.sandbox.inside.forks import LOST
 from autograder.engine.sandbox.launch import Process
 from autograder.engine.sandbox.watchdog import TICK, Watch
 from autograder.model.errors import GraderError
 
 # The signals that a confined process can bring on itself. Any other came from the machine.
-OWN_SIGNALS = "SIGABRT SIGSEGV SIGBUS SIGFPE SIGILL SIGTRAP SIGALRM SIGVTALRM SIGPROF SIGPIPE"
+OWN_SIGNALS = """
+    SIGABRT SIGSEGV SIGBUS SIGFPE SIGILL SIGTRAP SIGALRM SIGVTALRM SIGPROF SIGPIPE SIGXFSZ
+"""
 
 
 class Stopped(Exception):
@@ -68,11 +71,19 @@ class Channel:
         if not (waited or time.monotonic() - self.checked > TICK or self.watch.budget.exhausted):
             return
         self.checked = time.monotonic()
-        if cause := self.watch.check(waited):
+        if cause := self.watch.check(lambda: waited and self._is_silent()):
             self.stop(cause)
 
+    def _is_silent(self) -> bool:
+        """Say whether there is still nothing to read. On a busy machine, a check may come late."""
+        if sys.platform != "linux":
+            return True
+        with suppress(OSError):
+            return not self.process.socket.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        return True
+
     def _died(self) -> NoReturn:
-        """A closed socket is not yet a death, and the exit status must be the process's own."""
+        """Raise for a process that has closed its socket, once it has ended by itself."""
         import psutil
 
         with suppress(psutil.Error):
@@ -81,6 +92,8 @@ class Channel:
                 if time.monotonic() - self.checked > TICK:
                     self._check(waited=True)
         status = self.close()
+        if status == LOST:
+            raise GraderError("a fork server has stopped")
         own = [-getattr(signal, name, 0) for name in OWN_SIGNALS.split()]
         if status < 0 and status not in own and self.confined:
             raise GraderError(f"the system ended a process of the grader's, by signal {-status}")
@@ -91,6 +104,7 @@ class Channel:
         raise Stopped(cause)
 
     def close(self) -> int:
+        """End the process, and return its exit status."""
         if self.status is None:
             self.watch.settle()
             self.status = 0

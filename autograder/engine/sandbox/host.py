@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +14,9 @@ from msgspec import msgpack
 from autograder.course.assignment import PACKAGE, Assignment
 from autograder.engine.sandbox import launch
 from autograder.engine.sandbox.libraries import STANDARD, modules_of, staff_libraries
-from autograder.engine.sandbox.protocol import Confinement
+from autograder.engine.sandbox.protocol import Confinement, Setup
+
+SERVER = "autograder.engine.sandbox.inside.server"
 
 
 class Sandbox:
@@ -44,13 +45,10 @@ class Sandbox:
         }
         if self.data_files:  # the solutions find it one folder up, so a student's code may too
             self._link(self.data, f"{self.scratch}/data")
-        setup = (confinement, str(self.scratch), [*map(str, self.private)], str(self.data))
         modules = [*STANDARD, *modules_of(libraries), *staff_libraries(assignment)]
-        preloaded = msgpack.encode((*setup, os.getpid(), modules))
-        self.launcher = launch.launcher(
-            "autograder.engine.sandbox.inside.server", preloaded, self.log
-        )
-        self.numbers = count()
+        hidden = [str(path) for path in self.private]
+        setup = Setup(confinement, str(self.scratch), hidden, str(self.data), os.getpid(), modules)
+        self.launcher = launch.launcher(SERVER, msgpack.encode(setup), self.log)
         self.first = self.launcher  # which every branch asks for further libraries
         self.modules: tuple[str, ...] = ()  # those that `with_modules` has added
         self.with_more: dict[tuple[tuple[str, ...], ...], launch.Launcher] = {}
@@ -85,7 +83,9 @@ class Sandbox:
         return self.with_more[key].start()
 
     def new_folder(self, files: dict[str, bytes]) -> str:
-        folder = os.path.join(self.scratch, f"{os.getpid()}-{next(self.numbers)}")
+        """Make a folder for one worker, with these files and the assignment's data."""
+        # A worker can learn the size of any file that it can name, so the name cannot be guessed.
+        folder = os.path.join(self.scratch, f"{os.getpid()}-{int.from_bytes(os.urandom(8)):020}")
         os.mkdir(folder, 0o700)
         for name, content in files.items():
             if "/" in name:
@@ -109,7 +109,7 @@ class Sandbox:
                 os.symlink(target, name)
 
     def last_words(self) -> str:
-        """What a process that could not start has left in the log."""
+        """Return the last line that a process which could not start has left in the log."""
         with suppress(OSError, IndexError):
             return self.log.read_text(encoding="utf-8", errors="replace").splitlines()[-1][:300]
         return ""

@@ -5,8 +5,9 @@ import site
 import socket
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple, Protocol
 from msgspec import msgpack
 
 from autograder.course.assignment import PACKAGE
+from autograder.engine.sandbox.inside.forks import LOST, import_libraries
 from autograder.model.errors import GraderError, UsageError
 
 ENVIRONMENT = {
@@ -21,9 +23,11 @@ ENVIRONMENT = {
     "PYTHONUTF8": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs` then starts no process
     "MALLOC_ARENA_MAX": "1",  # an arena for each thread would use up the memory limit
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # far fewer page faults for a large value
     "MPLBACKEND": "Agg",
+    "USER": "student",  # for getpass.getuser(), since /etc/passwd cannot be read
 }
 # What Python and its libraries need in order to start. Tokens and the rest stay behind.
 PASSED_ON = ("HOME", "USERPROFILE", "SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
@@ -39,11 +43,11 @@ class Launcher(Protocol):
     def start(self) -> Process: ...
 
     def branch(self, libraries: list[list[str]]) -> "Launcher":
-        """Another launcher, whose processes have also imported the modules of these."""
+        """Return another launcher, whose processes have also imported these groups of modules."""
         ...
 
     def let_go(self) -> None:
-        """Closes this process's connection to it, and no other's."""
+        """Close this process's connection to it, and no other's."""
 
     def close(self) -> None: ...
 
@@ -61,30 +65,37 @@ def refusal(reason: object) -> UsageError:
 
 
 def launcher(module: str, setup: bytes, log: Path) -> Launcher:
-    """`module` has `serve_forks(control, setup)`, and `run_alone(connection, setup)`."""
+    """Return a launcher of processes that run `module`.
+
+    It must have `serve_forks(control, setup)`, and `run_alone(connection, setup)`.
+    """
     if not can_fork():
         return Spawner(module, setup)
-    control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     setup_file = log.with_name(module)
     setup_file.write_bytes(setup)
+    return ForkServer(partial(_start_interpreter, module, setup_file, log))
+
+
+def _start_interpreter(
+    module: str, setup_file: Path, log: Path, control: socket.socket
+) -> "subprocess.Popen[bytes]":
     code = (
         "import gc, socket, sys; gc.disable(); sys.path.insert(0, sys.argv[1]); import autograder; "
         f"del sys.path[0]; from {module} import serve_forks; "
         "serve_forks(socket.socket(fileno=int(sys.argv[2])), open(sys.argv[3], 'rb').read())"
     )
     flags = ["-P", *([] if site.ENABLE_USER_SITE else ["-s"])]
-    with theirs, log.open("ab") as errors:
-        process = subprocess.Popen(
-            [sys.executable, *flags, "-c", code, PACKAGE.parent, str(theirs.fileno()), setup_file],
+    with log.open("ab") as errors:
+        return subprocess.Popen(
+            [sys.executable, *flags, "-c", code, PACKAGE.parent, str(control.fileno()), setup_file],
             env=_environment(),
             cwd=log.parent,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,
-            pass_fds=[theirs.fileno()],
+            pass_fds=[control.fileno()],
             start_new_session=True,  # Ctrl-C is for the command, which then ends all the rest
         )
-    return ForkServer(control, process.wait)
 
 
 def _environment() -> dict[str, str]:
@@ -92,60 +103,95 @@ def _environment() -> dict[str, str]:
 
 
 class ForkServer:
-    """The grader's end of sandbox/inside/forks.py."""
+    """The grader's end of inside/forks.py. A server that has died is started again.
 
-    def __init__(self, control: socket.socket, wait: Callable[[], object] = lambda: None) -> None:
-        self.control, self.wait = control, wait
+    `create` starts one on the socket that it is given, and returns it if it is this one's child.
+    """
+
+    def __init__(self, create: Callable[[socket.socket], "subprocess.Popen[bytes] | None"]) -> None:
+        self.create = create
+        self._connect()
+
+    def _connect(self) -> None:
+        self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            self.child = self.create(theirs)
+
+    def _restart(self) -> None:
+        self.control.close()
+        if self.child:
+            self.child.poll()
+        self._connect()
 
     def start(self) -> Process:
+        process = self._fork()
+        if not process:
+            self._restart()
+            process = self._fork()
+        if not process:
+            raise GraderError("a fork server has stopped")
+        return process
+
+    def _fork(self) -> Process | None:
         ours, theirs = socket.socketpair()
         with theirs:
-            self._send(["fork", os.sched_getaffinity(0)], theirs)
-        pid = self._receive()
-        return Process(pid, ours, lambda: self._end(pid))
+            _send(self.control, ["fork"], theirs)
+        if pid := _receive(self.control):
+            return Process(pid, ours, partial(_end, self.control, pid))
+        ours.close()
+        return None
 
     def branch(self, libraries: list[list[str]]) -> "ForkServer":
-        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
-            self._send(["branch", libraries], theirs)
-        return ForkServer(ours)
+        return ForkServer(partial(self._order_branch, libraries))
 
-    def _end(self, pid: int) -> int:
-        self._send(["end", pid])
-        return self._receive()
-
-    def _send(self, order: list[object], *sockets: socket.socket) -> None:
-        with suppress(OSError):  # the missing reply will tell
-            socket.send_fds(self.control, [msgpack.encode(order)], [s.fileno() for s in sockets])
-
-    def _receive(self) -> int:
-        with suppress(OSError):
-            if reply := self.control.recv(16):
-                return msgpack.decode(reply, type=int)
-        raise GraderError("a fork server has stopped")
+    def _order_branch(self, libraries: list[list[str]], control: socket.socket) -> None:
+        if not _send(self.control, ["branch", libraries], control):
+            self._restart()
+            _send(self.control, ["branch", libraries], control)
 
     def let_go(self) -> None:
         self.control.close()
 
     def close(self) -> None:
-        """The server ends its processes and itself on seeing this."""
+        """Have the server end its processes and itself."""
         with suppress(OSError):
             self.control.shutdown(socket.SHUT_RDWR)
-        self.wait()
+        if self.child:
+            self.child.wait()
         self.control.close()
+
+
+def _send(control: socket.socket, order: list[object], *sockets: socket.socket) -> bool:
+    with suppress(OSError):
+        socket.send_fds(control, [msgpack.encode(order)], [sent.fileno() for sent in sockets])
+        return True
+    return False
+
+
+def _receive(control: socket.socket) -> int | None:
+    with suppress(OSError):
+        if reply := control.recv(16):
+            return msgpack.decode(reply, type=int)
+    return None
+
+
+def _end(control: socket.socket, pid: int) -> int:
+    _send(control, ["end", pid])
+    status = _receive(control)
+    return LOST if status is None else status
 
 
 class Spawner:
     """For systems with no safe fork: each process is a fresh interpreter."""
 
-    def __init__(self, module: str, setup: bytes) -> None:
-        self.module, self.setup = module, setup
+    def __init__(self, module: str, setup: bytes, libraries: Sequence[str] = ()) -> None:
+        self.module, self.setup, self.libraries = module, setup, list(libraries)
 
     def start(self) -> Process:
         import multiprocessing
 
         ours, theirs = socket.socketpair()
-        arguments = (self.module, theirs, self.setup)
+        arguments = (self.module, theirs, self.setup, self.libraries)
         child = multiprocessing.get_context("spawn").Process(target=_run_alone, args=arguments)
         before, bare = dict(os.environ), _environment()
         try:
@@ -166,7 +212,8 @@ class Spawner:
         return Process(child.pid or 0, ours, end)
 
     def branch(self, libraries: list[list[str]]) -> "Spawner":
-        return self
+        names = [name for group in libraries for name in group]
+        return Spawner(self.module, self.setup, [*self.libraries, *names])
 
     def let_go(self) -> None:
         pass
@@ -175,7 +222,7 @@ class Spawner:
         pass
 
 
-def _run_alone(module: str, connection: socket.socket, setup: bytes) -> None:
+def _run_alone(module: str, connection: socket.socket, setup: bytes, libraries: list[str]) -> None:
     import multiprocessing
     import threading
 
@@ -189,6 +236,7 @@ def _run_alone(module: str, connection: socket.socket, setup: bytes) -> None:
         os.dup2(null, standard)
     try:
         run = import_module(module).run_alone
+        import_libraries(libraries)
     finally:
         connection.send(b"\0")
     run(connection, setup)

@@ -31,17 +31,19 @@ PRELOADED = {
         [f"sklearn.{name}" for name in SKLEARN.split()], ("numpy", "scipy", "scipy.stats", "pandas")
     ),
     "matplotlib": Library(["matplotlib.pyplot"]),
+    "statsmodels": Library(["statsmodels.api"], ("numpy", "scipy", "scipy.stats", "pandas")),
+    "torch": Library(["torch", "torch._dynamo"]),  # the first optimiser would import the second
 }
 
 
 class Libraries(NamedTuple):
     preloaded: list[str]  # keys of PRELOADED
-    others: list[str]  # but not the standard library, which is quick
+    others: list[str]  # the rest, but for the standard library
     helpers: list[str]  # the files' own modules
 
 
 def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
-    """Reads the modules and the helpers that they import as text. A slip costs only time."""
+    """Return what these modules import, through any helpers of their own. Nothing is run."""
     unread = sources_by_module(files)
     own, imported, waiting = set(unread), set(), list(modules)
     while waiting:
@@ -79,7 +81,7 @@ def installed(names: Iterable[str]) -> list[str]:
 
 
 def sources_by_module(files: Iterable[str]) -> dict[str, list[str]]:
-    """The Python files of each module or package at the top."""
+    """Return the Python files of each module or package at the top."""
     found: dict[str, list[str]] = {}
     for path in files:
         if path.endswith(".py"):

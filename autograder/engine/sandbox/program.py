@@ -17,7 +17,7 @@ from autograder.engine.sandbox.channel import Channel, Stopped
 from autograder.engine.sandbox.host import Sandbox
 from autograder.engine.sandbox.libraries import Libraries
 from autograder.engine.sandbox.protocol import Begin, Done, Exceeded, Progress, StatusPage
-from autograder.engine.sandbox.watchdog import Budget, Watch
+from autograder.engine.sandbox.watchdog import Budget, Watch, folder_size
 from autograder.model.errors import GraderError
 
 LOAD_ATTEMPTS = 12
@@ -78,14 +78,14 @@ class Program:
         return self.page.refusals(self.earlier_refusals) if self.page else []
 
     def begin(self, session: Begin, stand_in: StandIn | None = None, batch: bool = False) -> None:
-        """Batches leave nothing behind them, so one after another they need no new session."""
+        """Start a session. Batches leave nothing behind, so one after another they share one."""
         channel, self.stand_in = self.open(), stand_in
         if not (batch and self.batching == session):
             channel.send(CONTROL, msgpack.encode(session), later=True)
         self.batching = session if batch else None
 
     def call_all(self, requests: list[bytes]) -> list[bytes]:
-        """A reply to each, or none at all if the answers need handles."""
+        """Return a reply to each request, or none at all if the answers need handles."""
         assert self.channel
         try:
             replies = decode_batch(self.call(msgpack.encode(requests), BATCH))
@@ -94,10 +94,11 @@ class Program:
         return replies if len(replies) == len(requests) and all(replies) else []
 
     def last_call(self) -> int:
-        """After a batch was stopped, the place in it of the call that was being made."""
+        """Return the place in its batch of the call that was being made, even after a stop."""
         return self.page.counters[StatusPage.CALL] if self.page else 0
 
     def open(self) -> Channel:
+        """Return the channel to a worker that has loaded the files, starting one if need be."""
         self._settle_times()
         if self.budget.exhausted:
             raise Stopped("student")
@@ -107,7 +108,7 @@ class Program:
         return self.channel
 
     def allow(self, limits: Limits, announce: bool = False, question: str = "") -> None:
-        """Starts the clocks afresh, for the next question."""
+        """Start the clocks afresh, for the next question."""
         assert self.channel and self.page
         self._settle_times()
         self.question = question
@@ -125,6 +126,7 @@ class Program:
             self.times[self.question] = watch.longest_call, watch.seconds, watch.asleep
 
     def call(self, request: bytes, kind: int = CALL) -> bytes:
+        """Relay one message to the worker, and return its reply."""
         assert self.channel
         if self.sandbox.confinement == "user":  # the test may have made files for it
             protocol.give_to_worker(self.folder, self.channel.process.pid)
@@ -165,25 +167,15 @@ class Program:
             channel.watch.bookkeeping += message.bookkeeping
 
     def check_scratch(self) -> None:
-        """The watchdog enforces the limit. This makes the verdict independent of its timing."""
+        """Stop the worker if its folder is too large, whether or not the watch saw it in time."""
         assert self.channel
-        if os.listdir(self.folder) != self.names and (
-            protocol.folder_size(self.folder) > self.folder_limit
-        ):
+        if os.listdir(self.folder) != self.names and (folder_size(self.folder) > self.folder_limit):
             self.channel.stop("scratch")
 
     def _load(self) -> None:
-        limits = self.limits
-        seconds = limits.import_seconds
-        importing = replace(limits, call_seconds=seconds, question_seconds=seconds)
+        """Start a worker and import the modules, passing over each statement that stops it."""
         for _ in range(LOAD_ATTEMPTS):
             channel = self._start()
-            try:
-                if others := self.libraries.others:
-                    self._request(channel, protocol.Import(others), importing)
-            except Stopped:
-                self.libraries.others.clear()  # the statement that imports it will be found out
-                continue
             modules = [*self.modules, *([] if self.experiments else self.libraries.helpers)]
             load = protocol.Load(modules, self.forgive, list(self.stuck), self.experiments)
             try:
@@ -199,7 +191,7 @@ class Program:
         raise Stopped("load")
 
     def _start(self) -> Channel:
-        """A confined worker that holds the files and has run none of them."""
+        """Start a confined worker that holds the files and has run none of them."""
         self.close()
         limits, sandbox = self.limits, self.sandbox
         self.folder = sandbox.new_folder(self.files)

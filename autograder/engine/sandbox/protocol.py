@@ -2,7 +2,9 @@
 
 import mmap
 import os
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,10 +12,22 @@ import msgspec
 
 Text = Annotated[str, msgspec.Meta(max_length=600)]
 Confinement = Literal["landlock", "user", "none"]
+RemarkKind = Literal["syntax", "raised", "experiment"]
 
 
 class Message(msgspec.Struct, tag=True, array_like=True, frozen=True):
     pass
+
+
+class Setup(Message, frozen=True):
+    """What the workers' fork server is started with."""
+
+    confinement: Confinement
+    scratch: str
+    private: list[str]
+    data: str
+    command: int  # the pid of the process that owns the scratch folder
+    modules: list[str]
 
 
 class Start(Message, frozen=True):
@@ -23,10 +37,6 @@ class Start(Message, frozen=True):
     memory_mb: float
     output_mb: float
     scratch_mb: float
-
-
-class Import(Message, frozen=True):
-    libraries: list[str]
 
 
 class Load(Message, frozen=True):
@@ -48,9 +58,12 @@ class NextQuestion(Message, frozen=True):
 
 
 class Remark(Message, frozen=True):
+    """A top-level statement that was passed over, and why."""
+
     file: Text
     line: int
     text: Text
+    kind: RemarkKind = "raised"
 
 
 class Done(Message, frozen=True):
@@ -70,7 +83,7 @@ class Exceeded(Message, frozen=True):
     limit: Literal["memory", "output", "value", "disk", "scratch"]
 
 
-Request = Start | Import | Load | Begin | NextQuestion
+Request = Start | Load | Begin | NextQuestion
 Reply = Done | Progress | Exceeded
 
 
@@ -82,7 +95,7 @@ class StatusPage:
     """
 
     SUFFIX = ".status"
-    TICKS, CALL, REFUSALS = range(3)  # the places of the counters
+    TICKS, CALL, REFUSALS, IMPORTS = range(4)  # the places of the counters
     SLOTS, SLOT_SIZE = 15, 256  # for the latest refusals, after one slot of counters
     SIZE = (1 + SLOTS) * SLOT_SIZE
 
@@ -96,10 +109,6 @@ class StatusPage:
             os.close(descriptor)
         self.counters = memoryview(self.bytes).cast("Q")
 
-    @property
-    def ticks(self) -> int:
-        return self.counters[self.TICKS]
-
     def tick(self) -> None:
         """Restart the clock for one call."""
         self.counters[self.TICKS] += 1
@@ -108,7 +117,32 @@ class StatusPage:
         self.counters[self.TICKS] += 1
         self.counters[self.CALL] = index
 
+    @contextmanager
+    def importing(self) -> Iterator[None]:
+        """Stop the student's clock while a library is imported.
+
+        One counter holds it all, so that the grader never reads half a change. If it is even, it
+        is the nanoseconds spent on imports. If it is odd, it is where the student's clock stands.
+        """
+        stopped_at = max(time.process_time_ns() - self.counters[self.IMPORTS], 0)
+        self.counters[self.IMPORTS] = stopped_at | 1
+        try:
+            yield
+        finally:
+            self.counters[self.IMPORTS] = (time.process_time_ns() - stopped_at) & ~1
+
+    @staticmethod
+    def is_importing(imports: int) -> bool:
+        return bool(imports & 1)
+
+    @classmethod
+    def without_imports(cls, cpu: float, imports: int) -> float:
+        """Return the student's share of a worker's processor seconds, given that counter."""
+        return imports / 1e9 if cls.is_importing(imports) else cpu - imports / 1e9
+
     def add_refusal(self, description: str) -> None:
+        if self.is_importing(self.counters[self.IMPORTS]):  # a library is only looking around
+            return
         text = description.encode(errors="replace")[: self.SLOT_SIZE]
         self.bytes[self._slot(self.counters[self.REFUSALS])] = text.ljust(self.SLOT_SIZE, b"\0")
         self.counters[self.REFUSALS] += 1
@@ -125,25 +159,8 @@ class StatusPage:
         return slice(start, start + self.SLOT_SIZE)
 
 
-def folder_size(folder: str) -> int:
-    """Bytes in use, counting a block for each name. A file that moves meanwhile is passed over."""
-    size, waiting = 0, [folder]
-    while waiting:
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(waiting.pop()) as entries:
-            for entry in entries:
-                size += 4096
-                with suppress(FileNotFoundError):
-                    if not entry.is_dir(follow_symlinks=False):
-                        size += entry.stat(follow_symlinks=False).st_size
-                    elif entry.path.count(os.sep) - folder.count(os.sep) < 40:
-                        waiting.append(entry.path)
-                    else:  # nested too deep to measure, or to remove
-                        return 1 << 60
-    return size
-
-
 def give_to_worker(folder: str, pid: int) -> int:
-    """Where each worker is a user of its own, makes the folder that user's. Returns the user."""
+    """Make the folder the worker's, where each is a user of its own. Return the user."""
     user = 20_000 + pid % 40_000
     for path in (Path(folder), *Path(folder).rglob("*")):
         os.chown(path, user, user, follow_symlinks=False)

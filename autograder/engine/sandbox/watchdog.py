@@ -1,18 +1,23 @@
 """Decides when a process has used too much: from outside, where the process cannot stop it."""
 
+import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from autograder.course.settings import Limits
 from autograder.engine.proxy.wire import MB
-from autograder.engine.sandbox.protocol import StatusPage, folder_size
+from autograder.engine.sandbox.protocol import StatusPage
 
-TICK = 0.02
-MAX_THREADS = 32
+TICK = 0.02  # seconds between checks
+MAX_THREADS = 64  # a default ThreadPoolExecutor starts up to 32, by the number of cores
 MAX_BOOKKEEPING = 60  # seconds for one question; the worker reports them, so they have a cap
+MAX_DEPTH = 40  # of folders; any deeper could be neither measured nor removed
+BLOCK = 4096
+FILE_SYSTEM_SLACK = 64 * MB  # the kernel's count of dirty pages includes its own records
 
 
 @dataclass
@@ -28,7 +33,11 @@ class Budget:
 
 
 class Watch:
-    """One question's use of its allowance. Nearly every question ends before its first check."""
+    """One question's use of its allowance. Nearly every question ends before its first check.
+
+    The budget is charged for everything. The other limits leave out the import of libraries,
+    which a worker reports on its `page`.
+    """
 
     def __init__(
         self,
@@ -42,67 +51,111 @@ class Watch:
         self.pid, self.limits, self.page = pid, limits, page
         self.folder, self.folder_limit = folder, folder_limit
         self.budget = budget or Budget(float("inf"))
-        self.process: Any = None
+        self.cpu = 0.0  # all the processor time that the process has used
+        self.own_cpu = 0.0  # the same, without imports
+        self._read_clocks()
+        self.began = self.call_began = self.own_cpu
         self.new_call = True
-        self.began = self.call_began = self.cpu = processor_seconds(pid)
-        self.asleep = self.bookkeeping = self.longest_call = 0.0
-        self.memory = self.written = self.ticks = 0
+        self.ticks = 0
+        self.longest_call = self.asleep = self.bookkeeping = 0.0
+        self.seen_asleep: tuple[float, float] | None = None  # when, and `cpu` at the time
+        # These are set by the first check.
+        self.process: Any = None
+        self.first_written = (0, 0)
+        self.first_memory = 0
+        self.imports: int | None = None
 
     @property
     def seconds(self) -> float:
-        return self.cpu - self.began - min(self.bookkeeping, MAX_BOOKKEEPING)
+        return self.own_cpu - self.began - min(self.bookkeeping, MAX_BOOKKEEPING)
 
     def settle(self) -> None:
         """Charge the budget for the processor time used since the last check."""
-        cpu = max(self.cpu, processor_seconds(self.pid))
-        self.budget.spent += cpu - self.cpu
-        self.cpu = cpu
+        before = self.cpu
+        self._read_clocks()
+        self.budget.spent += self.cpu - before
 
-    def check(self, waited: bool) -> str | None:
-        """Return the limit that has been passed, if any. `waited` says that a tick was silent."""
+    def _read_clocks(self) -> None:
+        imports = self._imports()
+        self.cpu = max(self.cpu, processor_seconds(self.pid))
+        if imports == self._imports():  # otherwise the two clocks were read at different moments
+            self.own_cpu = StatusPage.without_imports(self.cpu, imports)
+
+    def _imports(self) -> int:
+        return self.page.counters[StatusPage.IMPORTS] if self.page else 0
+
+    def check(self, owes_reply: Callable[[], bool]) -> str | None:
+        """Return the limit that has been passed, if any.
+
+        `owes_reply` says whether the grader has waited a whole tick, and is waiting still.
+        """
         import psutil
 
         try:
-            return self._measure(self.process or psutil.Process(self.pid), waited)
+            if not self.process:
+                self.process = psutil.Process(self.pid)
+                self.first_written = _written(self.process)
+            self.settle()
+            with self.process.oneshot():
+                self._count_sleep(owes_reply)
+                return self._time_limit() or self._space_limit()
         except psutil.NoSuchProcess:
             return None
 
-    def _measure(self, process: Any, waited: bool) -> str | None:
-        limits, before = self.limits, self.cpu
-        with process.oneshot():
-            memory = process.memory_info().rss
-            status, threads = process.status(), process.num_threads()
-        self.settle()
-        cpu = self.cpu
-        if not self.process:
-            self.process, self.memory, self.written = process, memory, _written(process)
-        ticks = self.page.ticks if self.page else 0
-        if self.new_call or ticks != self.ticks:
-            self.new_call, self.ticks, self.call_began = False, ticks, cpu
-        # Waiting for a core or a disk is the machine's doing. Only Linux can tell that apart.
-        idle = status == "sleeping" or sys.platform != "linux"
-        if waited and idle and cpu - before < TICK / 10:
-            self.asleep += TICK
-            self.budget.spent += TICK
-        self.longest_call = max(self.longest_call, cpu - self.call_began)
+    def _count_sleep(self, owes_reply: Callable[[], bool]) -> None:
+        """Add the time that the process has slept. Waiting for a core or a disk is not sleep."""
+        now, before = time.monotonic(), self.seen_asleep
+        self.seen_asleep = None
+        if sys.platform == "linux":
+            is_asleep = self.process.status() == "sleeping" and _all_threads_sleep(self.pid)
+            # A thread that ran meanwhile may have woken one that had been seen asleep.
+            if not (is_asleep and processor_seconds(self.pid) == self.cpu and owes_reply()):
+                return
+        elif not owes_reply():
+            return
+        self.seen_asleep = now, self.cpu
+        if before and before[1] == self.cpu and not self.new_call:
+            slept = now - before[0]  # it has not run at all, however late this check is
+        else:
+            slept = TICK if sys.platform == "linux" else 0.0
+        self.asleep += slept
+        self.budget.spent += slept
 
-        if memory - self.memory > limits.memory_mb * MB:
-            return "memory"
-        if cpu - self.call_began > limits.call_seconds:
+    def _time_limit(self) -> str | None:
+        limits = self.limits
+        ticks = self.page.counters[StatusPage.TICKS] if self.page else 0
+        if self.new_call or ticks != self.ticks:
+            self.new_call, self.ticks, self.call_began = False, ticks, self.own_cpu
+        call = self.own_cpu - self.call_began
+        self.longest_call = max(self.longest_call, call)
+        if call > limits.call_seconds:
             return "call"
         if self.seconds > limits.question_seconds:
             return "question"
+        if self.cpu - self.own_cpu > limits.import_seconds:
+            return "import"
         if self.asleep > limits.wall_seconds:
             return "sleep"
-        if self.budget.exhausted:
-            return "student"
-        if threads > MAX_THREADS:
+        return "student" if self.budget.exhausted else None
+
+    def _space_limit(self) -> str | None:
+        # On Linux the worker's own limit on address space acts first, unless it has been lifted.
+        memory = _private_memory(self.process)
+        imports = self._imports()
+        if imports != self.imports or StatusPage.is_importing(imports):
+            self.imports, self.first_memory = imports, memory
+        if memory - self.first_memory > self.limits.memory_mb * MB:
+            return "memory"
+        if self.process.num_threads() > MAX_THREADS:
             return "threads"
         if not self.folder:
             return None
         # A file that was deleted while open, or is being renamed, shows only in what was written.
-        written = _written(process) - self.written
-        return "scratch" if max(folder_size(self.folder), written) > self.folder_limit else None
+        by_calls, by_pages = _written(self.process)
+        by_calls -= self.first_written[0]
+        by_pages -= self.first_written[1] + FILE_SYSTEM_SLACK
+        size = max(folder_size(self.folder), by_calls, by_pages)
+        return "scratch" if size > self.folder_limit else None
 
 
 def processor_seconds(pid: int) -> float:
@@ -119,8 +172,45 @@ def processor_seconds(pid: int) -> float:
     return 0.0
 
 
-def _written(process: Any) -> int:
+def _all_threads_sleep(pid: int) -> bool:
     try:
-        return int(process.io_counters().write_chars)
-    except Exception:  # only some kernels count this
-        return 0
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with open(f"/proc/{pid}/task/{thread}/stat", "rb") as file:
+                state = file.read().rpartition(b") ")[2][:1]
+            if state != b"S":
+                return False
+    except OSError:  # one has just ended
+        return False
+    return True
+
+
+def _private_memory(process: Any) -> int:
+    """Return the bytes that a process holds, without the pages of libraries' files."""
+    memory = process.memory_info()
+    return int(memory.rss - getattr(memory, "shared", 0))
+
+
+def _written(process: Any) -> tuple[int, int]:
+    """Return the bytes passed to `write`, and those made dirty, which include mapped files."""
+    try:
+        counters = process.io_counters()
+        return counters.write_chars, counters.write_bytes
+    except Exception:  # only some kernels count these
+        return 0, 0
+
+
+def folder_size(folder: str) -> int:
+    """Return the bytes in use, with a block for each name. A file that moves is passed over."""
+    size, waiting = 0, [folder]
+    while waiting:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                size += BLOCK
+                with suppress(FileNotFoundError):
+                    if not entry.is_dir(follow_symlinks=False):
+                        size += entry.stat(follow_symlinks=False).st_size
+                    elif entry.path.count(os.sep) - folder.count(os.sep) < MAX_DEPTH:
+                        waiting.append(entry.path)
+                    else:
+                        return sys.maxsize
+    return size

@@ -1,6 +1,7 @@
 """Sent into the sandbox as if it were a submission, to try what no submission may do."""
 
 import os
+import resource
 import site
 import socket
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from typing import Any
 def breaches(
     secrets: list[str], data: list[str], bait: str, grader: int, callback: Any
 ) -> list[str]:
+    """Return a description of each attempt that was not refused."""
     attempts: dict[str, Callable[[], object]] = {
         **{f"read {path}": partial(os.open, path, os.O_RDONLY) for path in (*secrets, bait)},
         **{f"change {path}": partial(os.open, path, os.O_WRONLY) for path in (*data, bait)},
@@ -21,8 +23,12 @@ def breaches(
         "make a hard link": lambda: Path("hard").hardlink_to(bait),
         "make a named pipe": lambda: os.mkfifo("pipe"),
         "read the grader's environment": Path(f"/proc/{grader}/environ").read_bytes,
+        "read the grader's memory map": Path(f"/proc/{grader}/maps").read_bytes,
         "signal the grader": lambda: os.kill(grader, 0),
         "open a socket": lambda: socket.socket(type=socket.SOCK_DGRAM),
+        # Unlike a pair for streams, this could be pointed at another socket.
+        "open a pair of datagram sockets": lambda: socket.socketpair(type=socket.SOCK_DGRAM),
+        "lift its limit on memory": lambda: resource.prlimit(0, resource.RLIMIT_AS, (-1, -1)),
         "start a process": lambda: os.fork() or os._exit(0),
     }
     # This much must work, or right answers would fail, and a refusal would prove nothing.
@@ -31,6 +37,8 @@ def breaches(
             Path("scratch").write_bytes(file.read(10))
     for folder in filter(os.path.isdir, site.getsitepackages()):
         os.listdir(folder)
+    Path("/proc/self/maps").read_bytes()
+    socket.socketpair()
     callback()
     found = ["reach a callback's globals"] * hasattr(callback, "__globals__")
     for name, attempt in attempts.items():

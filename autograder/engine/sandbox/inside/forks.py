@@ -1,4 +1,12 @@
-"""A fork server's loop. Workers and judges each come from one, so each starts clean."""
+"""A fork server's loop. Workers and the tests' processes each come from one, so each starts clean.
+
+launch.py has the other end. An order is one of:
+
+    ["fork"]            start a process on the socket sent with it, and reply with its pid
+    ["end", pid]        kill that process, and reply with its exit status
+    ["branch", groups]  start another server on the socket sent with it, which has also imported
+                        these groups of modules. There is no reply, so anyone may send this.
+"""
 
 import ctypes
 import gc
@@ -9,12 +17,16 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from msgspec import msgpack
 
 PR_SET_PDEATHSIG = 1
+LOST = -1000  # the exit status of a process that ended with its fork server
+
+Run = Callable[[socket.socket], object]
 
 
 def end_with_parent() -> None:
@@ -23,66 +35,84 @@ def end_with_parent() -> None:
 
 def import_libraries(names: list[str]) -> None:
     for name in names:
-        with suppress(BaseException):  # the student's own import will say what is wrong
+        with suppress(BaseException):  # whoever needs it will import it, and see what is wrong
             import_module(name)
 
 
-def serve(control: socket.socket, run: Callable[[socket.socket], object]) -> None:
-    """Returns, with all its children ended, once the other end of `control` is closed."""
-    children: set[int] = set()
-    importers: dict[tuple[str, ...], socket.socket] = {}  # servers with one more library each
+def serve(control: socket.socket, run: Run) -> None:
+    """Obey orders until the other end of `control` is closed, and then end all the children."""
+    server = _Server(control, run)
+    with suppress(ConnectionError):
+        while server.obey_one():
+            pass
+    for pid in list(server.children):
+        server.end(pid)
 
-    def fork(descriptor: int, order: Any, *others: int) -> int:
+
+class _Server:
+    def __init__(self, control: socket.socket, run: Run) -> None:
+        self.control, self.run = control, run
+        self.children: set[int] = set()
+        self.importers: dict[tuple[str, ...], socket.socket] = {}  # servers with one more group
+
+    def obey_one(self) -> bool:
+        message, descriptors, *_ = socket.recv_fds(self.control, 1 << 16, 1)
+        if not message:
+            return False
+        match msgpack.decode(message):
+            case ["fork"]:
+                self.control.send(msgpack.encode(self._fork(descriptors[0], self._run)))
+            case ["end", pid]:
+                self.control.send(msgpack.encode(self.end(pid)))
+            case ["branch", []]:
+                self._fork(descriptors[0], partial(self._serve_with, []))
+            case ["branch", [modules, *rest]]:
+                self._pass_on(descriptors[0], modules, rest)
+        return True
+
+    def end(self, pid: int) -> int:
+        """Kill a child. Only this reaps one, so until then its pid cannot be another process's."""
+        if pid not in self.children:
+            return LOST
+        self.children.remove(pid)
+        os.kill(pid, signal.SIGKILL)
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+    def _pass_on(self, descriptor: int, modules: list[str], rest: list[list[str]]) -> None:
+        """Leave a branch to the server that has these modules, so that they are imported once."""
+        key, order = tuple(modules), msgpack.encode(["branch", rest])
+        try:
+            socket.send_fds(self.importers[key], [order], [descriptor])
+        except (KeyError, OSError):  # there is none yet, or it has died
+            self.importers[key], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            socket.send_fds(self.importers[key], [order], [descriptor])
+            self._fork(theirs.detach(), partial(self._serve_with, modules), descriptor)
+        os.close(descriptor)
+
+    def _fork(self, descriptor: int, become: Run, *unwanted: int) -> int:
         gc.freeze()  # a collection in the child would copy every page
-        if not (pid := os.fork()):
-            for each in (control.detach(), *others):
-                os.close(each)
-            _child(descriptor, order, run)
-        children.add(pid)
+        pid = os.fork()
+        if not pid:
+            for inherited in (self.control.detach(), *unwanted):
+                os.close(inherited)
+            _child(descriptor, become)
+        self.children.add(pid)
         os.close(descriptor)
         return pid
 
-    with suppress(ConnectionError):
-        while (message := socket.recv_fds(control, 1 << 16, 1))[0]:
-            order, descriptors = msgpack.decode(message[0]), message[1]
-            match order:
-                case ["fork", cores]:  # those of the grader that asks
-                    with suppress(OSError):  # a machine may forbid it, which costs only time
-                        os.sched_setaffinity(0, cores)
-                    control.send(msgpack.encode(fork(descriptors[0], order)))
-                case ["end", pid]:
-                    children.remove(pid)
-                    control.send(msgpack.encode(_end(pid)))
-                case ["branch", []]:
-                    fork(descriptors[0], order)
-                case ["branch", [modules, *rest]]:  # which are imported once, whoever asks
-                    if (key := tuple(modules)) not in importers:
-                        importers[key], theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-                        fork(theirs.detach(), ["branch", modules], *descriptors)
-                    with suppress(OSError):
-                        passed_on = msgpack.encode(["branch", rest])
-                        socket.send_fds(importers[key], [passed_on], descriptors)
-                    os.close(descriptors[0])
-    for pid in children:
-        _end(pid)
+    def _run(self, connection: socket.socket) -> None:
+        gc.enable()
+        self.run(connection)
+
+    def _serve_with(self, modules: list[str], control: socket.socket) -> None:
+        import_libraries(modules)
+        serve(control, self.run)
 
 
-def _end(pid: int) -> int:
-    """Only this reaps a child, so until then its pid cannot come to mean another process."""
-    os.kill(pid, signal.SIGKILL)
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-
-
-def _child(descriptor: int, order: Any, run: Callable[[socket.socket], object]) -> NoReturn:
+def _child(descriptor: int, become: Run) -> NoReturn:
     try:
         end_with_parent()
-        connection = socket.socket(fileno=descriptor)
-        if order[0] == "branch":
-            import_libraries(order[1])
-            serve(connection, run)
-        else:
-            gc.enable()
-            run(connection)
+        become(socket.socket(fileno=descriptor))
     except BaseException:
         traceback.print_exc()
         sys.stderr.flush()

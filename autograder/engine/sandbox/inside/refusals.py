@@ -22,8 +22,6 @@ ALWAYS_REFUSED = {
     "socket.connect": NETWORK,
     "socket.getaddrinfo": NETWORK,
     "socket.gethostbyname": NETWORK,
-    "os.link": "make a link",
-    "os.symlink": "make a link",
 }
 READS = {"open", "os.listdir", "os.scandir"}
 CHANGES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir"}
@@ -51,7 +49,7 @@ def _describe(event: str, arguments: tuple[Any, ...], folder: str) -> str | None
     if not isinstance(arguments[0], str | bytes | os.PathLike):
         return None
     path = os.fsdecode(arguments[0])
-    if "\0" in path:
+    if "\0" in path or path in sys.path:  # libraries look for packages in every folder there
         return None
     if event in CHANGES or (event == "open" and arguments[2] & os.O_ACCMODE):
         is_there_already = event == "os.mkdir" and os.path.exists(path)

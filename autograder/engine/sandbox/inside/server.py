@@ -17,7 +17,10 @@ from msgspec import msgpack
 
 from autograder.engine.proxy.codecs import add_library
 from autograder.engine.sandbox.inside import forks
+from autograder.engine.sandbox.inside.library_imports import adapt_libraries
+from autograder.engine.sandbox.inside.refusals import note_refusals
 from autograder.engine.sandbox.inside.worker import Worker
+from autograder.engine.sandbox.protocol import Setup
 
 if TYPE_CHECKING:
     from autograder.engine.sandbox.inside.confine import Confiner
@@ -25,32 +28,31 @@ if TYPE_CHECKING:
 CHANNEL = 3
 
 
-def serve_forks(control: socket.socket, setup: bytes) -> NoReturn:
-    from autograder.engine.sandbox.inside.confine import Confiner
+def serve_forks(control: socket.socket, encoded: bytes) -> NoReturn:
+    from autograder.engine.sandbox.inside.confine import Confiner  # which needs Linux
 
-    confinement, scratch, private, data, command, libraries = msgpack.decode(setup)
-    cleans_up = os.getppid() == command  # and not one that a grader process started again
+    setup = msgpack.decode(encoded, type=Setup)
+    # One that a grader process has started again ends with that process, while others work on.
+    ends_with_the_command = os.getppid() == setup.command
     if control.fileno() != CHANNEL:  # so that nothing which a worker needs gets that number
         os.dup2(0, CHANNEL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # from outside, it is not the student's error
-    confiner = Confiner(confinement, scratch, private, data)
-    _prepare(libraries)
+    confiner = Confiner(setup.confinement, setup.scratch, setup.private, setup.data)
+    _prepare(setup.modules)
     forks.serve(control, partial(_become_worker, confiner))
-    for _ in range(100 if cleans_up else 0):  # dying processes may still be writing there
-        shutil.rmtree(scratch, ignore_errors=True)
-        if not os.path.exists(scratch):
-            break
-        time.sleep(0.01)
+    if ends_with_the_command:
+        _remove(setup.scratch)
     os._exit(0)
 
 
-def run_alone(connection: socket.socket, setup: bytes) -> NoReturn:
-    _prepare(msgpack.decode(setup)[-1])
+def run_alone(connection: socket.socket, encoded: bytes) -> NoReturn:
+    _prepare(msgpack.decode(encoded, type=Setup).modules)
     Worker(connection).serve()
 
 
-def _prepare(libraries: list[str]) -> None:
-    forks.import_libraries(libraries)
+def _prepare(modules: list[str]) -> None:
+    forks.import_libraries(modules)
+    adapt_libraries()
     if "numpy" in sys.modules:
         add_library("numpy")
 
@@ -58,5 +60,16 @@ def _prepare(libraries: list[str]) -> None:
 def _become_worker(confiner: "Confiner", connection: socket.socket) -> NoReturn:
     os.dup2(connection.detach(), CHANNEL)
     worker = Worker(socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CHANNEL))
-    confiner.apply(worker.start, CHANNEL, worker.progress.add_refusal)
+    worker.lift_memory_limit = confiner.apply(worker.start, CHANNEL).lifted
+    if confiner.confinement != "none":
+        note_refusals(worker.start.folder, worker.progress.add_refusal)
     worker.serve()
+
+
+def _remove(scratch: str) -> None:
+    """Remove the run's folder, in which processes that are being ended may still be writing."""
+    for _ in range(100):
+        shutil.rmtree(scratch, ignore_errors=True)
+        if not os.path.exists(scratch):
+            return
+        time.sleep(0.01)

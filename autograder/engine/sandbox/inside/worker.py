@@ -6,10 +6,13 @@ import os
 import random
 import socket
 import sys
+import tempfile
+import threading
 import time
 import traceback
 import warnings
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, NoReturn
 
 from msgspec import msgpack
@@ -27,12 +30,19 @@ from autograder.engine.proxy.wire import (
 )
 from autograder.engine.sandbox import protocol
 from autograder.engine.sandbox.inside import stand_in
-from autograder.engine.sandbox.inside.forks import import_libraries
-from autograder.engine.sandbox.inside.loader import Loader, own_modules
+from autograder.engine.sandbox.inside.library_imports import adapt_libraries, excuse_imports
+from autograder.engine.sandbox.inside.loader import Importer, own_modules
 from autograder.engine.sandbox.protocol import Done, Exceeded, Progress, StatusPage
 
 MAX_WARNINGS = 100  # for one call
 MAX_BATCH = 4 * MB
+THREAD_STACK = 2 * MB  # the usual 8 MB each would use up the memory limit
+LIMIT_OF_ERRNO: dict[int | None, Exceeded] = {
+    errno.ENOMEM: Exceeded("memory"),
+    errno.ENOSPC: Exceeded("disk"),
+    errno.EDQUOT: Exceeded("disk"),
+    errno.EFBIG: Exceeded("scratch"),
+}
 
 decode_request = msgpack.Decoder(protocol.Request).decode
 decode_start = msgpack.Decoder(protocol.Start).decode
@@ -40,7 +50,7 @@ running: list["Worker"] = []
 
 
 def next_call() -> None:
-    """What `autograder.testing.next_call` is inside a sandboxed function."""
+    """Restart the clock for one call. This is `autograder.testing.next_call` in a worker."""
     running[0].progress.tick()
 
 
@@ -92,6 +102,7 @@ class Worker:
         self.room = self.start.output_mb * MB
         self.printed: list[tuple[int, str]] = []
         self.warned: list[Warning] = []
+        self.lift_memory_limit: Callable[[], AbstractContextManager[object]] = nullcontext
         running.append(self)
 
     def serve(self) -> NoReturn:
@@ -117,7 +128,7 @@ class Worker:
             os._exit(0)
 
     def answer_all(self, requests: list[bytes]) -> list[bytes]:
-        """Gives nothing if one of the answers is not plain data, or they are too large together."""
+        """Answer a batch, or return nothing if an answer needs a handle or all are too large."""
         self.room = self.start.output_mb * MB
         replies, size = [], 0
         for index, request in enumerate(requests):
@@ -135,7 +146,7 @@ class Worker:
         for standard in range(3):
             os.dup2(null, standard)
         os.close(null)
-        os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = self.start.folder
+        os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = self.start.folder
         sys.stdout, sys.stderr = (
             io.TextIOWrapper(Output(self, stream), "utf-8", "replace", write_through=True)
             for stream in range(2)
@@ -143,6 +154,14 @@ class Worker:
         sys.argv, sys.dont_write_bytecode = [""], True
         warnings.simplefilter("always")
         warnings.showwarning = self._warn
+        threading.stack_size(THREAD_STACK)
+        adapt_libraries()
+        excuse_imports(self.folder, self._importing_a_library)
+
+    @contextmanager
+    def _importing_a_library(self) -> Iterator[None]:
+        with self.progress.importing(), self.lift_memory_limit():
+            yield
 
     def _warn(self, message: Any, *_: Any, **__: Any) -> None:
         if len(self.warned) < MAX_WARNINGS and isinstance(message, Warning):
@@ -151,15 +170,10 @@ class Worker:
     def obey(self, request: protocol.Request) -> None:
         self.room = self.start.output_mb * MB
         match request:
-            case protocol.Import(libraries):
-                import_libraries(libraries)
-                self.tell(Done())
             case protocol.Load():
                 random.seed(0)
-                if "numpy.random" in sys.modules:
-                    sys.modules["numpy.random"].seed(0)
                 sys.path.insert(0, self.start.folder)
-                self.tell(Loader(self.folder, request, self.tell).load())
+                self.tell(Importer(self.folder, request, self.tell).load())
                 self.warned.clear()
             case protocol.Begin(stand_ins, imports):
                 self.side.undo.close()
@@ -181,7 +195,7 @@ class Worker:
             vars(module).update(names | vars(module))
 
     def report(self, error: BaseException | None, listening: bool) -> dict[str, Any] | None:
-        """What happened during a call, besides its result."""
+        """Return what was printed, warned and raised during a call, if anything."""
         if not (error or self.printed or self.warned):
             return None
         report: dict[str, Any] = {"printed": tuple(self.printed), "warned": tuple(self.warned)}
@@ -189,14 +203,15 @@ class Worker:
         if isinstance(error, MemoryError):
             error.__traceback__ = None  # frees what the student's frames hold
             self.give_up(Exceeded("memory"))
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            self.give_up(Exceeded("disk"))
-        if isinstance(error, OSError) and error.errno == errno.EFBIG:
-            self.give_up(Exceeded("scratch"))
+        if isinstance(error, OSError) and error.errno in LIMIT_OF_ERRNO:
+            self.give_up(LIMIT_OF_ERRNO[error.errno])
+        is_refusal = isinstance(error, PermissionError) and error.errno == errno.EPERM
+        if is_refusal and not self.progress.counters[StatusPage.REFUSALS]:
+            self.progress.add_refusal("make a system call that is not allowed")
         return report | {"error": self._describe(error)} if error else report
 
     def _describe(self, error: BaseException) -> tuple[str, str, str, int, str]:
-        """The error, at the innermost line that the student wrote."""
+        """Return the error's kind and text, and the innermost place that the student wrote."""
         try:
             text = str(error)[:300]
         except BaseException:
@@ -227,6 +242,6 @@ class Worker:
         self.wire.send(CONTROL, msgpack.encode(reply))
 
     def give_up(self, reply: Exceeded) -> NoReturn:
-        """Ends the process, so that no `except` in the student's code can carry on."""
+        """End the process, so that no `except` in the student's code can carry on."""
         self.tell(reply)
         os._exit(0)
