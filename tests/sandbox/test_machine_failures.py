@@ -54,7 +54,7 @@ def test_a_signal_to_a_judge(tmp_path):
         for how in SIGNALS:
             worker = run.next_worker()
             (judge,) = (
-                each for each in run.family("judge.server") if each.info["cwd"] == worker.cwd()
+                each for each in run.family("engine.runner") if each.info["cwd"] == worker.cwd()
             )
             judge.send_signal(signal.Signals[how])
             run.let_go(worker)

@@ -65,6 +65,12 @@ def test_more_modules_reach_only_the_workers_that_ask(sandbox):
         assert not call(plain, "has", hidden)
 
 
+def test_a_function_of_the_graders_runs_without_the_proxy(sandbox):
+    with program_in(sandbox.with_modules(["base64"])) as program:
+        program.open()
+        assert program.run("base64", "b16encode", b"\xff") == b"FF"
+
+
 def test_short_calls_in_several_programs_draw_on_one_budget(sandbox):
     budget, calls = Budget(0.1), 0
     with pytest.raises(Stopped, match="student"):

@@ -125,13 +125,20 @@ class Program:
             watch = self.channel.watch
             self.times[self.question] = watch.longest_call, watch.seconds, watch.asleep
 
+    def run(self, module: str, function: str, payload: bytes) -> bytes:
+        """Return `module.function(payload)` from the worker, without the proxy.
+
+        The module is one that `Sandbox.with_modules` has loaded. The student can forge the reply.
+        """
+        return self.call(msgpack.encode(protocol.Run(module, function, payload)), CONTROL)
+
     def call(self, request: bytes, kind: int = CALL) -> bytes:
         """Relay one message to the worker, and return its reply."""
         assert self.channel
         if self.sandbox.confinement == "user":  # the test may have made files for it
             protocol.give_to_worker(self.folder, self.channel.process.pid)
         self.channel.send(kind, request)
-        reply = self._reply(self.channel, kind)
+        reply = self._reply(self.channel, CALL if kind == CONTROL else kind)
         return reply if isinstance(reply, bytes) else self.channel.stop("garbled")
 
     def _request(self, channel: Channel, request: protocol.Request, limits: Limits) -> Done:

@@ -53,6 +53,14 @@ class Begin(Message, frozen=True):
     imports: tuple[str, ...] = ()  # statements that supply a forgotten import
 
 
+class Run(Message, frozen=True):
+    """Calls a function of the grader's own with bytes, which it answers with bytes."""
+
+    module: str
+    function: str
+    payload: bytes
+
+
 class NextQuestion(Message, frozen=True):
     """Renews the allowance for printing. It gets no reply."""
 
@@ -83,7 +91,7 @@ class Exceeded(Message, frozen=True):
     limit: Literal["memory", "output", "value", "disk", "scratch"]
 
 
-Request = Start | Load | Begin | NextQuestion
+Request = Start | Load | Begin | Run | NextQuestion
 Reply = Done | Progress | Exceeded
 
 

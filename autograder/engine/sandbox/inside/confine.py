@@ -119,10 +119,7 @@ class FileRules:
         self.write = READ | FSAccess.WRITE_FILE | FSAccess.MAKE_REG | FSAccess.REMOVE_FILE
         self.write |= FSAccess.MAKE_DIR | FSAccess.REMOVE_DIR
         self.write |= self.everything & (FSAccess.TRUNCATE | FSAccess.REFER)
-        python = [sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", *site.getsitepackages()]
-        python += [entry for entry in sys.path if entry.endswith("-packages")]
-        roots = {Path(name).resolve() for name in (*python, *SYSTEM.split(), data)}
-        roots = {root for root in roots if os.path.exists(root)}
+        roots = {Path(name).resolve() for name in (*system_roots(), data) if os.path.exists(name)}
         self.roots = {str(root): _reading(root) for root in roots}
         self.held = [os.open(root, os.O_PATH) for root in roots]  # as for ABOUT_ITSELF
         # Any installed copy of this package holds the solutions, not only the one now running.
@@ -160,6 +157,13 @@ class FileRules:
             own.allow(root, rules=access)
         own.allow(*ABOUT_ITSELF, rules=FSAccess.READ_FILE)
         own.apply()
+
+
+def system_roots() -> list[str]:
+    """Return the folders and files that Python and its libraries need to read."""
+    python = [sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", *site.getsitepackages()]
+    python += [entry for entry in sys.path if entry.endswith("-packages")]
+    return [path for path in (*python, *SYSTEM.split()) if os.path.exists(path)]
 
 
 def _reading(path: Path) -> FSAccess:

@@ -13,6 +13,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from importlib import import_module
 from typing import Any, NoReturn
 
 from msgspec import msgpack
@@ -175,6 +176,8 @@ class Worker:
                 sys.path.insert(0, self.start.folder)
                 self.tell(Importer(self.folder, request, self.tell).load())
                 self.warned.clear()
+            case protocol.Run(module, function, payload):
+                self.send(CALL, getattr(import_module(module), function)(payload))
             case protocol.Begin(stand_ins, imports):
                 self.side.undo.close()
                 self.side = TimedSide(self.exchange, self.report)
