@@ -1,9 +1,16 @@
 """Values cross with their types, stay alike on both sides, and no forged message upsets a test."""
 
 import array
+import asyncio
 import datetime
+import random
+import signal
+import socket
+import threading
+import traceback
+import unittest
 from collections import Counter, OrderedDict, defaultdict, deque
-from contextlib import suppress
+from copy import deepcopy
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -20,12 +27,14 @@ from msgspec import msgpack
 from scipy import sparse
 
 from autograder.engine.proxy.codecs import BY_TAG
-from autograder.engine.proxy.handles import CannotCross
-from autograder.engine.proxy.sharing import Garbled
+from autograder.engine.proxy.handles import CannotCross, is_handle
+from autograder.engine.proxy.sharing import BATCH_EVERY, Garbled
 from autograder.engine.proxy.student_side import StudentSide
 from autograder.engine.proxy.trusted_side import Sandboxed, TrustedSide
+from autograder.engine.proxy.wire import Wire
 from autograder.engine.runner.showing import show, show_both
 from autograder.testing import all_close, close, exactly, plain
+from tests.helpers import linux_only
 
 
 def sides():
@@ -117,7 +126,7 @@ def untakeable():
     return matrix
 
 
-def test_a_value_that_its_form_cannot_take_apart_becomes_a_handle():
+def test_a_value_that_its_codec_cannot_take_apart_becomes_a_handle():
     matrix = sides()[0].ask("call", Sandboxed(untakeable))
     assert isinstance(matrix, sparse.csr_array) and matrix.toarray().shape == (2, 2)
 
@@ -185,6 +194,210 @@ def test_what_neither_side_needs_is_let_go():
     assert len(student.objects) - len(classes) < 5 and len(trusted.watched) < 5
 
 
+def crowd():
+    """Enough values of every kind for batches to form."""
+    from collections import OrderedDict, defaultdict, deque
+
+    import numpy as np
+
+    def some(number):
+        return [
+            *([number, 1], {"a": 1, "b": 1}, {number}, deque([1, 1.0]), np.arange(4.0)),
+            *(OrderedDict(a=1, b=1), defaultdict(list, a=1)),
+        ]
+
+    long = [[1] * 200, dict.fromkeys(range(200), 1)]
+    return long + [value for number in range(20) for value in some(number)]
+
+
+def disturb(values, place):
+    """Changes a value as little as possible: to one that is equal, or has the same items."""
+    value = values[place]
+    kind = type(value).__name__
+    if kind == "list" and place % 2:
+        values[place + 7 if place < 100 else place - 7].extend(value[-1:])
+        del value[-1:]
+    elif kind == "list":
+        value[-1] = 1.0 if type(value[-1]) is int else 1
+    elif kind == "dict":
+        value[f"new {list(value)[-1]}"] = value.popitem()[1]
+    elif kind == "set":
+        value.add(value.pop() + 1)
+    elif kind == "deque":
+        value.rotate()
+    elif kind == "OrderedDict":
+        value.move_to_end(next(iter(value)))
+    elif kind == "defaultdict":
+        value.default_factory = set if value.default_factory is list else list
+    elif place % 2:
+        value.resize((2, 2) if value.ndim == 1 else 4, refcheck=False)
+    else:
+        value *= -1
+
+
+def holding(make, change):
+    values = make()
+    return values, lambda place: change(values, place), lambda: repr(values)
+
+
+@settings(max_examples=12)
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 141)), min_size=1, max_size=6))
+def test_no_change_is_missed_among_many_shared_values(moves):
+    trusted, student = sides()
+    shipped = map(Sandboxed, (holding, crowd, disturb))
+    values, disturb_there, look_there = trusted.ask("call", *shipped)
+    expected = crowd()
+    for is_there, place in moves:
+        for _ in range(BATCH_EVERY):
+            trusted.ask("repr", 0)
+        assert len(trusted.watched) < 16 and len(student.watched) < 16
+        disturb_there(place) if is_there else disturb(values, place)
+        disturb(expected, place)
+        assert repr(values) == look_there() == repr(expected)
+
+
+def test_values_in_batches_are_let_go_too():
+    trusted, student = sides()
+    values, *functions = trusted.ask("call", *map(Sandboxed, (holding, crowd, disturb)))
+    for _ in range(BATCH_EVERY):
+        trusted.ask("repr", 0)
+    assert trusted.batches.all and student.batches.all
+    del values
+    for _ in range(2):
+        trusted.ask("repr", 0)
+    for side in (trusted, student):
+        assert not side.watched and not side.batches.all
+    assert functions[1]() == repr(crowd())
+
+
+@pytest.mark.parametrize(
+    "answer", ["[[1] for _ in range(9)]", "np.ones(4).reshape(2, 2)", "[object(), {1: {2}}]"]
+)
+def test_an_answer_that_the_student_does_not_keep_is_not_watched(answer):
+    trusted, student = sides()
+    kept = trusted.ask("call", eval, answer, {"np": np})
+    trusted.ask("repr", 0)
+    assert len(kept) and not trusted.watched and not student.watched
+
+
+def test_a_write_to_a_view_reaches_the_array_that_the_student_keeps():
+    source = "(whole := np.zeros(4))[:2], lambda: whole.sum()"
+    view, total = sides()[0].ask("call", eval, source, {"np": np})
+    view[0] = 3
+    assert total() == 3
+
+
+AGREEABLE = {
+    "np.ma.masked_all(3)": np.testing.assert_allclose,
+    "np.ma.array([1.5, 0, 0], mask=[0, 1, 1])": np.testing.assert_array_equal,
+    "np.ma.array([0, 0, 0], mask=True)": np.testing.assert_array_equal,
+    "np.ma.array(list('abc'), mask=True)": np.testing.assert_array_equal,
+    "pd.Series([None] * 3, dtype='Float64')": lambda got, right: (got == right).all() or 1 / 0,
+}
+
+
+@pytest.mark.parametrize("answer", AGREEABLE)
+def test_a_masked_entry_agrees_with_nothing_unless_the_reference_had_one(answer):
+    right = np.array([1.5, 2.5, 7.0])
+    trusted = sides()[0]
+    trusted.allowed_operators = set()
+    with pytest.raises((AssertionError, ZeroDivisionError)):
+        AGREEABLE[answer](trusted.ask("call", eval, answer, {"np": np, "pd": pd}), right)
+    assert trusted.compared_with_data == "masked array"
+
+    trusted.allowed_operators = set(trusted.used_operators)
+    got = trusted.ask("call", eval, answer, {"np": np, "pd": pd})
+    assert repr(got) == repr(eval(answer))
+
+
+def test_a_reference_that_masks_some_entries_does_not_allow_masking_all():
+    trusted = sides()[0]
+    trusted.ask("deepcopy", np.ma.array([1.0, 2.0], mask=[0, 1]))
+    trusted.allowed_operators = set(trusted.used_operators)
+    assert trusted.ask("deepcopy", np.ma.array([1.0, 2.0], mask=[1, 0])).count() == 1
+    assert np.isnan(trusted.ask("deepcopy", np.ma.masked_all(2)).data).all()
+
+
+def test_an_argument_cannot_be_masked_in_place():
+    trusted = sides()[0]
+    trusted.allowed_operators = set()
+    argument = np.ma.array([1.0, 2.0])
+    trusted.ask("call", exec, "x[:] = np.ma.masked", {"x": argument, "np": np})
+    assert argument.count() == 2 and np.isnan(argument.data).all()
+
+
+async def double(x):
+    return 2 * x
+
+
+def test_awaiting_the_students_coroutine_is_refused_with_that_cause():
+    async def awaiting(coroutine):
+        return await coroutine
+
+    trusted = sides()[0]
+    for wrap in (lambda coroutine: coroutine, awaiting):
+        coroutine = trusted.ask("call", Sandboxed(double), 2)
+        with pytest.raises(CannotCross, match="awaits a coroutine"):
+            asyncio.run(wrap(coroutine))
+        coroutine.close()
+
+
+ODD_ERRORS = """
+import numpy.testing, pytest, unittest
+def fail(*_): raise SystemExit
+class Loud(Exception):
+    __str__ = __repr__ = __bool__ = __len__ = with_traceback = add_note = fail
+    msg = property(fail)
+class Meta(type):
+    __repr__ = __len__ = fail
+class Classy(BaseException, metaclass=Meta):
+    __module__, __doc__ = 5, "\\ud800"
+Classy.__qualname__ = "a\\0\\ud800"
+class Skip(unittest.SkipTest): pass
+Claimed = type("SkipTest", (Exception,), {"__module__": "numpy.testing"})
+shadow = ValueError()
+shadow.with_traceback = shadow.add_note = None
+loop = ValueError()
+loop.args, loop.me, loop.__cause__ = (loop,), [loop], loop
+far = UnicodeDecodeError("utf-8", b"", -2**40, 1 - 2**40, "")
+skipped, ended = pytest.skip.Exception("todo"), pytest.exit.Exception("bye")
+"""
+
+
+@pytest.mark.parametrize(
+    "name", ["Loud", "Classy", "Skip", "Claimed", "shadow", "loop", "far", "skipped", "ended"]
+)
+def test_any_exception_is_a_plain_failure_that_pytest_can_describe(name):
+    trusted = sides()[0]
+    call = pytest.CallInfo.from_call(
+        lambda: trusted.ask("call", exec, f"{ODD_ERRORS}raise {name}", {}), "call"
+    )
+    error = call.excinfo.value
+    steering = (unittest.SkipTest, pytest.skip.Exception, pytest.exit.Exception, Garbled)
+    assert not isinstance(error, steering) and not trusted.interrupted
+    error.add_note("a note")
+    assert error.with_traceback(None) is error and getattr(error, "msg", None) in (
+        None,
+        *error.args,
+    )
+    assert "".join(traceback.format_exception(error)) and call.excinfo.exconly() and repr(error)
+
+
+@linux_only
+def test_an_alarm_is_not_taken_for_the_sockets_own_time_limit():
+    def ring(*_):
+        raise TimeoutError
+
+    one, other = socket.socketpair()
+    before = signal.signal(signal.SIGUSR1, ring)
+    threading.Timer(0.01, signal.pthread_kill, (threading.get_ident(), signal.SIGUSR1)).start()
+    wire = Wire(one)
+    wire.on_wait = lambda waited: pytest.fail("it went on waiting")
+    with one, other, pytest.raises(TimeoutError):
+        wire.receive()
+    signal.signal(signal.SIGUSR1, before)
+
+
 def mistakes(number):
     class Missing(FileNotFoundError):
         pass
@@ -231,36 +444,69 @@ def test_no_request_follows_one_that_was_interrupted(in_a_callback):
     assert trusted.interrupted and len(sent) == 1 + in_a_callback
 
 
-TAGS = ["known", "@object", "@class", "@class by name", "@error", "@view", "@library", "@function"]
-words = st.sampled_from(["os", "system", "builtins", "eval", "open", "|O", "<f8", "V8", "object"])
-forged = st.recursive(
-    st.none() | st.booleans() | st.integers(-1, 9) | st.binary(max_size=16) | words,
-    lambda inner: (
-        st.lists(inner, max_size=4)
-        | st.tuples(st.sampled_from(TAGS), inner, inner, inner)
-        | st.tuples(
-            st.deferred(lambda: st.sampled_from(sorted(BY_TAG))), st.lists(inner, max_size=4)
-        )
-    ),
-    max_leaves=12,
-)
-actions = st.sampled_from(["returned", "raised", "callback"])
+ANSWERS = [
+    "[1, 'é', 2**70, {'a': (1.5, None)}, {1}, rows, rows.append([2]), call]",
+    "[[[n] for n in range(20)], list(range(200)), [np.ones(1) for _ in range(20)]]",
+    "[X[1:], X.fill(2), np.float32(1), np.array([[1], None], object), np.dtype('f4'), float]",
+    "[np.ma.array([1, 2], mask=[0, 1]), np.random.default_rng(0), pd.array([None], 'Int64')]",
+    "[iter([1]), object(), type('Row', (list,), {'append': 1})([1]), np.linalg.LinAlgError()]",
+    "[OSError(2, 'gone', 'a'), type('Bad', (KeyError,), {'__str__': repr})(rows), 1j, range(2)]",
+    "rows[5]",
+]
+FORGED = [
+    *(None, True, -1, 0, 1, 2, 3, 4, 5, 1.5, b"", b"\xff" * 8, [], {}, ["known", 0], ["known", 4]),
+    *("known", "@object", "@class", "@class by name", "@error", "@view", "@library", "@function"),
+    *("os", "system", "builtins", "eval", "|O", "V8", "object", "raised", "callback", "\0"),
+]
 
 
-@settings(max_examples=500)
-@given(
-    st.binary()
-    | st.tuples(actions, st.tuples(forged, st.none()), forged, forged).map(msgpack.encode)
-)
-def test_a_forged_reply_is_data_or_garbled(reply):
-    there_and_back(np.ones(1))  # so that NumPy's forms are among those tried
-    replies = iter([reply])
-    trusted = TrustedSide(lambda _: next(replies, b""), is_suite=lambda _: False)
-    with suppress(Garbled):
-        value = trusted.perform("call", (lent := lambda: 0, [1]), {}).value
-        is_code = callable(value) or isinstance(value, ModuleType)
-        assert value is lent or isinstance(value, type) or not is_code
-        assert len(show(value)) < 2000
+def request_on(trusted, answer):
+    names = {"np": np, "pd": pd, "rows": [[1]], "X": np.ones(3), "call": lambda _: 0}
+    return names, trusted.perform("call", (eval, answer, names), {}).value
+
+
+def real_reply(answer):
+    trusted, student = sides()
+    replies = []
+    trusted.exchange = lambda request: replies.append(student.answer(request)) or replies[0]
+    request_on(trusted, answer)
+    return replies[0]
+
+
+def forge(reply, rng):
+    """Replaces, adds or removes a piece of a real reply, anywhere in it."""
+    lists = [message := msgpack.decode(reply)]
+    for outer in lists:
+        lists += [inner for inner in outer[:9] if type(inner) is list]
+    target = rng.choice(lists)
+    piece = rng.choice(rng.choice([FORGED, FORGED, sorted(BY_TAG), lists]))
+    start = rng.randint(0, len(target))
+    target[start : start + rng.choice([0, 1, 1])] = rng.choice([[], *[[deepcopy(piece)]] * 4])
+    return msgpack.encode(message)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("answer", ANSWERS, ids=range(len(ANSWERS)))
+def test_a_forged_reply_is_data_or_garbled(answer, tries=120):
+    reply, rng = real_reply(answer), random.Random(0)
+    nothing = msgpack.encode(["returned", [None, None], [], []])
+    garbled = 0
+    for _ in range(tries):
+        replies = iter([forge(reply, rng)])
+        trusted = TrustedSide(lambda _, rest=replies: next(rest, nothing), lambda _: False)
+        trusted.allowed_operators = set()
+        try:
+            names, value = request_on(trusted, answer)
+        except Garbled:
+            garbled += 1
+            continue
+        passed_in = [eval, names["call"], np, pd]
+        for item in value if type(value) is list else [value]:
+            is_code = not is_handle(item) and (callable(item) or isinstance(item, ModuleType))
+            assert not is_code or isinstance(item, type) or item in passed_in
+        for _ in range(BATCH_EVERY + 1):  # what it left behind must not upset later messages
+            assert trusted.ask("repr", 0) is None
+    assert 0 < garbled < tries
 
 
 @pytest.mark.parametrize("name", ["builtins eval", "builtins open", "os system", "io FileIO"])

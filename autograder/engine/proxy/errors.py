@@ -1,5 +1,6 @@
 """How an exception is taken apart and built again, on either side."""
 
+import builtins
 from contextlib import suppress
 from types import MemberDescriptorType
 from typing import Any
@@ -42,7 +43,7 @@ def build_error(kind: Any, arguments: Any, attributes: Any, cause: Any) -> BaseE
 
 def new_error(kind: Any, arguments: Any) -> BaseException:
     """Make an exception with a built-in constructor, since its own may take other arguments."""
-    builtin: Any = next(base for base in kind.__mro__ if _is_builtin_error(base))
+    builtin: Any = next(base for base in kind.__mro__ if is_builtin_error(base))
     error: BaseException = builtin.__new__(kind, *arguments)
     with suppress(TypeError):
         builtin.__init__(error, *arguments)
@@ -71,7 +72,7 @@ def _slots(kind: type) -> dict[str, Any]:
     slots = {}
     for base in reversed(kind.__mro__):
         members = _member(type, "__dict__").__get__(base)
-        for name in FIELDS.get(base, ()) if _is_builtin_error(base) else members:
+        for name in FIELDS.get(base, ()) if is_builtin_error(base) else members:
             if type(members[name]) is MemberDescriptorType:
                 slots[name] = members[name]
     return slots
@@ -86,5 +87,5 @@ def _may_cross(name: object) -> bool:
     return type(name) is str and not name.startswith("__") and name not in RESERVED
 
 
-def _is_builtin_error(kind: type) -> bool:
-    return type(kind) is type and kind.__module__ == "builtins" and issubclass(kind, BaseException)
+def is_builtin_error(kind: type) -> bool:
+    return issubclass(kind, BaseException) and vars(builtins).get(kind.__name__) is kind

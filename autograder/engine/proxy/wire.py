@@ -2,8 +2,8 @@
 
 import socket
 import sys
-from collections.abc import Callable
 from struct import Struct
+from typing import Protocol
 
 MB = 1 << 20
 MAX_MESSAGE = 64 * MB
@@ -27,19 +27,26 @@ def reuse_freed_pages() -> None:
 
 
 class TooLong(Exception):
-    pass
+    """A message, or a value for one, that is over the limit."""
+
+
+class OnWait(Protocol):
+    def __call__(self, waited: bool) -> None:
+        """Check on a slow exchange. `waited` is true if the socket's time limit passed idly."""
 
 
 class Wire:
     def __init__(self, connection: socket.socket, limit: int = 1 << 32) -> None:
-        self.socket, self.limit = connection, limit
-        self.unread = self.unsent = b""
-        # Called with True whenever the socket's own time limit passes with nothing sent or read.
-        self.on_wait: Callable[[bool], None] = lambda _: None
+        self.socket = connection
+        self.limit = limit
+        self.unread = b""
+        self.unsent = b""
+        self.on_wait: OnWait = lambda waited: None
 
     def send(self, kind: int, body: bytes, later: bool = False) -> None:
-        """With `later`, it goes with the next message."""
-        header, self.unsent = self.unsent + HEADER.pack(len(body), kind), b""
+        """Send a frame. With `later`, it goes with the next one."""
+        header = self.unsent + HEADER.pack(len(body), kind)
+        self.unsent = b""
         if later:
             self.unsent = header + body
         elif len(body) < CHUNK:
@@ -48,18 +55,8 @@ class Wire:
             self._write(header)
             self._write(body)
 
-    def _write(self, data: bytes | memoryview) -> None:
-        while True:
-            try:
-                sent = self.socket.send(data)
-            except (TimeoutError, BlockingIOError):
-                self.on_wait(True)
-                continue
-            if sent == len(data):
-                return
-            data = memoryview(data)[sent:]
-
     def receive(self) -> tuple[int, bytes]:
+        """Wait for a frame, and return its kind and its body."""
         data = self.unread
         while len(data) < HEADER.size:
             data += self._read(CHUNK)
@@ -67,21 +64,45 @@ class Wire:
         if size > self.limit:
             raise TooLong
         end = HEADER.size + size
-        body, self.unread = data[HEADER.size : end], data[end:]
-        if missing := size - len(body):
-            pieces = [body]
-            while missing:
-                pieces.append(self._read(min(missing, 8 * MB), WAIT_FOR_ALL))
-                missing -= len(pieces[-1])
-                self.on_wait(False)
-            body = b"".join(pieces)
+        body = data[HEADER.size : end]
+        self.unread = data[end:]
+        if len(body) < size:
+            body = self._read_rest(body, size)
         return kind, body
+
+    def _read_rest(self, start: bytes, size: int) -> bytes:
+        pieces = [start]
+        missing = size - len(start)
+        while missing:
+            pieces.append(self._read(min(missing, 8 * MB), WAIT_FOR_ALL))
+            missing -= len(pieces[-1])
+            self.on_wait(waited=False)
+        return b"".join(pieces)
 
     def _read(self, size: int, flags: int = 0) -> bytes:
         while True:
             try:
-                if data := self.socket.recv(size, flags):
-                    return data
+                data = self.socket.recv(size, flags)
+            except (TimeoutError, BlockingIOError) as error:
+                self._timed_out(error)
+                continue
+            if not data:
                 raise EOFError
-            except (TimeoutError, BlockingIOError):
-                self.on_wait(True)
+            return data
+
+    def _write(self, data: bytes | memoryview) -> None:
+        while True:
+            try:
+                sent = self.socket.send(data)
+            except (TimeoutError, BlockingIOError) as error:
+                self._timed_out(error)
+                continue
+            if sent == len(data):
+                return
+            data = memoryview(data)[sent:]
+
+    def _timed_out(self, error: OSError) -> None:
+        """Report an idle wait. An error that is not the socket's, but an alarm's, is raised."""
+        if isinstance(error, TimeoutError) and self.socket.gettimeout() is None:
+            raise error
+        self.on_wait(waited=True)
