@@ -42,7 +42,10 @@ def reference(assignment: Assignment, part: str) -> ModuleType:
 
 
 def reference_with(assignment: Assignment, question: Question, body: str) -> ModuleType:
-    """A copy of the reference module in which the question's function has this body."""
+    """Return a copy of the reference module in which the question's function has this body.
+
+    Where the answer is a variable, the body is the statements that set it.
+    """
     module = ModuleType(question.part)
     vars(module).update(vars(reference(assignment, question.part)))
     class_name, _, name = question.function.rpartition(".")
@@ -50,6 +53,10 @@ def reference_with(assignment: Assignment, question: Question, body: str) -> Mod
     if class_name:
         owner = type(class_name, (getattr(module, class_name),), {})  # type: ignore[assignment]
         setattr(module, class_name, owner)
+    if not callable(getattr(owner, name)):
+        exec(body, vars(module))
+        setattr(owner, name, getattr(module, name))
+        return module
     parameters = inspect.signature(getattr(owner, name)).parameters.values()
     header = ", ".join(str(each.replace(annotation=each.empty)) for each in parameters)
     exec(f"def {name}({header}):\n{textwrap.indent(body, '    ')}", vars(module))

@@ -24,7 +24,7 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def subject(self) -> str:
-        """The dotted name of the function that the question is about."""
+        """The dotted name of the function, class or variable that the question is about."""
         return self.function or self.uses
 
     @property
@@ -32,8 +32,8 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
         return self.subject.rpartition(".")[2]
 
 
-class Part(msgspec.Struct, forbid_unknown_fields=True):
-    title: str
+class Part(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    title: str = ""  # the part's name, if it is left out
     questions: list[Question]
     needs: list[str] = []
     optional: bool = False  # left out unless `parts` names it
@@ -41,7 +41,7 @@ class Part(msgspec.Struct, forbid_unknown_fields=True):
     @property
     def has_code(self) -> bool:
         """A part whose questions are all written answers has no module."""
-        return not self.questions or not all(each.manual for each in self.questions)
+        return not self.questions or not all(question.manual for question in self.questions)
 
 
 def read_toml(path: Path, shape: type[T]) -> T:
@@ -55,6 +55,7 @@ def read_parts(path: Path) -> dict[str, Part]:
     parts = read_toml(path, dict[str, Part])
     seen = set()
     for name, part in parts.items():
+        part.title = part.title or name
         for question in part.questions:
             if question.id in seen:
                 raise UsageError(f"{path}: two questions have the id {question.id}")

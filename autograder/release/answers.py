@@ -1,9 +1,10 @@
-"""Finds the answers in solutions/, and puts other bodies in their place."""
+"""Finds the answers in solutions/, and puts stubs or other bodies in their place."""
 
 import ast
+import re
 import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autograder.course.assignment import Assignment
 from autograder.course.questions import Question
@@ -11,24 +12,40 @@ from autograder.course.solution_markers import BEGIN, END, fault, regions
 from autograder.course.written import WrittenPart, read_written
 from autograder.model.errors import UsageError
 from autograder.model.submission import Files
-from autograder.public.questions import module_name
 from autograder.release.folders import BACKUPS, read_folder
-from autograder.source import Function, is_within
+from autograder.source import Function, is_within, own_nodes
 
-STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
+PROMPT = "# YOUR CODE HERE"
+STUB = f"{PROMPT}\nraise NotImplementedError()"
+
+
+@dataclass(frozen=True)
+class Blank:
+    """What one pair of markers surrounds."""
+
+    span: range  # the indices of its lines, with the markers
+    indent: str
+    code: str  # as it stands in the file
+    stub: str = STUB  # what students get in its place
 
 
 @dataclass(frozen=True)
 class Answer:
-    """The body of one function that students write."""
+    """A function that has one or more blanks, or one blank that is in no function."""
 
     path: str  # of its file, in solutions/
-    function: str  # its dotted name in that file
-    line: int  # of its `def`
+    names: tuple[str, ...]  # the function's dotted name, or the names that the blank must define
+    line: int
     docstring: str
-    span: range  # the indices of the lines that another body replaces, markers included
+    span: range  # the indices of the lines that another body replaces
     indent: str
-    body: str
+    body: str  # those lines, without the markers
+    blanks: tuple[Blank, ...]
+    in_function: bool = True
+
+    @property
+    def function(self) -> str:
+        return self.names[0] if self.names else f"line {self.line}"
 
     @property
     def part(self) -> str:
@@ -44,124 +61,240 @@ class Solutions:
     """All of solutions/, whether or not a course has released it."""
 
     files: Files
-    modules: dict[str, str]  # the text of each Python file of the parts
+    modules: dict[str, str]  # each Python file of the parts, with its markers in the usual form
     answers: list[Answer]
     written: dict[str, WrittenPart]  # for each part that has manual questions
 
-    def answers_to(self, question: Question) -> list[Answer]:
-        """The function that the question writes or uses, or each stub of the class it names."""
-        name = question.subject
-        own = [each for each in self.answers if each.part == question.part and name]
-        exact = [each for each in own if is_within(each.function, name)]
-        in_package = [each for each in own if "/" in each.path]
-        return exact or [each for each in in_package if f".{name}." in f"{each.full_name}."]
+    def answers_in(self, path: str) -> list[Answer]:
+        return [answer for answer in self.answers if answer.path == path]
 
-    def with_bodies(self, path: str, bodies: Mapping[Answer, str]) -> str:
-        """A module without markers. It has these bodies, and otherwise the reference's."""
+    def answers_to(self, question: Question) -> list[Answer]:
+        """Return what the question writes or uses, or each stub of the class that it names."""
+        subject = question.subject
+        own = [answer for answer in self.answers if answer.part == question.part and subject]
+        exact = [answer for answer in own if any(is_within(n, subject) for n in answer.names)]
+        # In a package the name may start with its module's, as in `linear.Model.fit`.
+        in_package = [answer for answer in own if "/" in answer.path]
+        return exact or [a for a in in_package if f".{subject}." in f"{a.full_name}."]
+
+    def with_bodies(self, path: str, bodies: Mapping[Answer, str | None]) -> str:
+        """Return a module with these bodies, or stubs for None, and otherwise the reference's."""
+        changes: list[tuple[range, str]] = []
+        for answer in self.answers_in(path):
+            if (body := bodies.get(answer)) is not None:
+                changes.append((answer.span, textwrap.indent(body.rstrip(), answer.indent)))
+            elif answer in bodies:
+                changes += [(b.span, textwrap.indent(b.stub, b.indent)) for b in answer.blanks]
+            else:
+                changes += [(blank.span, blank.code) for blank in answer.blanks]
         lines = self.modules[path].split("\n")
-        for answer in reversed([each for each in self.answers if each.path == path]):
-            body = textwrap.indent(bodies.get(answer, answer.body).rstrip(), answer.indent)
-            lines[answer.span.start : answer.span.stop] = [body]
+        for span, text in sorted(changes, key=lambda change: change[0].start, reverse=True):
+            lines[span.start : span.stop] = [text]
         return "\n".join(lines)
 
 
-def first_line(node: ast.stmt) -> int:
-    """Where a statement starts, with any decorators."""
-    return min(each.lineno for each in (node, *getattr(node, "decorator_list", [])))
-
-
 def part_of(path: str) -> str:
-    """The part that a file of solutions/ would belong to."""
+    """Return the part that a file of solutions/ would belong to."""
     return path.partition("/")[0].removesuffix(".py").removesuffix(".md")
 
 
-def read_solutions(assignment: Assignment, *, marked_only: bool = True) -> Solutions:
-    """Refuses markers that are not exactly around a function's body.
-
-    Without `marked_only`, an assignment that has no markers has every function as an answer.
-    """
-    files = read_folder(assignment.solutions, BACKUPS)
-    modules = {
-        path: as_text(path, data)
-        for path, data in files.items()
-        if path.endswith(".py") and part_of(path) in assignment.parts
-    }
-    unmarked_too = not marked_only and not any(BEGIN in text for text in modules.values())
-    answers = [each for path in modules for each in _answers(path, modules[path], unmarked_too)]
-    written = {part: read_written(assignment, part) for part in assignment.parts}
-    return Solutions(files, modules, answers, {k: v for k, v in written.items() if v.questions})
+def module_name(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-def as_text(path: str, data: bytes) -> str:
+def first_line(node: ast.stmt) -> int:
+    """Return the line where a statement starts, with any decorators."""
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", [])))
+
+
+def decoded(path: str, data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeError as error:
         raise UsageError(f"solutions/{path}: save it as UTF-8 ({error})") from error
 
 
-def _answers(path: str, text: str, unmarked_too: bool) -> Iterator[Answer]:
-    origin, lines = f"solutions/{path}", text.split("\n")
-    try:
-        tree = ast.parse(text)
-    except SyntaxError as error:
-        raise fault(origin, error.lineno or 1, error.msg) from error
-    marked = regions(origin, lines)
-    for name, function in _functions(tree):
-        span = _body_of(function, lines)
-        if begin := min((number for number in marked if number - 1 in span), default=0):
-            inner = range(begin, marked.pop(begin) - 1)
-            _check_markers(origin, function, lines, span, inner)
-            span = range(inner.start - 1, inner.stop + 1)
-        elif unmarked_too and span:
-            inner = span
+def without_answers(text: str) -> str:
+    """Return a text with empty lines in place of its answers, so that line numbers hold."""
+    region = r"(?s)BEGIN SOLUTION.*?END SOLUTION"
+    return re.sub(region, lambda found: "\n" * found[0].count("\n"), text)
+
+
+def read_solutions(assignment: Assignment, *, marked_only: bool = True) -> Solutions:
+    """Read solutions/, and refuse markers that cannot become a stub.
+
+    Without `marked_only`, an assignment that has no markers has every function as an answer.
+    """
+    files = read_folder(assignment.solutions, BACKUPS)
+    modules = {
+        path: _Module(path, decoded(path, data))
+        for path, data in files.items()
+        if path.endswith(".py") and part_of(path) in assignment.parts
+    }
+    if marked_only or any(module.blanks for module in modules.values()):
+        answers = [answer for module in modules.values() for answer in module.answers(assignment)]
+    else:
+        answers = [answer for module in modules.values() for answer in module.whole_functions()]
+    written = {part: read_written(assignment, part) for part in assignment.parts}
+    return Solutions(
+        files,
+        modules={path: "\n".join(module.lines) for path, module in modules.items()},
+        answers=answers,
+        written={name: part for name, part in written.items() if part.questions},
+    )
+
+
+class _Module:
+    """One Python file of a part, while its answers are being found."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.origin, self.lines = path, f"solutions/{path}", text.split("\n")
+        marked = regions(self.origin, self.lines)
+        try:
+            self.tree = ast.parse(text)
+        except SyntaxError as error:
+            raise fault(self.origin, error.lineno or 1, error.msg) from error
+        self.blanks = [self._blank(begin, end) for begin, end in marked.items()]
+
+    def _blank(self, begin: int, end: int) -> Blank:
+        """Read one region, and rewrite its markers in the usual form, indented like its code."""
+        inside = self.lines[begin : end - 1]
+        opening = next(filter(_is_code, inside), self.lines[begin - 1])
+        indent = opening.removesuffix(opening.lstrip())
+        self._refuse_part_of_a_statement(begin, end)
+        self.lines[begin - 1] = indent + BEGIN
+        self.lines[end - 1] = indent + END
+        return Blank(range(begin - 1, end), indent, "\n".join(inside))
+
+    def _refuse_part_of_a_statement(self, begin: int, end: int) -> None:
+        """Refuse a region whose stub would not be Python, or would change the lines around it."""
+        statements = [node for node in ast.walk(self.tree) if isinstance(node, ast.stmt)]
+        inside = [node for node in statements if begin < first_line(node) < end]
+        opening = min(inside, key=first_line, default=None)
+        code = [n for n in range(begin + 1, end) if _is_code(self.lines[n - 1])]
+        starts_whole = not code or (opening is not None and first_line(opening) == code[0])
+        ends_whole = all((node.end_lineno or 0) < end for node in inside)
+        one_block = not opening or all(node.col_offset >= opening.col_offset for node in inside)
+        if not (starts_whole and ends_whole and one_block):
+            raise fault(self.origin, begin, "markers go around whole statements of one block")
+
+    def answers(self, assignment: Assignment) -> list[Answer]:
+        found, loose = [], list(self.blanks)
+        for name, function in _functions(self.tree):
+            body = self._body_of(function)
+            if own := [blank for blank in loose if self._holds(function, body, blank)]:
+                loose = [blank for blank in loose if blank not in own]
+                span = range(min(body.start, own[0].span.start), max(body.stop, own[-1].span.stop))
+                found.append(self._function_answer(name, function, span, own))
+        if loose:
+            wanted = self._words_outside_answers(assignment)
+            found += [self._loose_answer(blank, wanted) for blank in loose]
+        return sorted(found, key=lambda answer: answer.line)
+
+    def whole_functions(self) -> Iterator[Answer]:
+        for name, function in _functions(self.tree):
+            if span := self._body_of(function):
+                blank = Blank(span, self._indent(function), self._text(span))
+                yield self._function_answer(name, function, span, [blank])
+
+    def _holds(self, function: Function, body: range, blank: Blank) -> bool:
+        is_deeper = len(blank.indent) > function.col_offset
+        return is_deeper and function.lineno <= blank.span.start < body.stop
+
+    def _function_answer(
+        self, name: str, function: Function, span: range, blanks: list[Blank]
+    ) -> Answer:
+        indent = self._indent(function)
+        docstring_ships = function.body[0].lineno <= span.start
+        docstring = (ast.get_docstring(function) or "") if docstring_ships else ""
+        body = self._body(span, indent)
+        return Answer(
+            self.path, (name,), function.lineno, docstring, span, indent, body, tuple(blanks)
+        )
+
+    def _loose_answer(self, blank: Blank, wanted: set[str]) -> Answer:
+        """Make a stub that sets the wanted names to None. Raising would stop the whole import."""
+        defined = list(_names_defined(self.tree))
+        inside = dict.fromkeys(name for name, line in defined if line - 1 in blank.span)
+        hidden = {name for name in inside if name.rpartition(".")[0] in inside}  # a class's own
+        names = [n for n in inside if n not in hidden and n.rpartition(".")[2] in wanted]
+        given = {name for name, line in defined if line <= blank.span.start}
+        stub = [f"{name.rpartition('.')[2]} = None" for name in names if name not in given]
+        if blank.indent and not stub:
+            stub = ["pass"]
+        return Answer(
+            self.path,
+            tuple(names),
+            line=blank.span.start + 1,
+            docstring="",
+            span=blank.span,
+            indent=blank.indent,
+            body=self._body(blank.span, blank.indent),
+            blanks=(replace(blank, stub="\n".join([PROMPT, *stub])),),
+            in_function=False,
+        )
+
+    def _words_outside_answers(self, assignment: Assignment) -> set[str]:
+        """Return the words of the questions, the tests and the given code."""
+        texts = [question.subject for question in assignment.questions]
+        for path in (*assignment.grading.rglob("*.py"), *assignment.solutions.rglob("*.py")):
+            if path.is_file():
+                texts.append(without_answers(path.read_text("utf-8", errors="replace")))
+        return set(re.findall(r"\w+", "\n".join(texts)))
+
+    def _text(self, span: range) -> str:
+        return "\n".join(self.lines[span.start : span.stop])
+
+    def _body(self, span: range, indent: str) -> str:
+        lines = [self.lines[n] for n in span if self.lines[n].strip() not in (BEGIN, END)]
+        return "\n".join(line.removeprefix(indent) for line in lines).strip("\n") + "\n"
+
+    def _indent(self, function: Function) -> str:
+        opening = function.body[0]
+        return self.lines[opening.lineno - 1][: opening.col_offset]
+
+    def _body_of(self, function: Function) -> range:
+        """Return the indices of the lines below the docstring, with their comments."""
+        opening, stop = function.body[0], function.end_lineno or 0
+        if self._indent(function).strip():  # the body is on the line of the `def`
+            return range(0)
+        if ast.get_docstring(function) is not None:
+            start = opening.end_lineno or 0
         else:
-            continue
-        body = textwrap.dedent("\n".join(lines[inner.start : inner.stop])) + "\n"
-        docstring, indent = ast.get_docstring(function) or "", _indent(function, lines)
-        yield Answer(path, name, function.lineno, docstring, span, indent, body)
-    if marked:
-        raise fault(origin, min(marked), "these markers are in no function, so cannot be a stub")
+            start = first_line(opening) - 1
+            while not _is_code(self.lines[start - 1]):
+                start -= 1
+        for index in range(stop, len(self.lines)):
+            if self.lines[index][: function.col_offset + 1].strip():  # no deeper than the `def`
+                break
+            if self.lines[index].strip():
+                stop = index + 1
+        return range(start, stop)
 
 
-def _functions(tree: ast.Module | ast.ClassDef) -> Iterator[tuple[str, Function]]:
-    for node in tree.body:
+def _is_code(line: str) -> bool:
+    return line.strip()[:1] not in ("", "#")
+
+
+def _functions(scope: ast.AST) -> Iterator[tuple[str, Function]]:
+    """Yield the functions and methods, with their dotted names, but not the functions in them."""
+    for node in own_nodes(scope):
         if isinstance(node, Function):
             yield node.name, node
         elif isinstance(node, ast.ClassDef):
             yield from ((f"{node.name}.{name}", method) for name, method in _functions(node))
 
 
-def _indent(function: Function, lines: list[str]) -> str:
-    return lines[function.body[0].lineno - 1][: function.body[0].col_offset]
-
-
-def _body_of(function: Function, lines: list[str]) -> range:
-    """The indices of the lines below the docstring, with the comments that belong to them."""
-    opening, stop = function.body[0], function.end_lineno or 0
-    if _indent(function, lines).strip():  # the body is on the line of the `def`
-        return range(0)
-    if ast.get_docstring(function) is not None:
-        start = opening.end_lineno or 0
-    else:
-        start = first_line(opening) - 1
-        while lines[start - 1].strip()[:1] in ("", "#"):
-            start -= 1
-    for index in range(stop, len(lines)):
-        if lines[index][: function.col_offset + 1].strip():  # it is indented no more than the `def`
-            break
-        if lines[index].strip():
-            stop = index + 1
-    return range(start, stop)
-
-
-def _check_markers(
-    origin: str, function: Function, lines: list[str], body: range, answer: range
-) -> None:
-    if not lines[answer.start - 1].startswith(_indent(function, lines) + "#"):
-        raise fault(origin, answer.start, f"indent this marker like the body of {function.name}")
-    if any(line.strip()[:1] not in ("", "#") for line in lines[body.stop : answer.stop]):
-        raise fault(origin, answer.start, f"{function.name} ends before this marker's {END}")
-    for index in (*range(body.start, answer.start - 1), *range(answer.stop + 1, body.stop)):
-        if lines[index].strip():
-            problem = f"this line of {function.name} is outside the markers, so would ship"
-            raise fault(origin, index + 1, problem)
+def _names_defined(scope: ast.AST) -> Iterator[tuple[str, int]]:
+    """Yield each dotted name that a module or class assigns or defines, with its line."""
+    in_comprehensions: set[ast.AST] = set()
+    for node in own_nodes(scope):
+        if isinstance(node, ast.comprehension):
+            in_comprehensions.update(ast.walk(node))
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            if node not in in_comprehensions:
+                yield node.id, node.lineno
+        elif isinstance(node, Function | ast.ClassDef):
+            yield node.name, node.lineno
+        if isinstance(node, ast.ClassDef):
+            yield from ((f"{node.name}.{name}", line) for name, line in _names_defined(node))

@@ -1,7 +1,7 @@
 """Builds, in memory, everything that a student receives."""
 
 import json
-import re
+from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
@@ -9,60 +9,97 @@ from autograder.course.settings import Course
 from autograder.course.solution_markers import BEGIN, END, fault
 from autograder.model.errors import UsageError
 from autograder.model.submission import Files
-from autograder.public.questions import FILE
-from autograder.release import public_tests
-from autograder.release.answers import Solutions, as_text, part_of, read_solutions
+from autograder.release import leaks, public_tests
+from autograder.release.answers import (
+    Solutions,
+    decoded,
+    part_of,
+    read_solutions,
+    without_answers,
+)
 from autograder.release.folders import BACKUPS, read_folder
 from autograder.release.handout import HANDOUT, completed
-from autograder.release.leaks import refuse_answers, refuse_copies, refuse_private_helpers
 from autograder.release.stubs import stub
 from autograder.release.templates import DEFAULTS, render
+from autograder.source import definitions
 
-CHECKLIST = f"{public_tests.FOLDER}/{FILE}"  # the questions; every release has it
 KERNEL = {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}}
 
 
 def build(
-    course: Course, solutions: Solutions | None = None, held: list[str] | None = None
+    course: Course,
+    solutions: Solutions | None = None,
+    held: list[str] | None = None,
+    notes: list[str] | None = None,
 ) -> Files:
-    """`held` names parts that students already have. They stay, though the course omits them."""
+    """Return the students' files, by path. What the staff should know is added to `notes`.
+
+    `held` names parts that students already have. They stay, though the course omits them.
+    """
     solutions = solutions or read_solutions(course.assignment)
-    described = with_parts(course, course.released_parts)  # by the handout
-    given = with_parts(course, [*described.parts, *(held or [])])
+    described = _with_parts(course, course.released_parts)  # by the handout
+    given = _with_parts(course, [*described.parts, *(held or [])])
     _refuse_missing_markers(course, solutions)
-    files = _parts_to_fill_in(given, solutions)
-    generated = public_tests.files(given)
+    parts = _parts_to_fill_in(given, solutions)
 
-    def ship(name: str, data: bytes, origin: str) -> None:
-        if name in files or name in generated:
+    others: Files = {}
+    origins: dict[str, str] = {}
+    for name, data, origin in _other_files(given, described, solutions, parts):
+        if name in parts or name in others:
             raise UsageError(f"{origin} and another file would both ship as {name}")
+        others[name] = data
+        origins[name] = origin
+    always = {name: data for name, data in others.items() if _always_ships(name, solutions)}
+    rest = {name: data for name, data in others.items() if name not in always}
+    for name in leaks.named_only_by_answers(rest, parts | always, solutions):
+        del others[name]
+        if notes is not None:
+            notes.append(
+                f"{origins[name]} is not released, since only an answer names it. "
+                "To release it, name it in the handout."
+            )
+    for name, data in others.items():
         text = data.decode(errors="replace").replace("\0", "")  # so that UTF-16 hides nothing
-        refuse_copies(origin, text, solutions)
-        refuse_answers(origin, text, solutions)
-        files[name] = data
+        leaks.refuse_copies(origins[name], text, solutions)
+        leaks.refuse_answers(origins[name], text, solutions)
 
+    generated = public_tests.generated_files(given, solutions, parts | others)
+    for name in generated.keys() & others:
+        raise UsageError(f"{origins[name]} and a generated file would both ship as {name}")
+    hints = generated[public_tests.QUESTIONS].decode()
+    leaks.refuse_answers(f"the hints in {public_tests.QUESTIONS}", hints, solutions)
+    return dict(sorted((parts | others | generated).items()))
+
+
+def _other_files(
+    given: Course, described: Course, solutions: Solutions, parts: Files
+) -> Iterator[tuple[str, bytes, str]]:
+    """Yield the name, the content and the origin of each file that has no answer to fill in."""
     own = {name.removesuffix(".j2") for name in solutions.files}
-    defaults = {n: d for n, d in read_folder(DEFAULTS).items() if n.removesuffix(".j2") not in own}
-    others = {name: data for name, data in solutions.files.items() if name not in files}
-    for name, data in (others | defaults).items():
-        origin, shipped = f"solutions/{name}", name.removesuffix(".j2")
-        if _is_withheld(shipped, given):
+    sources = {name: data for name, data in solutions.files.items() if name not in parts}
+    sources |= {n: d for n, d in read_folder(DEFAULTS).items() if n.removesuffix(".j2") not in own}
+    for source, data in sources.items():
+        origin, name = f"solutions/{source}", source.removesuffix(".j2")
+        if _is_withheld(name, given):
             continue
-        if name != shipped:
-            data = render(origin, data, described if shipped == HANDOUT else given, solutions)
-        if shipped == HANDOUT:
-            data = completed(as_text(name, data), described, solutions).encode()
-        if shipped.endswith(".ipynb"):
+        if name != source:
+            data = render(origin, data, described if name == HANDOUT else given, solutions)
+        if name == HANDOUT:
+            data = completed(decoded(source, data), described, solutions).encode()
+        if name.endswith(".ipynb"):
             data = _notebook(origin, data, given)
-        ship(shipped, data, origin)
-    for name, data in read_folder(course.assignment.data, BACKUPS).items():
-        ship(f"data/{name}", data, f"data/{name}")
-    # It holds the catalogue's hints. The other generated files are the grader's own code.
-    refuse_answers(f"the generated {CHECKLIST}", generated[CHECKLIST].decode(), solutions)
-    return dict(sorted((files | generated).items()))
+        yield name, data, origin
+    for name, data in read_folder(given.assignment.data, BACKUPS).items():
+        yield f"data/{name}", data, f"data/{name}"
 
 
-def with_parts(course: Course, parts: list[str]) -> Course:
+def _always_ships(name: str, solutions: Solutions) -> bool:
+    """Say whether a file is the release's own, though a model answer may mention it."""
+    has_default = (DEFAULTS / name).exists() or (DEFAULTS / f"{name}.j2").exists()
+    return has_default or name in solutions.modules or name.startswith("tests/test_")
+
+
+def _with_parts(course: Course, parts: list[str]) -> Course:
     other = copy(course)
     other.parts = [name for name in course.assignment.parts if name in parts]
     return other
@@ -72,43 +109,38 @@ def _refuse_missing_markers(course: Course, solutions: Solutions) -> None:
     for question in course.assignment.questions if course.assignment.declared else []:
         if not question.function or solutions.answers_to(question):
             continue
-        for path, text in solutions.modules.items():
-            found = re.search(rf"\b(def|class) {question.function_name}\b", text)
-            if found and part_of(path) == question.part:
-                line = text.count("\n", 0, found.start()) + 1
-                problem = f"the body of {question.function} needs {BEGIN} and {END} around it"
-                raise fault(f"solutions/{path}", line, problem)
+        for path in (path for path in solutions.modules if part_of(path) == question.part):
+            for definition in definitions(solutions.modules[path]):
+                if definition.name.rpartition(".")[2] == question.function_name:
+                    problem = f"the answer to {question.id} needs {BEGIN} and {END} around it"
+                    raise fault(f"solutions/{path}", definition.first, problem)
         raise UsageError(
-            f"solutions/questions.toml: {question.part} defines no {question.function}. Give "
-            f"{question.id} a `function` to name its stub, or `uses` if it has none of its own"
+            f"solutions/questions.toml: {question.part} defines no {question.function} that has "
+            f"markers. Add them, or give {question.id} a `function` to name its stub, or `uses` "
+            "if it has none of its own"
         )
     if solutions.modules and not solutions.answers:
         raise UsageError(
             f"solutions/{min(solutions.modules)} would ship whole. Put the lines {BEGIN} and "
-            f"{END} around the body of each function that students write"
+            f"{END} around what students write"
         )
 
 
 def _parts_to_fill_in(course: Course, solutions: Solutions) -> Files:
-    """The files of the course's parts that have a place for an answer."""
+    """Return the files of the course's parts that have a place for an answer."""
     texts = {f"{name}.md": part.filled_with({}) for name, part in solutions.written.items()}
-    # Blanked, so that a refusal gives the line in the source and not in the stub.
+    # These are checked, and not the stubs, so that a refusal gives the line in the source.
     outside = {
-        f"solutions/{path}": _blanked(solutions.files[path].decode())
+        f"solutions/{path}": without_answers(solutions.files[path].decode())
         for path in (*solutions.modules, *texts)
         if part_of(path) in course.parts
     }
     for origin, text in outside.items():
-        refuse_answers(origin, text, solutions)
-    refuse_private_helpers({k: v for k, v in outside.items() if k.endswith(".py")}, solutions)
-    texts |= {path: stub(solutions, path) for path in {each.path for each in solutions.answers}}
+        leaks.refuse_answers(origin, text, solutions)
+    modules = {origin: text for origin, text in outside.items() if origin.endswith(".py")}
+    leaks.refuse_private_helpers(modules, solutions)
+    texts |= {path: stub(solutions, path) for path in {answer.path for answer in solutions.answers}}
     return {path: text.encode() for path, text in texts.items() if part_of(path) in course.parts}
-
-
-def _blanked(text: str) -> str:
-    """With empty lines in place of the answers."""
-    region = f"(?s){BEGIN}.*?{END}"
-    return re.sub(region, lambda found: "\n" * found[0].count("\n"), text)
 
 
 def _is_withheld(name: str, course: Course) -> bool:
@@ -118,7 +150,7 @@ def _is_withheld(name: str, course: Course) -> bool:
 
 
 def _notebook(origin: str, data: bytes, course: Course) -> bytes:
-    """The released parts' cells, with nothing that running or saving the notebook added."""
+    """Keep the released parts' cells, with nothing that running or saving the notebook added."""
     try:
         notebook = json.loads(data)
         cells = [cell for cell in notebook["cells"] if tagged_part(cell) in (None, *course.parts)]
@@ -132,6 +164,7 @@ def _notebook(origin: str, data: bytes, course: Course) -> bytes:
 
 
 def tagged_part(cell: dict[str, Any]) -> str | None:
+    """Return the part that a notebook's cell belongs to, by its tag `part:<name>`."""
     tags = cell["metadata"].get("tags", [])
     return next((tag.removeprefix("part:") for tag in tags if tag.startswith("part:")), None)
 

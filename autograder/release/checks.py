@@ -19,15 +19,17 @@ STUB_EARNS = [
 
 
 def check_marks(files: Files | None, solutions: Solutions, course: Course) -> None:
-    """The answers, among the files that students get, earn everything, and the stubs nothing.
+    """Refuse a release unless the answers earn everything, and the stubs nothing.
 
     With no `files` there are no stubs, and only the reference is tried.
     """
-    given = {n: d for n, d in (files or {}).items() if not n.startswith((".", "tests/"))}
-    answers = given | {path: text.encode() for path, text in solutions.modules.items()}
+    given = _handed_in(files or {})
+    answers = {path: text.encode() for path, text in solutions.modules.items()}
+    if files:  # an answer may need a file that is not released
+        answers = _handed_in(solutions.files) | given | answers
     variants = {"answers": answers, "stubs": given} if files else {"answers": answers}
     right, *blank = _graded(variants, solutions, course)
-    for question in (each for each in course.questions if not each.manual):
+    for question in (question for question in course.questions if not question.manual):
         best = right.questions[question.id]
         least = blank[0].questions[question.id].score if blank else 0
         if best.score < best.max_score or least > 0:
@@ -40,9 +42,14 @@ def check_marks(files: Files | None, solutions: Solutions, course: Course) -> No
         _compare_with_pytest(given, answers, solutions, course)
 
 
+def _handed_in(files: Files) -> Files:
+    return {name: data for name, data in files.items() if not name.startswith((".", "tests/"))}
+
+
 def _compare_with_pytest(
     stubs: Files, answers: Files, solutions: Solutions, course: Course
 ) -> None:
+    """Refuse a test on which the grader and pytest disagree, for the stubs or a known mistake."""
     variants, questions = {"the stubs": stubs}, {}
     for question in course.questions:
         if len(own := solutions.answers_to(question)) != 1:
@@ -63,9 +70,9 @@ def _graded(
 ) -> list[StudentResult]:
     work = [Submission(name, partial(Work, files)) for name, files in variants.items()]
     try:
-        results = [each.result for each in grade_all(work, course, confinement="none")]
+        results = [graded.result for graded in grade_all(work, course, confinement="none")]
     except ReferenceFails as error:
-        (question,) = (each for each in course.questions if each.id == error.question)
+        (question,) = (q for q in course.questions if q.id == error.question)
         raise UsageError(f"{_place(question, solutions)}{error}") from error
     for result in results:
         if result.status != "graded":

@@ -14,7 +14,7 @@ BACKUPS = ["*~", "#*#", ".#*", "*.sw?", "*.bak", "*.orig", "*.rej", "*.old", "*.
 
 
 def read_folder(folder: Path, passing_over: Iterable[str] = ()) -> Files:
-    """Text comes back the same whichever system saved it."""
+    """Read a folder, with text the same whichever system saved it."""
     return {
         name: data if b"\0" in data else data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
         for name, data in read_exactly(folder, passing_over).items()
@@ -22,15 +22,16 @@ def read_folder(folder: Path, passing_over: Iterable[str] = ()) -> Files:
 
 
 def read_exactly(folder: Path, passing_over: Iterable[str] = ()) -> Files:
+    """Read a folder byte for byte, but for caches, tools' files and these patterns."""
     paths = _walk(folder, [*CACHES, *TOOLS, *passing_over])
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def write_folder(folder: Path, files: Files, remove: Iterable[str] = ()) -> None:
-    """Also removes these files, and the folders that are empty without them."""
+    """Write the files. First delete those in `remove`, and any folder that they leave empty."""
     for name in remove:
         (folder / name).unlink(missing_ok=True)
-        for parent in (folder / each for each in Path(name).parents[:-1]):
+        for parent in (folder / above for above in Path(name).parents[:-1]):
             if parent.is_dir() and not any(parent.iterdir()):
                 parent.rmdir()
     for name, data in files.items():

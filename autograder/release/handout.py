@@ -19,8 +19,8 @@ class Handout:
 
     def __init__(self, text: str) -> None:
         lines = io.StringIO(text, newline="").readlines()
-        headings = [each for each in MarkdownIt().parse(text) if each.type == "heading_open"]
-        levels = {0: 0} | {each.map[0]: int(each.tag[1]) for each in headings if each.map}
+        headings = [token for token in MarkdownIt().parse(text) if token.type == "heading_open"]
+        levels = {0: 0} | {token.map[0]: int(token.tag[1]) for token in headings if token.map}
         self.levels = list(levels.values())  # 0 for any text above the first heading
         self.blocks = ["".join(lines[a:b]) for a, b in pairwise([*levels, len(lines)])]
 
@@ -28,14 +28,14 @@ class Handout:
         return "".join(self.blocks)
 
     def find(self, name: str) -> int | None:
-        """The block whose heading has this name in backticks."""
+        """Return the block whose heading has this name in backticks."""
         for index, block in enumerate(self.blocks):
             if self.levels[index] and f"`{name}`" in block.partition("\n")[0]:
                 return index
         return None
 
     def end(self, index: int) -> int:
-        """The first block that is not under this one's heading."""
+        """Return the first block that is not under this one's heading."""
         later = range(index + 1, len(self.blocks))
         return next((n for n in later if self.levels[n] <= self.levels[index]), len(self.blocks))
 
@@ -55,7 +55,7 @@ class Handout:
 
 
 def completed(text: str, course: Course, solutions: Solutions) -> str:
-    """Each missing passage goes beside those of its part, or else in a new section for the part."""
+    """Add each missing passage beside those of its part, or else in a new section."""
     handout = Handout(text)
     section = 0  # the block that opens the previous part, if there is one
     for part in course.parts:
@@ -72,17 +72,19 @@ def completed(text: str, course: Course, solutions: Solutions) -> str:
             continue
         for name, passage in passages.items():
             if (index := handout.find(name)) is None:
-                handout.insert(index := place, level, passage)
-            place, section = handout.end(index), handout.parent(index)
+                index = place
+                handout.insert(index, level, passage)
+            place = handout.end(index)
+            section = handout.parent(index)
     return str(handout)
 
 
 def generated_passages(
     part: str, course: Course, solutions: Solutions
 ) -> Iterator[tuple[str, str]]:
-    """The name in each of a part's headings, and the passage from the heading's text on."""
+    """Yield the name in each of a part's headings, with the passage from that heading on."""
     if not course.assignment.declared:  # the questions are the hidden tests, so list the stubs
-        for answer in (each for each in solutions.answers if each.part == part):
+        for answer in (a for a in solutions.answers if a.part == part and a.names):
             yield answer.full_name, f"`{answer.full_name}`\n\n{_task(answer)}"
         return
     for question in course.assignment.parts[part].questions:
@@ -96,6 +98,7 @@ def generated_passages(
 
 
 def _task(answer: Answer) -> str:
-    paragraphs = [f"Write `{answer.function}` in `{answer.path}`.", *answer.docstring.split("\n\n")]
-    shown = [indent(each, "    ") if ">>> " in each else each for each in paragraphs if each]
+    task = f"Write `{'`, `'.join(answer.names)}` in `{answer.path}`."
+    paragraphs = filter(None, [task, *answer.docstring.split("\n\n")])
+    shown = [indent(text, "    ") if ">>> " in text else text for text in paragraphs]
     return "\n\n".join(shown)

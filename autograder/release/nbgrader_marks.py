@@ -20,7 +20,7 @@ SUBMISSION = "AUTOGRADER_SUBMISSION"  # names the folder to grade, if it is not 
 
 
 def mark(question: str, homework: str = "") -> float:
-    """Prints the feedback and returns the score, which as a cell's last value is its credit."""
+    """Print the feedback and return the score, which as a cell's last value is its credit."""
     result = _result(homework).questions[question]
     _show(f"{question}: {result.score:g} of {result.max_score:g}", *result.messages)
     return float(result.score)
@@ -49,6 +49,6 @@ def _result(homework: str) -> StudentResult:
 
 
 def _show(*paragraphs: str) -> None:
-    """nbgrader's feedback page does not wrap a long line."""
+    """Print wrapped text, since nbgrader's feedback page does not wrap a long line."""
     for line in "\n\n".join(paragraphs).splitlines():
         print(fill(line, 90))

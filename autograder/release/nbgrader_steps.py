@@ -35,7 +35,7 @@ def configure(config: Any) -> None:
 
 
 def _source(resources: Any) -> Path | None:
-    """The assignment's folder, if it is ours. nbgrader runs every step in the course folder."""
+    """Return the assignment's folder if it is ours. Every step runs in the course folder."""
     folder = Path("source", resources["nbgrader"]["assignment"])
     return folder if (folder / TOOLS).exists() else None
 

@@ -4,22 +4,61 @@ Each release commit carries a trailer, so the history itself says which files a 
 """
 
 import subprocess
+from copy import copy
 from pathlib import Path
 
+from autograder.course.settings import Course
 from autograder.course.written import UNANSWERED
 from autograder.model.errors import UsageError
 from autograder.model.submission import Files
 from autograder.platforms.git.commands import STAFF, environment
-from autograder.release.answers import Solutions
-from autograder.release.folders import write_folder
+from autograder.release.answers import Solutions, part_of
+from autograder.release.build import build
+from autograder.release.folders import read_folder, write_folder
 from autograder.release.leaks import refuse_answers
 
 TRAILER = "Released-by: autograder"
 OURS = f"--grep=^{TRAILER}$"
 
 
+def updated(
+    course: Course, solutions: Solutions, folder: Path, written: set[str]
+) -> tuple[Files, list[str]]:
+    """Return what the repository holds after this release, and notes for the staff.
+
+    `written` names the files of earlier releases. A part that students hold keeps its public
+    tests. Its own files change only when this release is the one that gives it out.
+    """
+    held = [name for name in course.assignment.parts if name in map(part_of, written)]
+    earlier = {name for homework in course.released_homeworks[:-1] for name in homework.parts}
+    kept = [name for name in held if name in earlier or name not in course.parts]
+    notes: list[str] = []
+    files = build(_latest(course, held), solutions, held, notes)
+    present = read_folder(folder)
+    theirs = {name: present[name] for name in present if name in written and part_of(name) in kept}
+    notes += [
+        f"{name} differs from solutions/, and stays as students have it. "
+        "To change it, release its own part again."
+        for name, data in theirs.items()
+        if files.get(name) != data
+    ]
+    if left_out := [name for name in held if name not in course.released_parts]:
+        notes.append(f"Students already have {', '.join(left_out)}, so that stays too.")
+    return files | theirs, notes
+
+
+def _latest(course: Course, held: list[str]) -> Course:
+    """Return the course as of the last homework that students have, for the handout."""
+    latest, known = copy(course), set(course.released_parts)
+    for homework in course.homeworks[len(course.released_homeworks) :]:
+        if (set(homework.parts) - known) & set(held):
+            latest.homework = homework.name
+        known.update(homework.parts)
+    return latest
+
+
 def publish(files: Files, folder: Path, written: set[str]) -> bool:
-    """Commits the files, and returns whether anything changed. Pushing is left to the caller.
+    """Commit the files, and return whether anything changed. Pushing is left to the caller.
 
     `written` is from `released_before`. Those that are not among `files` go, unless students may
     have worked in them.
@@ -51,7 +90,7 @@ def _may_hold_work(folder: Path, name: str) -> bool:
 
 
 def released_before(folder: Path, solutions: Solutions) -> set[str]:
-    """The tracked files that came from a release. Refuses any folder but the students' own."""
+    """Return the tracked files that a release wrote. Refuse any folder but the students' own."""
     held = {path.name for path in folder.iterdir()} - {".DS_Store"} if folder.exists() else set()
     roots = _git(folder, "rev-list", "--all", "--max-parents=0").split() if ".git" in held else []
     if not roots and held <= {".git"}:

@@ -13,7 +13,7 @@ EDITOR_LOCKS = [".#*"]
 
 
 def staff_copy(assignment: Assignment, settings: Path, name: str) -> Files:
-    """The assignment in a folder of this name, and beside it a course.toml that points there."""
+    """Return the assignment in a folder of this name, and a course.toml that points there."""
     others = SOURCE_KEY.sub("", settings.read_text(encoding="utf-8-sig"), count=1)
     files = {SETTINGS: f'source = "{name}"\n{others}'.encode()}
     for folder in (assignment.solutions, assignment.grading, assignment.data, assignment.released):

@@ -7,16 +7,20 @@ import sys
 from functools import cache
 
 from autograder.model.errors import GraderError
-from autograder.release.answers import STUB, Solutions
+from autograder.release.answers import Solutions
 
 EXAMPLE = re.compile(r"(?m)^[ \t]*(?:>>>|\.\.\.) (.*)")
 
 
 def stub(solutions: Solutions, path: str) -> str:
-    """The module without its answers, nor the imports that only they need."""
-    answers = [each for each in solutions.answers if each.path == path]
-    text = solutions.with_bodies(path, dict.fromkeys(answers, STUB))
+    """Return the module without its answers, and without the imports that only they need."""
+    answers = solutions.answers_in(path)
+    text = solutions.with_bodies(path, dict.fromkeys(answers))
     return _without_unused_imports(text, path.rpartition("/")[2]) if answers else text
+
+
+def formatted(text: str) -> str:
+    return _ruff(text, "format", "--line-length=100")
 
 
 @cache
@@ -25,7 +29,7 @@ def _without_unused_imports(text: str, name: str) -> str:
     words = set(re.findall(r"(?<![\w.])[A-Za-z_]\w*", "\n".join(EXAMPLE.findall(text))))
     used = f"\n[{', '.join(sorted(words - set(keyword.kwlist)))}]\n"
     pruned = _ruff(text + used, "check", "--select=F401", "--fix-only", f"--stdin-filename={name}")
-    return _ruff(pruned.removesuffix(used), "format", "--line-length=100")
+    return formatted(pruned.removesuffix(used))
 
 
 def _ruff(text: str, *arguments: str) -> str:

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import jinja2.meta
 
 from autograder.course.assignment import BUNDLED, Assignment
 from autograder.course.questions import read_toml
 from autograder.course.settings import Course
 from autograder.course.solution_markers import fault
 from autograder.release.answers import Solutions, part_of
+from autograder.source import imports
 
 DEFAULTS = Path(__file__).with_name("defaults")
 INCLUDES = Path(__file__).with_name("includes")
@@ -25,16 +27,15 @@ IF_IMPORTED = {
 
 
 def render(origin: str, template: bytes, course: Course, solutions: Solutions) -> bytes:
+    """Render a template, and report a fault in it at its line."""
     assignment = course.assignment
-    slides = assignment.data / "slides.toml"
     pins = dict(re.findall(r"(?m)^([\w.-]+)==([^\s;]+)", "\n".join(requirements(assignment))))
     pinned = [f"{name}=={pins[name]}" for name in _needed(solutions)]
-    variables = {
+    variables: dict[str, Any] = {
         "course": course,
         "parts": {name: assignment.parts[name] for name in course.parts},
         "homeworks": course.released_homeworks,
         "handed_in": {name: _handed_in(name, solutions) for name in course.parts},
-        "slides": read_toml(slides, dict[str, Any]) if slides.exists() else {},
         "pins": pins,
         "requirements": pinned + _extra(assignment),
     }
@@ -46,29 +47,31 @@ def render(origin: str, template: bytes, course: Course, solutions: Solutions) -
         keep_trailing_newline=True,
     )
     try:
+        tree = environment.parse(template.decode())
+        for name in jinja2.meta.find_undeclared_variables(tree) - set(variables):
+            if (table := assignment.data / f"{name}.toml").exists():
+                variables[name] = read_toml(table, dict[str, Any])
         return environment.from_string(template.decode()).render(variables).encode()
     except Exception as error:  # a template can raise whatever its expressions do
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [
-            each.lineno or 1 for each in frames if each.filename in ("<template>", "<unknown>")
-        ]
-        raise fault(origin, lines[-1] if lines else 1, str(error)) from error
+        lines = [frame.lineno for frame in frames if frame.filename in ("<template>", "<unknown>")]
+        raise fault(origin, (lines and lines[-1]) or 1, str(error)) from error
 
 
 def requirements(assignment: Assignment) -> list[str]:
-    """What grading this assignment depends on, as the lines of a requirements file."""
+    """Return what grading this assignment depends on, as the lines of a requirements file."""
     return _listed(BUNDLED) + _extra(assignment)
 
 
 def _needed(solutions: Solutions) -> list[str]:
-    """Those of the grader's packages that students need too."""
-    code = b"\n".join(data for name, data in solutions.files.items() if name.endswith(".py"))
-    imported = re.findall(r"(?m)^\s*(?:import|from) (\w+)", code.decode(errors="replace"))
+    """Return those of the grader's packages that students need too."""
+    code = [data for name, data in solutions.files.items() if name.endswith((".py", ".py.j2"))]
+    imported = {name.partition(".")[0] for data in code for name in imports(data)}
     return ["pytest", *(name for module, name in IF_IMPORTED.items() if module in imported)]
 
 
 def _extra(assignment: Assignment) -> list[str]:
-    """The assignment's own requirements. For a package that the grader pins, its pin holds."""
+    """Return the assignment's own requirements, but for the packages that the grader pins."""
     names = {_package(line) for line in _listed(BUNDLED)}
     return [line for line in _listed(assignment.root) if _package(line) not in names]
 
@@ -84,7 +87,7 @@ def _package(requirement: str) -> str:
 
 
 def _handed_in(part: str, solutions: Solutions) -> list[str]:
-    """A part's module or package, and its file of written answers."""
+    """Return a part's module or package, and its file of written answers."""
     code = {path.partition("/")[0] for path in solutions.modules if part_of(path) == part}
     names = [name if name.endswith(".py") else f"{name}/" for name in sorted(code)]
     return [*names, f"{part}.md"] if part in solutions.written else names

@@ -12,7 +12,7 @@ from tests.helpers import write
 from tests.marks import BUNDLED
 
 SOLUTIONS = BUNDLED.solutions
-sys.path += [str(SOLUTIONS), str(SOLUTIONS / "tests")]
+sys.path.append(str(SOLUTIONS))
 
 
 @pytest.fixture(scope="session")
@@ -53,10 +53,10 @@ def solved(stubs):
 
 @pytest.fixture(scope="session")
 def python():
-    def run(folder, *arguments):
+    def run(folder, *arguments, typed=""):
         command = [sys.executable, "-B", "-X", "utf8", *map(str, arguments)]
         return subprocess.run(
-            command, cwd=folder, capture_output=True, encoding="utf-8", input="", timeout=120
+            command, cwd=folder, capture_output=True, encoding="utf-8", input=typed, timeout=120
         )
 
     return run

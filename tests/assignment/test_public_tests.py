@@ -3,20 +3,27 @@
 import json
 import re
 import sys
-import warnings
 
 import pytest
 
-from autograder.course.catalogue import reference, reference_with
-from autograder.public.judging import UNTESTED, read_examples
-from autograder.release.build import CHECKLIST
-from autograder.samples.work import modules, reference_body, right_forms
+from autograder.course.catalogue import mistakes
+from autograder.course.settings import Course
+from autograder.release.answers import read_solutions
+from autograder.release.folders import read_folder
+from autograder.release.public_tests import QUESTIONS as QUESTIONS_FILE
+from autograder.release.public_tests import rehearse
+from autograder.samples import LIBRARY, modules, right_forms
 from tests.helpers import write
 from tests.marks import BUNDLED, part_points
-from tests.public_judge import QUESTIONS, bundled_judge, judge
 
-EXAMPLES = read_examples(BUNDLED.solutions)["EXAMPLES"]
+COURSE = Course()
+QUESTIONS = {question.id: question for question in COURSE.questions}
 NATURAL_LOG = "return -sum(p * np.log(p) for p in probabilities if p > 0)"
+STEP = "\nif mistake:\n    self.w = self.w + y * x\nreturn mistake"
+# Wrong code that is in no catalogue. Each once passed every public test.
+SLIPS = [
+    ("update", "mistake = y * np.dot(self.w[:-1], x[:-1]) + self.w[-1] <= 0" + STEP),
+]
 
 
 @pytest.fixture
@@ -24,121 +31,131 @@ def run_pytest(stubs, python, monkeypatch):
     """Runs pytest in a clone with these function bodies, or else with what the clone holds."""
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # a student has none of ours
 
-    def run(bodies=None, *arguments):
+    def run(bodies=None, *arguments, folder=stubs, typed=""):
         if bodies is not None:
             write(stubs, modules(bodies))
-        return python(stubs, "-m", "pytest", *arguments)
+        return python(folder, "-m", "pytest", *arguments, typed=typed)
 
     return run
 
 
 def checklist(done):
     found = dict(re.findall(r"(?m)^(\w+)  +(.+)$", done.stdout.partition("= checklist =")[2]))
-    # A question that the staff add need not have a public example.
-    added = [name for name in found if name not in EXAMPLES and found[name] == UNTESTED]
-    return found | dict.fromkeys(added, "done")
+    # A question that the staff add need not have a public test.
+    return {name: status.replace("no public test", "done") for name, status in found.items()}
 
 
-def test_a_fresh_clone_gets_a_short_checklist(run_pytest):
+def not_done(done):
+    return {
+        name: said.partition(":")[0] for name, said in checklist(done).items() if said != "done"
+    }
+
+
+def test_a_fresh_clone_gets_a_short_checklist_that_names_each_line(run_pytest, stubs):
     done = run_pytest()
     expected = dict.fromkeys(QUESTIONS, "not started") | {"accuracy": "waiting for `update`"}
-    assert list(checklist(done).items()) == list(expected.items())
+    assert list(not_done(done).items()) == list(expected.items())
     assert done.returncode == 1
     assert len(done.stdout.splitlines()) < len(QUESTIONS) + 10
-    assert "Hidden tests remain" in done.stdout
+    file, line = re.search(r"(\w+\.py), line (\d+)", checklist(done)["reweight"]).groups()
+    lines = (stubs / file).read_text(encoding="utf-8").splitlines()
+    assert lines[int(line) - 1].strip() == "raise NotImplementedError()"
 
 
-def test_the_reference_passes_and_is_told_of_the_hidden_tests(solved, run_pytest):
-    done = run_pytest()
+def test_the_reference_passes_from_the_parent_folder_too(solved, run_pytest):
+    done = run_pytest(folder=solved.parent)
     assert checklist(done) == dict.fromkeys(QUESTIONS, "done")
     assert done.returncode == 0
-    assert "Hidden tests remain" in done.stdout
+    assert "Hidden tests remain" in done.stdout and "warning" not in done.stdout
 
 
-def test_a_marker_runs_exactly_one_question(run_pytest):
-    done = run_pytest({}, "-m", "entropy")
-    assert checklist(done) == {"entropy": "done"}
-    assert "1 passed" in done.stdout
+def test_a_marker_or_a_file_chooses_the_questions(run_pytest):
+    assert checklist(run_pytest({}, "-m", "entropy")) == {"entropy": "done"}
     assert "takes one of: update, accuracy" in run_pytest({}, "-m", "entrpy").stdout
-
-
-def test_a_parts_file_stands_for_its_questions(run_pytest):
     done = run_pytest({"mistake_bound": None}, "perceptron.py")
-    assert checklist(done) == {"update": "done", "accuracy": "done", "mistake_bound": "not started"}
+    assert list(checklist(done)) == ["update", "accuracy", "mistake_bound"]
+    assert not_done(done) == {"mistake_bound": "not started"}
 
 
-def test_one_mistake_gets_one_report_with_its_hint_and_prints(run_pytest):
+def test_some_of_a_questions_tests_do_not_make_it_done(run_pytest):
+    done = run_pytest({"entropy": "return 1"}, "-k", "test_entropy_of_a_fair_coin")
+    assert not_done(done) == {"entropy": "right so far"}
+
+
+def test_one_mistake_gets_one_report_with_the_call_its_hint_and_prints(run_pytest):
     done = run_pytest(
-        {"entropy": f"print('my own note')\n{NATURAL_LOG}", "hypothesis_space_size": None}
+        {"entropy": f"print('my note')\n{NATURAL_LOG}", "hypothesis_space_size": None}
     )
-    assert {name: status for name, status in checklist(done).items() if status != "done"} == {
+    assert not_done(done) == {
         "entropy": "wrong",
         "boolean_entropy": "waiting for `entropy`",
-        "remainder": "waiting for `entropy`",
-        "information_gain": "waiting for `entropy`",
+        "remainder": "waiting for `boolean_entropy`",
+        "information_gain": "waiting for `boolean_entropy`",
         "hypothesis_space_size": "not started",
         "consistent_hypotheses": "waiting for `hypothesis_space_size`",
     }
-    assert "entropy(np.array([0.5, 0.5]))\nExpected:  1.0\nGot:       0.693147181" in done.stdout
-    assert done.stdout.count("Call:") == done.stdout.count("Hint:") == 1
-    assert "my own note" in done.stdout
+    assert "assert entropy(array([0.5, 0.5])) == close(1.0)" in done.stdout
+    assert re.search(r"Yours: .*0\.693147.*\n.*Right: 1\.0", done.stdout)
+    assert done.stdout.count("Yours:") == done.stdout.count("- Hint -") == 1
+    assert "nats" in done.stdout and "my note" in done.stdout
 
 
-def test_what_the_grader_forgives_is_done_and_reported_once(run_pytest, stubs):
-    update = "print(self.w)\nwrong = y * (self.w @ x) <= 0\nself.mistakes += wrong\n"
-    write(stubs, modules({"update": f"{update}self.w += wrong * y * x\nreturn wrong"}))
-    path = stubs / "decision_tree.py"
-    lines = "def broken(:\nx = 1 \N{MINUS SIGN} 2\nname = input('Who? ')\nraise SystemExit\n"
-    path.write_text(lines + path.read_text(encoding="utf-8") + "sum = 0\n", encoding="utf-16")
+def test_code_that_is_only_partly_like_a_known_mistake_gets_no_hint(run_pytest):
+    partly = f"if len(probabilities) > 3: return 7\n{NATURAL_LOG}"
+    done = run_pytest({"entropy": partly}, "-m", "entropy")
+    assert checklist(done) == {"entropy": "wrong"} and "Hint" not in done.stdout
+
+
+def test_an_error_an_endless_loop_and_a_broken_file_each_cost_only_their_own(run_pytest, stubs):
+    described = json.loads((stubs / QUESTIONS_FILE).read_bytes())
+    files = modules({"epsilon": "return domain_sizes[9]", "weighted_vote": "while True: pass"})
+    files["perceptron.py"] += "def broken(:\n"
+    write(stubs, files | {QUESTIONS_FILE: json.dumps(described | {"seconds": 0.5})})
     done = run_pytest()
-    assert checklist(done) == dict.fromkeys(QUESTIONS, "done")
-    for line in (2, 3, 4):
-        assert done.stdout.count(f"decision_tree.py, line {line} ") == 1
+    broken = dict.fromkeys(["update", "accuracy", "mistake_bound"], "its tests cannot start")
+    assert not_done(done) == broken | {"epsilon": "wrong", "weighted_vote": "wrong"}
+    assert re.search(r"pac.py:\d+: in epsilon\n +return domain_sizes\[9\]", done.stdout)
+    assert re.search(r"(?s)boosting.py:\d+: in weighted_vote.*endless loop", done.stdout)
 
 
-def test_a_call_that_is_right_alone_is_said_to_be(run_pytest):
-    body = "global total\ntotal = globals().get('total', 0) + weights @ (predictions != labels)"
-    done = run_pytest({"weighted_error": f"{body}\nreturn total"}, "-m", "weighted_error")
-    assert "right on its own" in done.stdout
+def test_the_debugger_stops_in_the_students_code_and_q_quits(run_pytest):
+    done = run_pytest({"epsilon": "return domain_sizes[9]"}, "pac.py", "--pdb", typed="a\nq\n")
+    assert re.search(r"> .*pac.py\(\d+\)epsilon\(\)", done.stdout)
+    assert "domain_sizes = [2, 5]" in done.stdout
+
+    done = run_pytest({"epsilon": "breakpoint()\nreturn 0.1"}, "pac.py", typed="q\n")
+    assert re.search(r"> .*pac.py\(\d+\)epsilon\(\)", done.stdout)
+    assert done.stdout.count("(Pdb)") == 1
+    assert checklist(done) == {"hypothesis_space_size": "done"}
 
 
-def test_an_error_or_an_endless_loop_shows_the_students_own_line(run_pytest, stubs):
-    settings = json.loads((stubs / CHECKLIST).read_bytes())
-    write(stubs, {CHECKLIST: json.dumps(settings | {"call_seconds": 0.2})})
-    done = run_pytest({"epsilon": "return domain_sizes[9]", "weighted_vote": "while True: pass"})
-    assert re.search(r"IndexError.*\n +in pac.py, line \d+: return domain_sizes\[9\]", done.stdout)
-    assert re.search(r"endless loop.*\n +in boosting.py, line \d+: while True", done.stdout)
-    assert checklist(done)["approximately_correct"] == "done"
+def test_code_that_lists_every_hypothesis_never_meets_a_large_example(run_pytest):
+    body = """import itertools
+inputs = math.prod(domain_sizes)
+if inputs > 20:
+    import os; os._exit(7)
+return len(list(itertools.product([0, 1], repeat=inputs)))"""
+    done = run_pytest({"hypothesis_space_size": body}, "-m", "hypothesis_space_size")
+    assert done.returncode == 1 and "without a huge list" in done.stdout
 
 
-def test_an_error_inside_an_earlier_function_shows_the_calling_line_too(run_pytest):
-    arrays_only = "p = probabilities[probabilities > 0]\nreturn -np.sum(p * np.log2(p))"
-    done = run_pytest({"entropy": arrays_only, "boolean_entropy": "return entropy([q, 1 - q])"})
-    assert checklist(done)["entropy"] == "done"
-    trail = r"in decision_tree.py, line \d+: p = .*\n +called from .*: return entropy\(\[q, 1 - q"
-    assert re.search(trail, done.stdout)
+def test_every_known_mistake_fails_a_public_test_and_every_right_form_passes():
+    wrong = [(q, body) for q in COURSE.questions for m in mistakes(BUNDLED, q) for body in m.code]
+    wrong += [(QUESTIONS[id_], body) for id_, body in SLIPS]
+    right = [(q, body) for q in COURSE.questions for body in right_forms(q.part).get(q.id, [])]
+    right = [(q, body) for q, body in right if "sklearn" not in LIBRARY.findall(body)]  # it is slow
+    release = read_folder(BUNDLED.released)
+    _, tried = rehearse(release, read_solutions(BUNDLED), wrong + right, COURSE)
+    passing = [body for (_, body), t in zip(wrong + right, tried, strict=True) if not t.failed]
+    assert passing == [body for _, body in right]
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "if y == 0:\n    return True\nraise NotImplementedError()",
-        "raise NotImplementedError()\nmistake = y * (self.w @ x) <= 0\nreturn mistake",
-    ],
-)
-def test_a_leftover_raise_is_not_called_not_started(body, run_pytest, python, stubs):
-    done = run_pytest({"update": body}, "-m", "update or accuracy")
-    assert checklist(done) == {"update": "wrong", "accuracy": "waiting for `update`"}
-    assert re.search("Delete that line|and remove it", done.stdout)
-    assert "in place of that line" in python(stubs, "perceptron.py").stdout
-
-
-def test_the_pac_probability_is_held_to_the_relative_tolerance_alone(released):
-    body = (
-        "return approximately_correct(n_unseen, max_wrong) / 2**n_unseen + 5e-7 * (n_unseen == 12)"
-    )
-    assert judge("probability_approximately_correct", body).status == "wrong"
-    assert "always held to a relative 1e-6" in (released / "README.md").read_text(encoding="utf-8")
+def test_the_support_code_is_short_and_holds_nothing_of_the_grader(released):
+    support = [released / "conftest.py", released / "tests" / "comparing.py"]
+    texts = [path.read_text(encoding="utf-8") for path in support]
+    imported = {name for text in texts for name in re.findall(r"(?m)^(?:import|from) (\w+)", text)}
+    assert imported - sys.stdlib_module_names == {"pytest", "comparing"}
+    assert sum(bool(line) for text in texts for line in text.splitlines()) < 300
 
 
 def test_a_minus_sign_that_is_copied_from_a_formula_is_python(released):
@@ -147,81 +164,10 @@ def test_a_minus_sign_that_is_copied_from_a_formula_is_python(released):
 
 
 def test_the_course_sets_the_parts_and_the_threshold(release, python):
-    folder = release(parts=["perceptron"], own_settings={"accuracy_threshold": 0.99})
-    (folder / "perceptron.py").write_text(modules()["perceptron.py"], encoding="utf-8")
-    done = python(folder, "-m", "pytest")
-    assert checklist(done) == {"update": "done", "accuracy": "wrong", "mistake_bound": "done"}
+    folder = release(parts=["perceptron"], own_settings={"accuracy_threshold": 0.94})
+    assert "> 0.94" in (folder / "tests/test_perceptron.py").read_text(encoding="utf-8")
+    questions = json.loads((folder / QUESTIONS_FILE).read_bytes())["questions"]
+    assert list(questions) == ["update", "accuracy", "mistake_bound"]
     handout = (folder / "README.md").read_text(encoding="utf-8")
-    assert "0.99" in handout and "entropy" not in handout
+    assert "0.94" in handout and "entropy" not in handout
     assert f"**{part_points('perceptron'):g}**" in handout
-
-
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("pass", "is a `return` missing?"),
-        ("return float(input())", "Nobody is there"),
-        ("return np.log2(0) * 0", "logarithm of 0"),
-        ("return 10**5000", "a number of 16610 bits"),
-        ("return (p for p in probabilities)", "generator"),
-        ("return entropy(probabilities)", "RecursionError"),
-        ("from unittest.mock import ANY\nreturn ANY", "<ANY>"),
-    ],
-)
-def test_an_odd_result_is_explained(body, message):
-    status, details = judge("entropy", body)
-    assert status == "wrong" and message in details
-
-
-@pytest.mark.parametrize(("slip", "message"), [(0, "MB of memory"), (1, "Got:       9")])
-def test_code_that_lists_every_hypothesis_never_meets_a_large_example(slip, message):
-    body = f"""import itertools
-inputs = math.prod(domain_sizes)
-if inputs > 20:
-    import pytest; pytest.fail("this would fill the memory")
-return len(list(itertools.product([0, 1], repeat=inputs))) + {slip}"""
-    assert message in judge("hypothesis_space_size", body).details
-
-
-def test_check_works_without_pytest_and_writes_nothing_to_stderr(capfd):
-    bundled_judge().check("entropy", reference(BUNDLED, "decision_tree"))
-    noisy = "import sys\nprint('note', file=sys.stderr)\nreturn np.log2(0)"
-    with warnings.catch_warnings(action="error"), pytest.raises(AssertionError, match="wrong"):
-        bundled_judge().check("entropy", reference_with(BUNDLED, QUESTIONS["entropy"], noisy))
-    out, err = capfd.readouterr()
-    assert "entropy: done" in out and "Got:       -inf" in out
-    assert (err, sys.getprofile()) == ("", None)
-
-
-@pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)
-def test_every_form_that_the_grader_accepts_is_done(question):
-    for body in right_forms(question.part).get(question.id, []):
-        assert judge(question.id, body) == ("done", ""), body
-
-
-@pytest.mark.parametrize(
-    ("question_id", "edge"),
-    [
-        ("entropy", "list(probabilities) == [0.1] * 10"),
-        ("entropy", "len(probabilities) == 1"),
-        ("mistake_bound", "len(X) == 1"),
-        *[
-            (name, "not labels.any()")
-            for name in ("remainder", "information_gain", "best_attribute")
-        ],
-        *[(name, "labels.all()") for name in ("remainder", "information_gain")],
-        *[(name, "values.dtype.kind == 'i'") for name in ("remainder", "information_gain")],
-        ("remainder", "len(set(values)) == 1"),
-        ("best_attribute", "len(columns) == 1"),
-        ("reweight", "error == 0.5"),
-        ("hypothesis_space_size", "1 in domain_sizes"),
-        ("hypothesis_space_size", "math.prod(domain_sizes) == 5000"),
-        ("epsilon", "max_wrong == math.prod(domain_sizes)"),
-        ("approximately_correct", "n_unseen == 0"),
-        ("approximately_correct", "n_unseen > 200"),
-        ("probability_approximately_correct", "n_unseen > 200"),
-    ],
-)
-def test_each_edge_of_a_docstring_has_a_public_example(question_id, edge):
-    body = f"assert not ({edge})\n{reference_body(QUESTIONS[question_id])}"
-    assert "AssertionError" in judge(question_id, body).details

@@ -20,7 +20,6 @@ from autograder.course.catalogue import reference
 from autograder.course.settings import Course
 from autograder.testing import plain
 from course_data import load_breast_cancer
-from examples import EXAMPLES
 from tests.marks import BUNDLED
 
 # An example's value, label and weight. Whole weights can be checked by repeating the example.
@@ -143,19 +142,29 @@ def test_the_pac_counts_are_exact_even_from_numpy_integers():
 def test_the_docstrings_examples(part):
     results = doctest.testmod(reference(BUNDLED, part))
     assert not results.failed
-    assert results.attempted or not any(q.id in EXAMPLES for q in BUNDLED.parts[part].questions)
+
+
+VALUES, LABELS = np.array(["a", "a", "b"]), np.array([True, False, True])
+WEIGHTS = np.array([0.5, 0.25, 0.25])
 
 
 @pytest.mark.parametrize(
-    "question",
-    [q for q in Course().questions if q.function == q.id and q.id in EXAMPLES],
-    ids=lambda q: q.id,
+    ("function", "arguments"),
+    [
+        (perceptron.mistake_bound, (np.array([[2.0, 1], [-1, 1]]), np.array([2.0, 0]))),
+        (decision_tree.entropy, (WEIGHTS,)),
+        (decision_tree.remainder, (VALUES, LABELS, WEIGHTS)),
+        (decision_tree.information_gain, (VALUES, LABELS, WEIGHTS)),
+        (decision_tree.best_attribute, ({"A": VALUES}, LABELS, WEIGHTS)),
+        (boosting.weighted_error, (~LABELS, LABELS, WEIGHTS)),
+        (boosting.reweight, (WEIGHTS, LABELS, 0.25)),
+        (boosting.weighted_vote, (LABELS, WEIGHTS)),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
 )
-def test_a_stand_in_takes_lists_and_changes_no_argument(question):
-    function = getattr(reference(BUNDLED, question.part), question.id)
-    for arguments, _ in EXAMPLES[question.id]:
-        passed = copy.deepcopy(arguments)
-        result = function(*passed)
-        np.testing.assert_equal(passed, arguments)
-        np.testing.assert_equal(function(*plain(arguments)), result)
-        assert type(result) in (bool, int, float, str, np.ndarray)
+def test_a_stand_in_takes_lists_and_changes_no_argument(function, arguments):
+    passed = copy.deepcopy(arguments)
+    result = function(*passed)
+    np.testing.assert_equal(passed, arguments)
+    np.testing.assert_equal(function(*plain(arguments)), result)
+    assert type(result) in (bool, int, float, str, np.ndarray)

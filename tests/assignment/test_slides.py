@@ -1,9 +1,9 @@
 """data/slides.toml, recomputed from the lunch table, and the pages that quote it."""
 
+import examples
 import numpy as np
 import pytest
 
-import examples
 import pac
 from boosting import AdaBoost, hypothesis_weight
 from course_data import load_lunch

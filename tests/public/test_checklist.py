@@ -1,19 +1,20 @@
-"""The public tests of assignments that have no examples.py, run as a student would run them."""
+"""The public tests of other assignments, run as a student would run them."""
 
 import re
+import runpy
 import subprocess
 import sys
+from decimal import Decimal
+from fractions import Fraction
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from autograder.course.settings import read_course
 from autograder.model.errors import UsageError
-from autograder.public.judging import Judge
-from autograder.release import public_tests
 from autograder.release.build import build
-from autograder.release.describe import describe
-from autograder.testing.compare import agrees
-from tests import small_assignment
+from autograder.release.public_tests import SUPPORT
 from tests.helpers import write
 
 # Neither NumPy nor the grader is there to import.
@@ -22,6 +23,9 @@ PYTEST = (
     "import pytest; sys.exit(pytest.main())"
 )
 STACK = '''\
+from fractions import Fraction
+
+
 class Stack:
     def __init__(self):
         self.items = []
@@ -64,6 +68,22 @@ def letters(word):
     ### END SOLUTION
 
 
+def third(number):
+    """
+    >>> third(1)
+    Fraction(1, 3)
+    >>> _ * 3 == Fraction(1)
+    True
+    >>> print(third(6))
+    2
+    >>> [float(third(1)), (1, "a")]
+    [0.3333333333333333, (1, 'a')]
+    """
+    ### BEGIN SOLUTION
+    return Fraction(number) / 3
+    ### END SOLUTION
+
+
 def double(number):
     ### BEGIN SOLUTION
     return number + number
@@ -87,7 +107,7 @@ def test_double(number, two):
     assert double(number) == two * number
 """
 PLAIN = {
-    "course.toml": 'source = "."\nforbidden = ["math.prod"]\n',
+    "course.toml": 'source = "."\n',
     "solutions/kit/__init__.py": "",
     "solutions/kit/tools.py": STACK,
     "solutions/tests/test_double.py": ORDINARY,
@@ -113,88 +133,100 @@ def plain_release(tmp_path_factory):
     return build(course_in(tmp_path_factory.mktemp("plain"), PLAIN))
 
 
-@pytest.fixture
-def judge_of(tmp_path, monkeypatch):
-    """Judges files in this process, and forgets their modules afterwards."""
-    monkeypatch.setattr(sys, "path", sys.path[:])
-    monkeypatch.setattr(sys, "meta_path", sys.meta_path[:])
-    for name in ("kit", "kit.tools", "shapes", "word_games"):
-        monkeypatch.setitem(sys.modules, name, None)
-        del sys.modules[name]
+STUBS = ["pop", "greet", "letters", "third", "double", "halve"]
 
-    def make(course, files):
-        described = describe(course)
-        described.call_seconds = 0.1
-        judge = Judge(described, write(tmp_path / "student", files))
-        sys.path[:] = [each for each in sys.path if not each.endswith("solutions")]
-        judge.loader.install()
-        return lambda question_id: judge.judge(judge.questions[question_id])
 
-    return make
+def with_edits(*edits):
+    work = STACK
+    for old, new in edits:
+        assert old in work
+        work = work.replace(old, new)
+    return {"kit/tools.py": work}
 
 
 def test_with_no_questions_file_each_stub_is_listed(plain_release, tmp_path):
     done, checklist = run_pytest(write(tmp_path, plain_release))
-    assert checklist == dict.fromkeys(["pop", "greet", "letters", "double", "halve"], "not started")
+    assert list(checklist) == STUBS
+    assert all(re.match(r"not started: .*tools.py, line", said) for said in checklist.values())
     assert done.returncode == 1 and "FAILURES" not in done.stdout
 
 
-def test_docstrings_and_ordinary_tests_fill_the_checklist(plain_release, tmp_path):
-    work = f"from math import prod as p\nname = input()\n{STACK}\np([])"
-    done, checklist = run_pytest(write(tmp_path, plain_release | {"kit/tools.py": work}))
-    assert checklist == dict.fromkeys(checklist, "done") | {"halve": "no public test"}
-    assert done.returncode == 0 and len(checklist) == 5
-    assert "kit/tools.py, line 2 is outside any function" in done.stdout
-    assert re.search(r"Warning: kit/tools.py, line \d+: This uses `math.prod`", done.stdout)
+def test_a_docstring_becomes_a_plain_test(plain_release):
+    text = plain_release["tests/test_kit_tools.py"].decode()
+    assert "@pytest.mark.pop\ndef test_stack_pop_docstring():\n    stack = Stack()\n" in text
+    assert "    assert stack.pop() == close(0.30000000000000004)\n" in text
+    assert "    with pytest.raises(LookupError):\n        stack.pop()\n" in text
+    assert "letters(None)" not in text
+    assert b"number + number" not in b"".join(plain_release.values())
 
 
-def test_one_failing_ordinary_test_makes_its_question_wrong(plain_release, tmp_path):
-    work = STACK.replace("return number + number", "return 4 if number == 2 else numbr")
-    folder = write(tmp_path, plain_release | {"kit/tools.py": work})
-    done, checklist = run_pytest(folder, "kit", "-m", "double")
-    assert checklist == {"double": "wrong"}
-    assert "Did you mean `number`?" in done.stdout
+def test_right_answers_in_other_forms_are_done(plain_release, tmp_path):
+    work = with_edits(
+        ("return self.items.pop()", "print(1); return round(self.items.pop(), 9)"),
+        ('LookupError("empty")', "IndexError"),
+    )
+    done, checklist = run_pytest(write(tmp_path, plain_release | work))
+    assert checklist == dict.fromkeys(STUBS, "done") | {"halve": "no public test"}
+    assert done.returncode == 0
 
 
-def test_nothing_of_an_answer_ships(plain_release):
-    text = plain_release["tests/checklist/assignment.json"].decode()
-    assert "number + number" not in text and "lower" not in text
-
-
-@pytest.mark.parametrize(
-    ("question", "old", "new", "status", "words"),
-    [
-        (
-            "pop",
-            "return self.items.pop()",
-            "print(1); return round(self.items.pop(), 9)",
-            "done",
-            "",
-        ),
-        ("pop", 'LookupError("empty")', "IndexError", "done", ""),
-        ("pop", 'raise LookupError("empty")', "return 0", "wrong", "Expected:  LookupError"),
-        ("pop", "self.items.pop()", "-self.items.pop()", "wrong", "Got:       -0.3"),
-        ("greet", 'print(f"Hello, {name}")', 'print("Hi")', "wrong", "Got:       Hi"),
-        ("greet", 'print(f"Hello, {name}")', "name.upper()", "wrong", "nothing printed"),
-        ("halve", "return number / 2", "print(number / 2)", "wrong", "returns nothing"),
-    ],
-)
-def test_a_docstring_is_compared_by_value(question, old, new, status, words, judge_of, tmp_path):
-    files = {"kit/__init__.py": "", "kit/tools.py": STACK.replace(old, new)}
-    verdict = judge_of(course_in(tmp_path, PLAIN), files)(question)
-    assert verdict.status == status and words in verdict.details
+def test_wrong_answers_fail_their_docstrings_and_ordinary_tests(plain_release, tmp_path):
+    work = with_edits(
+        ('raise LookupError("empty")', "return 0"),
+        ('print(f"Hello, {name}")', 'return f"Hello, {name}"'),
+        ("set(word.lower())", "list(word)"),
+        ("Fraction(number) / 3", "number / 3"),
+        ("return number + number", "return 4"),
+    )
+    _, checklist = run_pytest(write(tmp_path, plain_release | work), "kit")
+    assert checklist == dict.fromkeys(STUBS, "wrong") | {"halve": "no public test"}
 
 
 def test_a_docstring_that_the_reference_fails_stops_the_release(tmp_path):
     files = PLAIN | {"solutions/kit/tools.py": STACK.replace("    Hello, Ada", "    Hi, Ada")}
-    with pytest.raises(UsageError, match=r"(?s)greet fails a public example.*Hi, Ada"):
-        public_tests.files(course_in(tmp_path, files))
+    with pytest.raises(UsageError, match=r"(?s)fails a public test.*test_greet.*Hi, Ada"):
+        build(course_in(tmp_path, files))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "step"),
+    [
+        ("examples.py", "EXAMPLES = {}", "as an ordinary test"),
+        ("test_more.py", "from checklist.compare import close", "from comparing import close"),
+    ],
+)
+def test_an_older_format_is_refused_with_the_step_to_take(name, text, step, tmp_path):
+    with pytest.raises(UsageError, match=f"^solutions/tests/{name}: .*{step}"):
+        build(course_in(tmp_path, PLAIN | {f"solutions/tests/{name}": text}))
+
+
+def test_a_test_with_parameters_and_fixtures_gets_the_hint(tmp_path):
+    files = PLAIN | {
+        "solutions/questions.toml": '[kit]\nquestions = [{ id = "double", points = 1 }]\n',
+        "grading/mistakes/kit.toml": """
+[[double]]
+name = "square"
+hint = "This is the square."
+code = ["return number**2"]
+
+[[double]]
+name = "crash"
+hint = "Any crash would look like this one."
+code = ["return numbr"]
+""",
+    }
+    release = build(course_in(tmp_path, files))
+    assert b"number**2" not in b"".join(release.values())
+    assert b"Any crash" not in b"".join(release.values())
+    work = with_edits(("number + number", "number * number"))
+    done, checklist = run_pytest(write(tmp_path / "student", release | work), "-m", "double")
+    assert checklist == {"double": "wrong"} and "This is the square." in done.stdout
 
 
 def test_a_written_question_is_listed_as_such(tmp_path):
     files = {
         "course.toml": 'source = "."\n',
-        "solutions/questions.toml": '[why]\ntitle = "Why"\n'
+        "solutions/questions.toml": "[why]\n"
         'questions = [{ id = "reason", points = 1, manual = true }]\n',
         "solutions/why.md": "# `reason`\n\n### BEGIN SOLUTION\nIt is so.\n### END SOLUTION\n",
         "grading/test_why.py": "",
@@ -203,57 +235,24 @@ def test_a_written_question_is_listed_as_such(tmp_path):
     assert checklist == {"reason": "written answer, marked by a person"} and done.returncode == 0
 
 
-RIGHT = "return width * height"
-THREAD = "import threading\nthread = threading.Thread(target=print)\nthread.start()\nthread.join()"
-
-
-@pytest.mark.parametrize(
-    ("body", "below", "status", "words"),
-    [
-        (f"{THREAD}\nprint('x' * 10**6)\n{RIGHT}", "", "done", ""),
-        (RIGHT, "import absent_lib, math\ninput()\ndef broken(:\nraise SystemExit", "done", ""),
-        (RIGHT, "while True: pass", "done", ""),
-        ("return sum([width] * height)", "sum = 0", "done", "new meaning"),
-        (RIGHT, "def area(*sides):\n    return 0", "done", "new meaning"),
-        ("return width + height", "", "wrong", "The sides are added"),
-        (f"raise NotImplementedError()\n{RIGHT}", "", "wrong", "line 10: `raise"),
-        ("while True: pass", "", "wrong", "endless loop"),
-        ("return int(input())", "", "wrong", "Nobody is there"),
-        (f"import os\nos.system('')\n{RIGHT}", "", "wrong", "start a process"),
-        (f"import multiprocessing as m\nm.Pool(1)\n{RIGHT}", "", "wrong", "start a process"),
-        (None, "", "not started", "Write `area`"),
-    ],
-)
-def test_the_rules_are_the_graders(body, below, status, words, judge_of):
-    files = small_assignment.modules(area=body)
-    files["shapes.py"] += below
-    judge = judge_of(small_assignment.COURSE, files)
-    verdict = judge("area")
-    assert verdict.status == status and words in verdict.details
-    assert judge("volume").status == ("done" if status == "done" else "waiting for `area`")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
-def test_a_file_is_read_however_it_was_saved(encoding, judge_of):
-    text = f"# é\n{small_assignment.modules()['shapes.py']}".replace("\n", "\r\n")
-    judge = judge_of(small_assignment.COURSE, {"shapes.py": text.encode(encoding)})
-    assert judge("area").status == "done"
-    assert judge("shout").status == "waiting for word_games.py to import"
-
-
 @pytest.mark.parametrize(
     ("got", "expected", "same"),
     [
         ((1.0000001, "a"), [1, "a"], True),
-        ({"b", "a"}, {"a", "b"}, True),
-        ({"k": [float("nan")]}, {"k": [float("nan")]}, True),
-        (10**7 + 1, 10**7, False),
-        ([10**7 + 1], [10**7], False),
+        (np.array([[1.0, 2.0]]), [[1, 2]], True),
+        (pd.Series([0.5, 0.5]), [0.5, 0.5], True),
+        (iter([Fraction(1, 3), Decimal("0.5")]), [0.3333333, 0.5], True),
+        ({"k": np.float32(0.1)}, {"k": 0.1}, True),
+        (np.array([1.0]), 1.0, False),
+        (np.array([]), 1.0, False),
+        (float("nan"), 1.0, False),
+        (1.00001, 1.0, False),
         ([1, 2], [1], False),
         ("1", 1.0, False),
-        (1j, 2j, False),
         (10**400, 1.0, False),
     ],
+    ids=lambda value: type(value).__name__,
 )
-def test_the_shared_comparison(got, expected, same):
-    assert agrees(got, expected) is same
+def test_close(got, expected, same):
+    close = runpy.run_path(str(SUPPORT / "comparing.py"))["close"]
+    assert (got == close(expected)) is same

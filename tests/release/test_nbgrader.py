@@ -13,10 +13,10 @@ import pytest
 
 from autograder.course.settings import Course
 from autograder.model.errors import UsageError
+from autograder.platforms.nbgrader.edition import write_course
 from autograder.release.answers import read_solutions
 from autograder.release.folders import read_folder
 from autograder.release.nbgrader_marks import SUBMISSION
-from autograder.release.notebook_edition import write_course
 from tests.marks import BUNDLED, FULL, POINTS, full_less
 from tests.release.notebooks import cell_of, nbgrader
 

@@ -7,9 +7,9 @@ import pytest
 
 from autograder.course.settings import read_course
 from autograder.model.errors import UsageError
+from autograder.platforms.nbgrader.edition import Notebook, write_course
 from autograder.release.answers import read_solutions
 from autograder.release.build import build
-from autograder.release.notebook_edition import Notebook, write_course
 from tests.helpers import contents
 from tests.release.notebooks import cell_of, nbgrader
 from tests.release.varied import write_varied

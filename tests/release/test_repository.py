@@ -7,7 +7,6 @@ from autograder.model.errors import UsageError
 from autograder.release import repository
 from autograder.release.answers import read_solutions
 from autograder.release.folders import read_folder
-from autograder.release.update import updated
 from tests.helpers import commit, git
 
 FIRST = {"README.md": b"one\n", "old/[a].txt": b"old\n", "é.py": b"x = 1\n"}
@@ -98,7 +97,7 @@ def release(small, tmp_path):
         course, folder = read_course(small / "course.toml", homework), tmp_path / "term"
         solutions = read_solutions(course.assignment)
         written = repository.released_before(folder, solutions)
-        files, notes = updated(course, solutions, folder, written)
+        files, notes = repository.updated(course, solutions, folder, written)
         repository.publish(files, folder, written)
         return read_folder(folder), " ".join(notes)
 

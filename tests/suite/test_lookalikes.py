@@ -1,7 +1,6 @@
 """Wrong code that is not in the catalogue gets a true hint, in public and in marking."""
 
 import pytest
-
 from tests.public_judge import judge
 
 BRANCHES = """

@@ -1,6 +1,7 @@
-"""Writes an nbgrader course folder, whose one notebook is the handout, the modules and the plots.
+"""Writes an nbgrader course folder, whose one notebook holds the handout and the modules.
 
-read/notebook.py knows the shape of the check, mark and plot cells, in order to pass them over.
+The reader of submitted notebooks knows the shape of the check, mark and drawing cells, and skips
+them.
 """
 
 import json
@@ -18,14 +19,14 @@ from autograder.course.written import grade_id
 from autograder.model.errors import UsageError
 from autograder.model.submission import Files
 from autograder.model.wording import plural
-from autograder.public.questions import from_json
-from autograder.release import notebook_code
-from autograder.release.answers import Answer, Solutions, part_of
-from autograder.release.build import CHECKLIST, KERNEL, as_json, tagged_part
+from autograder.platforms.nbgrader import edition_code
+from autograder.platforms.nbgrader.edition_code import Code
+from autograder.release.answers import Answer, Solutions, module_name, part_of
+from autograder.release.build import KERNEL, as_json, tagged_part
 from autograder.release.folders import write_folder
 from autograder.release.handout import HANDOUT, Handout, generated_passages
 from autograder.release.nbgrader_marks import TOOLS
-from autograder.release.notebook_code import Code
+from autograder.release.public_tests import checklist
 from autograder.release.staff_copy import SETTINGS, SOURCE_KEY, staff_copy
 
 Cell = dict[str, Any]
@@ -33,18 +34,10 @@ Cell = dict[str, Any]
 CONFIGURE = "from autograder.release.nbgrader_steps import configure"
 CONFIG = f"{CONFIGURE}\n\nconfigure(get_config())\n"
 STAFF_COPY = "autograder-source"  # in the course folder, for an assignment that is not bundled
-REPOSITORY_ONLY = [
-    ".*",
-    "*.ipynb",
-    HANDOUT,
-    "pytest.ini",
-    "tests/test_*",
-    "*conftest.py",
-    "get_update.py",
-]
+REPOSITORY_ONLY = [".*", "*.ipynb", HANDOUT, "get_update.py"]
 INTRODUCTION = """\
 Write each answer in place of `# YOUR CODE HERE` and `raise NotImplementedError()`. Its docstring
-is its whole specification. Run the cell, then the check below it, which tries the public examples.
+is its whole specification. Run the cell, then the check below it, which runs the public tests.
 **Hidden tests remain**: they decide your mark, on other inputs. Save before you submit.
 
 The notebook needs the packages in `requirements.txt`. Run this cell first."""
@@ -60,6 +53,7 @@ mark({arguments})
 def write_course(
     files: Files, solutions: Solutions, course: Course, settings: Path, folder: Path
 ) -> Path:
+    """Write or update the course in `folder`, and return the path of its notebook."""
     config = folder / "nbgrader_config.py"
     configured = config.exists() and CONFIGURE.encode() in config.read_bytes()
     if not configured and folder.exists() and any(folder.iterdir()):
@@ -68,8 +62,8 @@ def write_course(
             f"\n{CONFIG}"
         )
     name = course.homework or "assignment"  # of the nbgrader assignment, and of its one notebook
-    known = {name, *(each.name for each in course.homeworks)}
-    if others := sorted({each.parent.name for each in folder.glob(f"source/*/{TOOLS}")} - known):
+    known = {name, *(homework.name for homework in course.homeworks)}
+    if others := sorted({path.parent.name for path in folder.glob(f"source/*/{TOOLS}")} - known):
         raise UsageError(
             f"{folder} also holds {others[0]}, which is no homework of this {SETTINGS} and so "
             "could no longer be graded. Name another folder"
@@ -78,7 +72,7 @@ def write_course(
     given = {
         path: data
         for path, data in files.items()
-        if path not in in_cells and not any(fnmatch(path, each) for each in REPOSITORY_ONLY)
+        if path not in in_cells and not any(fnmatch(path, pattern) for pattern in REPOSITORY_ONLY)
     }
     cells = Notebook(files, solutions, course).cells()
     numbered = [cell | {"id": f"cell-{n}"} for n, cell in enumerate(cells)]
@@ -90,26 +84,31 @@ def write_course(
     if SOURCE_KEY.search(settings.read_text(encoding="utf-8-sig")):
         top = staff_copy(course.assignment, settings, STAFF_COPY)
     shutil.rmtree(folder / STAFF_COPY, ignore_errors=True)
+    shutil.rmtree(folder / "source" / name / "tests", ignore_errors=True)
     write_folder(folder, top | ({} if configured else {config.name: CONFIG.encode()}))
     write_folder(folder / "source" / name, given)
     return folder / "source" / name / f"{name}.ipynb"
 
 
 class Notebook:
+    """The cells of the edition's notebook."""
+
     def __init__(self, files: Files, solutions: Solutions, course: Course) -> None:
         self.files, self.solutions, self.course = files, solutions, course
         self.handout = Handout(files[HANDOUT].decode())
-        self.public = {each.id: each for each in from_json(files[CHECKLIST]).questions}
-        self.shared = notebook_code.shares_one_namespace(course, files, solutions)
-        self.walkthrough = json.loads(files.get("walkthrough.ipynb", '{"cells": []}'))["cells"]
-        self.plots = self.shared and "plots.py" in files
+        self.public = checklist(course, solutions)
+        self.shared = edition_code.shares_one_namespace(course, files, solutions)
+        # The cells of the release's own notebooks that are tagged with a part follow that part.
+        notebooks = [json.loads(data) for path, data in files.items() if path.endswith(".ipynb")]
+        cells = [cell for notebook in notebooks for cell in notebook["cells"]]
+        self.tagged = [cell for cell in cells if tagged_part(cell) in course.parts and self.shared]
 
     def cells(self) -> Iterator[Cell]:
         title = self.handout.blocks[0].partition("\n")[0]
         yield _markdown(f"{title}\n\n{INTRODUCTION}")
-        tools = "check, my_code" if self.shared else "check, my_module"
-        tools += ", plots" if self.plots else ""
-        yield _code(f"from notebook_tools import {tools}", "tools", locked=True)
+        tools = ["check", "my_code" if self.shared else "my_module"]
+        tools += sorted(set(filter(None, map(self._given_module_called, self.tagged))))
+        yield _code(f"from notebook_tools import {', '.join(tools)}", "tools", locked=True)
         for part in self.course.assignment.parts:
             if part in self.course.parts:
                 yield from self._part(part)
@@ -117,7 +116,7 @@ class Notebook:
                 yield _markdown(EARLIER.format(title=self.course.assignment.parts[part].title))
                 yield from self._code_cells(self._code_of(part))
         blocks = self.handout.blocks
-        yield from (_markdown(each) for each in blocks if each.startswith("## How it is marked"))
+        yield from map(_markdown, (b for b in blocks if b.startswith("## How it is marked")))
 
     def _part(self, part: str) -> Iterator[Cell]:
         names = [name for name, _ in generated_passages(part, self.course, self.solutions)]
@@ -133,7 +132,7 @@ class Notebook:
     def _all_code_then_tests(self, part: str) -> Iterator[Cell]:
         yield from self._code_cells(self._code_of(part))
         if not self.course.assignment.declared:  # then the checks are by stub, not by question
-            own = [id_ for id_, each in self.public.items() if part_of(each.path) == part]
+            own = [id_ for id_, entry in self.public.items() if part_of(entry.file) == part]
             yield from map(self._check, own)
         for question in self.course.assignment.parts[part].questions:
             yield from self._written(question) if question.manual else self._tests(question)
@@ -147,16 +146,16 @@ class Notebook:
                 yield from self._written(question)
                 continue
             yield _markdown(self.handout.passage(question.id))
-            needed = notebook_code.take_needed(code, self.solutions.answers_to(question))
+            needed = edition_code.take_needed(code, self.solutions.answers_to(question))
             yield from self._code_cells(needed)
             yield from self._tests(question)
         yield from self._code_cells(code)
-        yield from self._plots(part) if self.plots else []
+        yield from self._drawings(part)
 
     def _code_of(self, part: str) -> Iterator[Code]:
         if self.shared:
-            return notebook_code.cells_of_definitions(part, self.course, self.files, self.solutions)
-        return notebook_code.cells_of_files(part, self.files, self.solutions)
+            return edition_code.cells_of_definitions(part, self.course, self.files, self.solutions)
+        return edition_code.cells_of_files(part, self.files, self.solutions)
 
     def _code_cells(self, cells: Iterable[Code]) -> Iterator[Cell]:
         for code in cells:
@@ -167,14 +166,15 @@ class Notebook:
                 yield _code(code.text)
 
     def _name_of(self, answer: Answer) -> str:
-        """The id of the question that starts with this answer, or else its dotted name."""
+        """Return the id of the question that starts with this answer, or else its dotted name."""
         for question in self.course.assignment.questions:
             if question.function and self.solutions.answers_to(question)[:1] == [answer]:
                 return question.id
         return answer.full_name
 
     def _check(self, id_: str) -> Cell:
-        module = "my_code" if self.shared else f'my_module("{self.public[id_].module}")'
+        name = module_name(self.public[id_].file)
+        module = "my_code" if self.shared else f'my_module("{name}")'
         return _code(f'check("{id_}", {module})', f"check-{id_}", points=0)
 
     def _tests(self, question: Question) -> Iterator[Cell]:
@@ -194,14 +194,21 @@ class Notebook:
         role = {"solution": True, "locked": False, "points": question.points}
         yield answer | {"metadata": _metadata(question.id, role)}
 
-    def _plots(self, part: str) -> Iterator[Cell]:
+    def _drawings(self, part: str) -> Iterator[Cell]:
+        """Yield the part's tagged prose, and its calls of given code on the student's work."""
         parts = "|".join(self.course.assignment.parts)
-        for cell in (each for each in self.walkthrough if tagged_part(each) == part):
+        for cell in (cell for cell in self.tagged if tagged_part(cell) == part):
             text = "".join(cell["source"])
             if cell["cell_type"] == "markdown" and not text.startswith("## "):
                 yield _markdown(text)
-            elif text.startswith("plots."):
+            elif self._given_module_called(cell):
                 yield _code(re.sub(rf"\b({parts})\b", "my_code", text))
+
+    def _given_module_called(self, cell: Cell) -> str:
+        """Return the given module that a code cell starts with, as in `draw.curve(shapes)`."""
+        name = "".join(cell["source"]).partition(".")[0]
+        is_given = f"{name}.py" in self.files and name not in self.course.assignment.parts
+        return name if is_given and cell["cell_type"] == "code" else ""
 
 
 def _markdown(text: str) -> Cell:

@@ -1,1 +1,0 @@
-"""Tries your code on the public examples and says what it found. You need not read these files."""
