@@ -45,6 +45,11 @@ def test_entropy_of_the_lunches():
 
 
 @pytest.mark.entropy
+def test_entropy_when_the_floats_do_not_sum_to_exactly_1():
+    assert entropy(array([0.7, 0.2, 0.1])) == close(1.156779649)
+
+
+@pytest.mark.entropy
 def test_entropy_of_ten_tenths():
     assert entropy(np.full(10, 1 / 10)) == close(3.321928095)
 
@@ -187,6 +192,14 @@ def test_information_gain_with_weights():
 
 
 @pytest.mark.information_gain
+def test_information_gain_with_weights_that_differ_in_a_branch():
+    values = array(["S", "S", "L", "L"])
+    labels = array([True, False, False, False])
+    weights = array([1.0, 3.0, 2.0, 2.0])
+    assert information_gain(values, labels, weights) == close(0.137925381)
+
+
+@pytest.mark.information_gain
 def test_information_gain_when_all_are_true():
     values = array(["S", "S", "L", "L"])
     labels = array([True, True, True, True])
@@ -290,6 +303,21 @@ def test_best_attribute_when_all_are_false():
     columns = {"Size": array(["S", "S", "L", "L"]), "Shape": array(["o", "x", "x", "x"])}
     labels = array([False, False, False, False])
     assert best_attribute(columns, labels) in {"Shape", "Size"}
+
+
+@pytest.mark.best_attribute
+def test_best_attribute_with_a_value_for_every_example():
+    columns = {"Number": array([1, 2, 3, 4, 5, 6]), "Shape": array(["o", "o", "x", "x", "o", "o"])}
+    labels = array([True, True, False, False, True, False])
+    assert best_attribute(columns, labels) == "Number"
+
+
+@pytest.mark.best_attribute
+def test_best_attribute_when_the_gains_are_near():
+    size = array(["L", "L", "M", "M", "S", "S", "S", "S"])
+    shape = array(["o", "o", "o", "x", "x", "o", "x", "o"])
+    labels = array([True, True, True, False, True, True, False, False])
+    assert best_attribute({"Size": size, "Shape": shape}, labels) == "Size"
 
 
 @pytest.mark.best_attribute
