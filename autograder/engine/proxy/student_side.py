@@ -252,7 +252,7 @@ class StudentSide(Shared):
     # Encoding what has no codec
 
     def encode_other(self, value: Any) -> Any:
-        kind: type = type(value)
+        kind: Any = type(value)
         if issubclass(kind, type):
             return self._encode_class(value)
         if kind is object or kind in BY_TYPE:  # a sentinel, or a value whose codec has failed
