@@ -24,6 +24,10 @@ SIGNS_OF_A_RELEASE = {QUESTIONS, "tests/checklist/assignment.json"}
 def run(options: Namespace) -> int:
     refuse_unread_settings(options.course)
     course = read_course(options.course, options.homework, whole_term=options.to is None)
+    if course.assignment.nbgrader:
+        raise UsageError(
+            "these are nbgrader's source notebooks: run `nbgrader generate_assignment`"
+        )
     folder = _destination(options, course.assignment.root)
     solutions = read_solutions(course.assignment)
     course = with_questions(course)

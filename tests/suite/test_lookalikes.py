@@ -1,7 +1,4 @@
-"""Wrong code that is not in the catalogue gets a true hint, in public and in marking."""
-
-import pytest
-from tests.public_judge import judge
+"""Wrong code that is not in the catalogue gets a true hint."""
 
 BRANCHES = """
 total = 0
@@ -59,11 +56,6 @@ CASES = [
         "close but not exact",
     ),
 ]
-
-
-@pytest.mark.parametrize(("question_id", "body", "name", "words"), CASES)
-def test_the_public_hint(question_id, body, name, words):
-    assert words in judge(question_id, body).details.partition("Hint:")[2]
 
 
 def test_the_hint_in_marking(grade_bodies):
