@@ -97,14 +97,56 @@ def test_where_both_changed_a_line_the_students_stays_and_they_are_told(folders)
     assert "+    raise NotImplementedError()" in git(mine, *advice)
 
 
-def test_a_file_that_git_does_not_know_is_never_overwritten(folders):
+def test_a_file_that_git_does_not_know_is_named_and_never_overwritten(folders):
     course, mine = folders
-    write(mine, {"words.py": "mine"})
+    write(mine, {"words.py": "mine", "ignored.py": "mine", ".git/info/exclude": "ignored.py"})
+    (mine / "tests").symlink_to("tests")
+    commit(course, SECOND | {"ignored.py": "", "tests/test_words.py": ""})
+    before, done = git(mine, "rev-parse", "HEAD"), get_update(mine, course)
+    assert done.returncode == 1
+    assert "ignored.py\n  tests\n  words.py\nNothing has changed. Rename yours" in done.stderr
+    assert (mine / "words.py").read_text() == (mine / "ignored.py").read_text() == "mine"
+    assert git(mine, "rev-parse", "HEAD") == before
+    for name in ("words.py", "ignored.py", "tests"):
+        (mine / name).rename(mine / f"my {name}")
+    assert get_update(mine).returncode == 0
+
+
+@pytest.mark.parametrize("autocrlf", ["false", "true"])
+def test_windows_line_ends_are_no_clash(folders, autocrlf):
+    course, mine = folders
+    git(mine, "config", "core.autocrlf", autocrlf)
+    saved = FIRST | {"shapes.py": answered(STUB)}
+    write(mine, {name: text.replace("\n", "\r\n") for name, text in saved.items()})
     commit(course, SECOND)
     done = get_update(mine, course)
-    assert done.returncode == 1 and "words.py" in done.stderr
-    assert (mine / "words.py").read_text() == "mine"
-    assert "ADDRESS" not in get_update(mine).stderr
+    assert done.returncode == 0 and "yours" not in done.stdout.lower(), done.stderr
+    expected = SECOND | {"shapes.py": answered(SECOND["shapes.py"])}
+    assert {name: (mine / name).read_text() for name in expected} == expected
+    assert git(mine, "diff", "HEAD") == ""
+
+
+def test_a_deleted_module_comes_back_with_its_answers(folders):
+    course, mine = folders
+    commit(mine, {"shapes.py": answered(STUB)})
+    (mine / "shapes.py").unlink()
+    commit(course, SECOND)
+    assert "shapes.py had been deleted. It is back" in get_update(mine, course).stdout
+    assert (mine / "shapes.py").read_text() == answered(SECOND["shapes.py"])
+
+
+def test_a_deletion_that_was_committed_is_named(folders):
+    course, mine = folders
+    git(mine, "rm", "shapes.py", "README.md")
+    commit(mine, {"walkthrough.ipynb": notebook("mine")})
+    git(course, "rm", "walkthrough.ipynb")
+    commit(course, {"README.md": "Homework 2\n"})
+    said = get_update(mine, course).stdout
+    assert "You had deleted README.md" in said and "has removed walkthrough.ipynb" in said
+    git(mine, *said.rpartition("course's: git ")[2].split())
+    assert (mine / "shapes.py").read_text() == STUB
+    assert (mine / "README.md").read_text() == "Homework 2\n"
+    assert (mine / "walkthrough.ipynb").read_text() == notebook("mine")
 
 
 def test_the_handouts_commands_make_a_private_copy(tmp_path):
