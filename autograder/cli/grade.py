@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autograder.course.homework import part_outlines, written_questions
 from autograder.course.settings import Course, read_course, refuse_unread_settings
-from autograder.engine.grader import Grader
+from autograder.engine.graders import AnyGrader, open_grader
 from autograder.engine.hints.diagnose import hint_for
 from autograder.engine.run import grade_with
 from autograder.gradebook import marks
@@ -39,11 +39,11 @@ def run(options: Namespace) -> int:
     course = read_course(options.course, options.homework)
     private = _given(options.path, options.out or DEFAULT_OUT, options.roster, options.marks)
     # Its processes start up while the class is being read.
-    with Grader(course, "none" if options.no_sandbox else "landlock", private) as grader:
+    with open_grader(course, "none" if options.no_sandbox else "landlock", private) as grader:
         return _run(options, grader)
 
 
-def _run(options: Namespace, grader: Grader) -> int:
+def _run(options: Namespace, grader: AnyGrader) -> int:
     course = grader.with_questions()
     roster = read_roster(options.roster, course) if options.roster else None
     ids = {student.id for student in roster.students} if roster else set()
@@ -73,7 +73,7 @@ def _run(options: Namespace, grader: Grader) -> int:
 
 
 def _grade_and_write(
-    options: Namespace, grader: Grader, entries: list[Pairing], results: Results
+    options: Namespace, grader: AnyGrader, entries: list[Pairing], results: Results
 ) -> tuple[Results, Results | None]:
     """Returns the new results, and those that they replaced."""
     course, out = grader.course, options.out
@@ -91,7 +91,7 @@ def _grade_and_write(
         compile_templates()
     submissions = to_grade(entries)
     with _progress(len(submissions)) as on_graded:
-        graded = grade_with(grader, submissions, options.jobs, on_graded)
+        graded = grade_with(grader, submissions, options.jobs, on_graded)  # type: ignore[arg-type]
     shared = share_out(entries, graded, course)  # each student's result and files, sorted by id
     work |= {student.id: files for student, files in shared}
     results.students = [student for student, _ in shared]

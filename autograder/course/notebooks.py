@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from autograder.course.nbgrader_config import DEFAULTS, read_config
+from autograder.formats.answers import fenced
 from autograder.formats.ipynb import Cell, language_of, read_cells
 from autograder.model.errors import UsageError
 
@@ -246,9 +247,5 @@ def prompt_for(cells: list[SourceCell], index: int) -> str:
     return ""
 
 
-def as_markdown(text: str, *, is_code: bool, language: str = "python") -> str:
-    """Return Markdown as it is, and code inside a fence that nothing in it can close."""
-    if not is_code:
-        return text.strip()
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
-    return f"{fence}{language}\n{text.strip(chr(10)).rstrip()}\n{fence}"
+def as_markdown(text: str, *, is_code: bool) -> str:
+    return fenced(text, "python") if is_code else text.strip()

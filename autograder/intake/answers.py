@@ -2,17 +2,16 @@
 
 import posixpath
 import re
-from base64 import b64decode
 from collections import defaultdict
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import unquote
 
 from autograder.course.written import HEADING, UNANSWERED, WrittenPart, grade_id, sections
+from autograder.formats.answers import MAX_PICTURE, Pictures, fenced
 from autograder.formats.ipynb import Cell, read_cells
 from autograder.intake.expected import Expected
-from autograder.intake.limits import MAX_PICTURE, MAX_PICTURES, MB
 from autograder.intake.listing import Contents, File
 from autograder.intake.names import part_named
 from autograder.intake.notebook import EDITION
@@ -20,58 +19,10 @@ from autograder.model.errors import Refused
 from autograder.model.submission import Files, answer_path
 from autograder.model.wording import clipped
 
-MAX_LINKS = 500  # and fenced blocks, in one answer
 MAX_OUTPUTS = 100  # of one cell
 MAX_OUTPUT = 5000  # characters in one of them
-PICTURE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
-# A fenced block, which is left alone, or a picture in Markdown or in HTML.
-PICTURE = re.compile(
-    r"""(?msx) ^(?P<fence>`{3,}+) .*? (?:^(?P=fence)|\Z)
-    | !\[(?P<alt>[^\]\n]{0,500}+)\]
-      \( <? (?P<link>(?:[^()<>"\n]|\(\d+\))++) >? (?:\ ?"[^"\n]*+")? \)
-    | <img\s[^<>]{0,500}? \bsrc=["'] (?P<src>[^"']++) ["'] [^<>]*+>"""
-)
-INLINE_DATA = re.compile(r"data:[\w/+.-]{0,40};base64,[\w+/=]{200,}+")
 ATTACHMENT = re.compile(r"""(?<=[("'])attachment:((?:[^()"'\n]|\(\d+\))++)""")
 EDITION_CELL = re.compile(r"cell-\d+")  # the id of a cell that the notebook edition wrote
-
-
-class Pictures:
-    """The pictures of one answer, gathered as `answers/<id>/<n>.png` in `files`."""
-
-    def __init__(self, question: str) -> None:
-        self.folder = answer_path(question).removesuffix(".md")
-        self.files: Files = {}
-
-    def link(self, data: bytes, alt: str = "") -> str:
-        """Keep a picture and return its Markdown, or else return why it is not shown."""
-        suffix = next((kind for mark, kind in PICTURE_TYPES.items() if data.startswith(mark)), "")
-        path = next((path for path, kept in self.files.items() if kept == data), "")
-        if not suffix or len(data) > MAX_PICTURE:
-            wanted = f"a PNG or JPEG of up to {MAX_PICTURE // MB} MB"
-            return f"(A picture is not shown: {alt or 'it'} was not handed in as {wanted}.)"
-        if not path and len(self.files) == MAX_PICTURES:
-            return f"(A picture is not shown: the limit is {MAX_PICTURES}.)"
-        path = path or f"{self.folder}/{len(self.files) + 1}.{suffix}"
-        self.files[path] = data
-        return f"![{alt}]({path})"
-
-    def gather(self, text: str, file: File | None = None, beside: Contents | None = None) -> str:
-        """Keep each picture that Markdown holds, or names beside its `file`, and link to it."""
-
-        def kept(found: re.Match[str]) -> str:
-            if found["fence"]:
-                return found[0]
-            target = (found["link"] or found["src"]).strip()
-            if target.startswith("data:"):
-                return self.link(_from_base64(target.partition(",")[2]), found["alt"] or "")
-            if "://" in target:
-                return found[0]
-            data = _picture_beside(unquote(target), file, beside) if file and beside else b""
-            return self.link(data, found["alt"] or target[:100].replace("]", ""))
-
-        text = PICTURE.sub(kept, text, count=MAX_LINKS)
-        return INLINE_DATA.sub("a-picture-that-is-not-shown", text)
 
 
 def find_answers(contents: Contents) -> dict[str, Files]:
@@ -102,12 +53,12 @@ def cell_as_markdown(cell: Cell) -> str:
             return _data_uri(encoded) if encoded else found[0]
 
         return ATTACHMENT.sub(inline, text)
-    blocks = [_fenced(text, "python")]
+    blocks = [fenced(text, "python")]
     for output in cell.outputs()[:MAX_OUTPUTS]:
         if output.picture:
             blocks.append(f"![]({_data_uri(output.picture)})")
         else:
-            blocks.append(_fenced(clipped(output.text, MAX_OUTPUT), "text"))
+            blocks.append(fenced(clipped(output.text, MAX_OUTPUT), "text"))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -175,7 +126,8 @@ def _as_files(id_: str, copies: list[tuple[File, str]], contents: Contents) -> F
     sources: dict[str, File] = {}
     for file, text in copies:
         if file.age == latest:
-            sources.setdefault(pictures.gather(text, file, contents), file)
+            beside = partial(_picture_beside, file=file, contents=contents)
+            sources.setdefault(pictures.gather(text, beside), file)
     texts = [f"From {file.path}:\n\n{text}" for text, file in sources.items()]
     answer = "\n\n".join(texts if len(texts) > 1 else sources)
     return {answer_path(id_): answer.encode()} | pictures.files
@@ -195,15 +147,3 @@ def _picture_beside(target: str, file: File, contents: Contents) -> bytes:
 
 def _data_uri(encoded: str) -> str:
     return "data:;base64," + "".join(encoded.split())
-
-
-def _from_base64(text: str) -> bytes:
-    with suppress(ValueError):
-        return b64decode(text)
-    return b""
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    text = text.strip("\n")
-    return f"{fence}{language}\n{text}\n{fence}" if text.strip() else ""

@@ -12,8 +12,6 @@ MAX_COPIES = 5  # of those, the ones that are graded
 
 MAX_NOTEBOOK = 32 * MB  # with its outputs; formats/ipynb.py limits its cells
 MAX_WRITTEN = 100  # files that its cells write
-MAX_PICTURES = 20  # in one written answer
-MAX_PICTURE = 2 * MB
 
 MAX_ARCHIVES = 20
 MAX_ARCHIVE_DEPTH = 3

@@ -6,12 +6,14 @@ from typing import NamedTuple
 from autograder.course.notebooks import NotebookCourse, SourceCell
 from autograder.course.settings import Course
 from autograder.formats.ipynb import Cell, read_cells
+from autograder.intake.copies import Paths
 from autograder.intake.entries import Entry, is_notebook
-from autograder.intake.limits import MAX_NOTEBOOK, MAX_PLACES, MB
+from autograder.intake.limits import MAX_BESIDE, MAX_NOTEBOOK, MAX_PLACES, MB
 from autograder.intake.listing import File, Listing
 from autograder.model.errors import Refused
 from autograder.model.flags import flag
 from autograder.model.submission import Work
+from autograder.model.wording import listed
 
 RESEMBLES = 1 / 3  # the share of a source notebook's cells that a renamed copy must still have
 
@@ -151,15 +153,22 @@ def _add_other_files(
         for file in sorted(listing.files, key=lambda file: file.age):
             if file.folders[: len(home)] == home and file.entry.is_file:
                 beside.setdefault("/".join((*file.folders[len(home) :], file.entry.name)), file)
-    room = int(most * MB)
+    room, paths = int(most * MB), Paths(work.files)
+    unusable = []
     for path, file in sorted(beside.items(), key=lambda item: item[1].entry.size):
         is_replaced = path in source.supporting and path not in source.editable
         # The engine compares a replaced module with the course's, to say that its changes are lost.
         if file.entry.suffix == ".ipynb" or (is_replaced and file.entry.suffix != ".py"):
             continue
-        if file.entry.size > room:
-            reason = f"{file.label} would take the files past the limit of {most:g} MB."
+        if file.entry.size > room or len(work.files) > MAX_BESIDE:
+            reason = f"{file.label} would pass the limit of {MAX_BESIDE:,} files or {most:g} MB."
             work.doubts.append(flag("not-read", reason=reason))
             break
-        work.files[path] = file.entry.read(room)
-        room -= file.entry.size
+        if paths.add(path):
+            work.files[path] = file.entry.read(room)
+            room -= file.entry.size
+        else:
+            unusable.append(file.label)
+    if unusable:
+        reason = f"{listed(unusable)}, since not every system allows such a name."
+        work.doubts.append(flag("not-read", reason=reason))

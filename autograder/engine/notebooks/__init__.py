@@ -1,0 +1,1 @@
+"""Grades an nbgrader course: arrange a student's cells, run them, and mark what they did."""
