@@ -44,7 +44,14 @@ def parse(argv: list[str]) -> argparse.Namespace:
     option("path", type=Path, metavar="PATH", help="a submission, a folder of them, or a download")
     option("--out", type=Path, metavar="DIR", help="where results go (for a class: results)")
     option("--roster", type=Path, metavar="FILE", help="a CSV of ids, or a platform's gradebook")
-    option("--marks", type=Path, metavar="FILE", help="a CSV of marks given by hand")
+    option(
+        "--marks",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a CSV of hand marks; repeat it for each marker",
+    )
     option("--jobs", type=positive, metavar="N", help="students at a time (default: one a core)")
     some = grade.add_mutually_exclusive_group().add_argument
     some("--only", metavar="ID", help="grade one student, and keep the others' results")

@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
     if not Path.cwd().is_relative_to(options.path.resolve()):  # there, it would be a student's file
         refuse_unread_settings(options.course)
     course = read_course(options.course, options.homework)
-    private = _given(options.path, options.out or DEFAULT_OUT, options.roster, options.marks)
+    private = _given(options.path, options.out or DEFAULT_OUT, options.roster, *options.marks)
     # Its processes start up while the class is being read.
     with open_grader(course, "none" if options.no_sandbox else "landlock", private) as grader:
         return _run(options, grader)
@@ -81,7 +81,7 @@ def _grade_and_write(
     given = read_marks(options.marks, course, everyone) if options.marks else None
     entries = _chosen(options, entries)
     ids = [entry.student.id for entry in entries]
-    inputs = _given(options.path, options.roster, options.marks, options.course)
+    inputs = _given(options.path, options.roster, *options.marks, options.course)
     earlier = check_replaceable(out, results, ids, inputs) if out else None
     work = only.others_work(out, earlier, results, ids) if earlier and options.only else {}
 
@@ -112,7 +112,7 @@ def _without_students(
     options: Namespace, course: Course, roster: Roster | None, found: Found, entries: list[Pairing]
 ) -> Results:
     warnings = [*match_warnings(entries, roster), *flag_lateness(entries, course)]
-    own = _given(options.out, options.roster, options.marks, options.course)
+    own = _given(options.out, options.roster, *options.marks, options.course)
     if strays := sorted(set(found.passed_over) - {path.resolve().name for path in own}):
         warnings.append(f"Passed over as nobody's work: {listed(strays, 20)}.")
     results = Results(

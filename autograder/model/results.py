@@ -128,6 +128,10 @@ class HandMark(msgspec.Struct, frozen=True):
     change: float | None = None
     comment: str = ""
 
+    @property
+    def has_number(self) -> bool:
+        return self.points is not None or self.change is not None
+
 
 class Upload(msgspec.Struct):
     """The shape of the file that takes the marks back to the course platform."""

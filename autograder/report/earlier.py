@@ -21,7 +21,7 @@ def read_results(out: Path, what: str = "the grader's results") -> Results:
 
 
 def read_graded_files(out: Path, results: Results, but: Collection[str] = ()) -> dict[str, Files]:
-    """The files that were graded, by student, from the folder that these results are in."""
+    """Read the files that were graded, by student, from the folder that these results are in."""
     homes, work = names.work_folders([student.id for student in results.students]), {}
     for student in results.students:
         if student.id not in but:
@@ -46,7 +46,7 @@ def _graded_file(out: Path, name: str, digest: str) -> bytes:
 def check_replaceable(
     out: Path, new: Results, ids: list[str], inputs: list[Path]
 ) -> Results | None:
-    """Refuses unless the new results may go into this folder. Returns those that it holds now."""
+    """Refuse unless the new results may go into this folder. Return those that it holds now."""
     check_output(out, ids, new.upload, inputs)
     if not (out / "results.json").exists():
         return None
@@ -67,7 +67,7 @@ def _other_work(earlier: Results, new: Results) -> str:
 
 
 def _same_part(old: PartOutline, new: PartOutline) -> bool:
-    """A regrade may change the tests and the points, and add, drop or rename a few questions."""
+    """Say whether a part is still itself. A regrade may add, drop or rename a few questions."""
     if old.name and (old.name, old.title) != (new.name, new.title):  # format 1 began without names
         return False
     kept = [

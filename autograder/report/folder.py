@@ -40,9 +40,22 @@ def read(out: Path, name: str) -> bytes | None:
         return None
 
 
+def read_own(out: Path, name: str) -> bytes | None:
+    """Read a file if it is still as the grader wrote it."""
+    data = read(out, name)
+    return data if data and digest(data) in _manifest(out).get(name, []) else None
+
+
+def _manifest(out: Path) -> Digests:
+    try:
+        return msgspec.json.decode(read(out, MANIFEST) or b"{}", type=Digests)
+    except msgspec.MsgspecError as error:
+        raise UsageError(f"{out / MANIFEST} is damaged; choose another --out") from error
+
+
 @contextmanager
 def locked(out: Path) -> Iterator[None]:
-    """Keeps other runs out of the folder. The system releases the lock, however this one ends."""
+    """Keep other runs out of the folder. The system releases the lock, however this one ends."""
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
     with ExitStack() as stack:
         try:
@@ -79,21 +92,18 @@ def _lock(out: Path) -> int:
 
 
 def check(out: Path, names: Iterable[str]) -> dict[str, str]:
-    """Refuses unless these files can be written. Returns the digests of the grader's own."""
+    """Refuse unless these files can be written. Return the digests of the grader's own."""
     try:
         for folder in (out, out / "feedback", out / "work"):
-            nearest = next(each for each in (folder, *folder.parents) if each.exists())
+            nearest = next(path for path in (folder, *folder.parents) if path.exists())
             tempfile.TemporaryFile(dir=nearest).close()
-        manifest = read(out, MANIFEST)
         own = {}
-        for name, digests in msgspec.json.decode(manifest or b"{}", type=Digests).items():
+        for name, digests in _manifest(out).items():
             data = read(out, name) if INSIDE.fullmatch(name) else None
             if data is not None and (found := digest(data)) in digests:
                 own[name] = found
     except OSError as error:
         raise UsageError(f"cannot write results to {out}: {error.strerror}") from error
-    except msgspec.MsgspecError as error:
-        raise UsageError(f"{out / MANIFEST} is damaged; choose another --out") from error
     present = {name.casefold() for name in os.listdir(out)} if out.is_dir() else set()
     for name in names:
         may_exist = name not in own and name.partition("/")[0] in present
@@ -106,19 +116,19 @@ def check(out: Path, names: Iterable[str]) -> dict[str, str]:
 
 
 def _is_own(out: Path, name: str, own: dict[str, str]) -> bool:
-    """Whether it is a folder of the grader's files, or one such file where case is ignored."""
+    """Say whether it is a folder of the grader's files, or one such file where case is ignored."""
     path = out / name
-    if inside := {each.relative_to(out).as_posix() for each in path.rglob("*") if each.is_file()}:
+    if inside := {file.relative_to(out).as_posix() for file in path.rglob("*") if file.is_file()}:
         return inside <= own.keys()
-    return any(each.casefold() == name.casefold() and path.samefile(out / each) for each in own)
+    return any(twin.casefold() == name.casefold() and path.samefile(out / twin) for twin in own)
 
 
 def replace(out: Path, files: dict[str, bytes]) -> None:
-    """Files go into place in order. Those of an earlier run that are not among them are removed."""
+    """Put the files in place, in order, and remove the other files of an earlier run."""
     own = check(out, files)
     new = {name: digest(data) for name, data in files.items()}
     changed = [name for name in files if own.get(name) != new[name]]
-    either = {name: [each[name] for each in (own, new) if name in each] for name in own | new}
+    either = {name: [known[name] for known in (own, new) if name in known] for name in own | new}
     staging = out / STAGING
     shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed
     try:
@@ -150,7 +160,7 @@ def _remove(out: Path, name: str) -> None:
 
 
 def _move(source: str, target: str) -> None:
-    """A folder that is new moves whole, and one that exists receives the files."""
+    """Move a file or a new folder whole, or move the files into a folder that exists."""
     if os.path.isdir(target):
         for name in os.listdir(source):
             _move(f"{source}/{name}", f"{target}/{name}")
@@ -160,7 +170,7 @@ def _move(source: str, target: str) -> None:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Holds back Ctrl-C and a polite kill until the renames are done."""
+    """Hold back Ctrl-C and a polite kill until the renames are done."""
     caught: list[int] = []
     stops = (signal.SIGINT, signal.SIGTERM)
     handlers = [signal.signal(stop, lambda number, _: caught.append(number)) for stop in stops]

@@ -2,14 +2,13 @@
 
 import re
 from functools import cache
-from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from autograder.model.results import Results, StudentResult
 from autograder.model.wording import points
-from autograder.report.in_common import in_common
-from autograder.report.overview import adjustments
+from autograder.report.feedback import adjustments, in_common, shown_parts
+from autograder.report.templating import FOLDER, split_code
 
 MARKUP = re.compile(
     r"""[\\`*\[\]<>&~|$\#]
@@ -25,21 +24,17 @@ class Rendered(str):
 
 
 def feedback(members: list[StudentResult], results: Results) -> str:
-    """The page for one repository. If a group shares it, it holds nothing of one member alone."""
+    """Return the page for one repository. If a group shares it, nothing is one member's alone."""
     pages = {_page(student, results) for student in members}
     return pages.pop() if len(pages) == 1 else _page(in_common(members), results)
 
 
 def _page(student: StudentResult, results: Results) -> str:
-    parts = [
-        (part.title, {id_: student.questions[id_] for id_ in part.questions})
-        for part in (results.parts if student.questions else [])
-    ]
     return _template().render(
         student=student,
         title=results.title,
         max_score=results.max_score,
-        parts=parts,
+        parts=shown_parts(student, results),
         adjustments=adjustments(student),
     )
 
@@ -48,24 +43,41 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() or c in "\n\t" else " " for c in text)
 
 
-def _inline(value: object) -> str:
-    if isinstance(value, Rendered):
-        return value
-    return MARKUP.sub(r"\\\g<0>", " ".join(_printable(str(value)).split()))
+def _one_line(text: str) -> str:
+    return " ".join(_printable(text).split())
 
 
-def _paragraph(text: str) -> str:
-    """Text of several lines keeps its layout, inside a fence that none of its own can close."""
+def _escaped(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", text)
+
+
+def _finalize(value: object) -> str:
+    return value if isinstance(value, Rendered) else _escaped(_one_line(str(value)))
+
+
+def _sentence(text: str) -> Rendered:
+    """Render a message on one line, with what it has in backticks as code."""
+    pieces = split_code(_one_line(text))
+    return Rendered("".join(_escaped(words) + (code and f"`{code}`") for words, code in pieces))
+
+
+def _paragraph(text: str) -> Rendered:
+    """Render a message. Several lines keep their layout, in a fence that they cannot close."""
     if "\n" not in text:
-        return text
+        return _sentence(text)
+    text = "".join(words + code for words, code in split_code(_printable(text)))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return Rendered(f"{fence}text\n{_printable(text)}\n{fence}")
+    return Rendered(f"{fence}text\n{text}\n{fence}")
 
 
 @cache
 def _template() -> Template:
     environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True, finalize=_inline
+        loader=FileSystemLoader(FOLDER),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        finalize=_finalize,
     )
-    environment.filters.update(points=points, paragraph=_paragraph)
-    return environment.from_string(Path(__file__).with_name("feedback.md.j2").read_text("utf-8"))
+    environment.filters.update(points=points, sentence=_sentence, paragraph=_paragraph)
+    return environment.get_template("feedback.md")

@@ -16,7 +16,7 @@ def page_names(ids: Collection[str]) -> dict[str, str]:
 
 
 def work_folders(ids: Collection[str]) -> dict[str, str]:
-    """Windows drops a dot or a space from the end of a name, so those get a "~" after them."""
+    """Name each student's folder. Windows drops a last dot or space, so those get a "~" after."""
     return {
         id_: f"work/{stem}~" if stem.endswith((".", " ")) else f"work/{stem}"
         for id_, stem in _stems(ids).items()
@@ -25,7 +25,7 @@ def work_folders(ids: Collection[str]) -> dict[str, str]:
 
 @lru_cache(256)
 def work_paths(paths: tuple[str, ...]) -> dict[str, str]:
-    """Where each of one student's files goes, inside their folder."""
+    """Say where each of one student's files goes, inside their folder."""
     folders = {_folded(path[: slash.start()]) for path in paths for slash in re.finditer("/", path)}
     uses = Counter([*map(_folded, paths), *folders])
 
@@ -44,7 +44,7 @@ def _stems(ids: Collection[str]) -> dict[str, str]:
 
 
 def _folded(name: str) -> str:
-    """The same for names that some file system takes for one."""
+    """Return a key that is the same for names that some file system takes for one."""
     return normalize("NFKC", name).upper().casefold()
 
 

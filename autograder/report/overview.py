@@ -1,79 +1,155 @@
-"""What the pages and the terminal say about a class, worked out once."""
+"""What the report, the job summary and the terminal all say about a class."""
 
-import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from autograder.gradebook.marks import group_ids
+from autograder.model import flags
+from autograder.model.flags import KINDS, Flag
 from autograder.model.results import Results, StudentResult
 from autograder.model.wording import listed, plural, points
+from autograder.report.review import DroppedMarks
 
 STATUSES = {"error": "grader error", "refused": "refused", "graded": "graded", "missing": "missing"}
-IDENTICAL = "Handed in the same files as"  # how that flag begins
-FAULT = re.compile(r"(?:The notebook|.+?, line \d+): (?P<text>.*)")  # a flag about the code
-CODE = re.compile(r"`[^`]+`")
+# These head the list of what to settle, in this order, above the kinds of flag.
+CLASS_TITLE, DROPPED_TITLE, NO_MARKS_TITLE = "The class", "Dropped hand marks", "No marks earned"
+STATUS_TITLES = {"error": "Grader errors", "refused": "Refused work", "missing": "Missing work"}
 
 
-class CommonMistake(NamedTuple):
-    name: str
-    students: int  # who made it in any question
-    questions: list[tuple[str, int]]  # how many made it in each, the most first
-    hint: str
+class Entry(NamedTuple):
+    text: str
+    students: list[StudentResult]  # everyone of whom it is true; nobody, if it is about the class
+
+
+class Section(NamedTuple):
+    title: str
+    entries: list[Entry]
+
+    @property
+    def students(self) -> list[StudentResult]:
+        return [student for entry in self.entries for student in entry.students]
+
+
+class Lists(NamedTuple):
+    before_upload: list[Section]  # a mark may be wrong or absent until a person settles these
+    worth_a_look: list[Section]
+
+
+def enrolled(results: Results) -> list[StudentResult]:
+    """Return the students who count towards the class's figures."""
+    return [student for student in results.students if not student.stray]
+
+
+def status_of(student: StudentResult) -> str:
+    if student.stray:
+        return "unmatched"
+    return "excused" if student.excused and student.status != "error" else STATUSES[student.status]
 
 
 def headline(results: Results) -> str:
-    counts = Counter(student.status for student in results.students)
-    tally = ", ".join(f"{count} {STATUSES[status]}" for status, count in counts.most_common())
+    students = enrolled(results)
+    counts = Counter(map(status_of, students))
+    tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
     shard = f"Shard {results.shard.index}/{results.shard.count}, " if results.shard else ""
-    return f"{shard}{plural(len(results.students), 'student')}{': ' if tally else ''}{tally}."
+    text = f"{shard}{plural(len(students), 'student')}{': ' if tally else ''}{tally}."
+    strays = len(results.students) - len(students)
+    return f"{text} Not counted: {plural(strays, 'unmatched submission')}." if strays else text
 
 
-def warnings(results: Results) -> list[str]:
-    """What concerns the whole class."""
+def upload_contents(results: Results) -> str:
+    """Say how many marks the file to upload has, and how they are scaled."""
+    count = sum(bool(s.upload_row) and s.score is not None for s in results.students)
+    maximum = (results.upload and results.upload.max_score) or results.max_score
+    scale = f"out of {points(maximum)}"
+    if maximum != results.max_score:
+        scale = f"scaled from a maximum of {points(results.max_score)} to {points(maximum)}"
+    return f"It has {plural(count, 'mark')}, {scale}."
+
+
+def lists(results: Results, dropped: DroppedMarks | None) -> Lists:
+    """Sort all that needs a person into the two lists, with a section for each kind."""
+    students = [student for student in results.students if not student.excused]
+    blocking: dict[str, dict[str, list[StudentResult]]] = defaultdict(lambda: defaultdict(list))
+    other: dict[str, dict[str, list[StudentResult]]] = defaultdict(lambda: defaultdict(list))
+    for text in _warnings(results):
+        blocking[CLASS_TITLE][text] = []
+    if dropped:
+        blocking[DROPPED_TITLE][dropped.describe()] = []
+    for student in students:
+        for (blocks, title), texts in _concerns(student).items():
+            (blocking if blocks else other)[title]["\n".join(texts)].append(student)
+    unmarked = _unmarked_line(students)
+    last = [Section(KINDS["unmarked"].title, [Entry(unmarked, [])])] if unmarked else []
+    return Lists([*_sections(blocking), *last], _sections(other))
+
+
+def _concerns(student: StudentResult) -> dict[tuple[bool, str], list[str]]:
+    """Return the reasons to look at a student, by whether they block the upload and their title."""
+    concerns = defaultdict(list)
+    is_open = student.override is None  # an override settles any doubt about the mark
+    if student.status == "error" or (student.status != "graded" and is_open):
+        concerns[True, STATUS_TITLES[student.status]].append(student.reason or student.status)
+    elif student.earned == 0 and is_open and not student.stray:
+        is_confirmed = any(result.marked_as for result in student.questions.values())
+        concerns[not is_confirmed, NO_MARKS_TITLE].append("Handed in work that earned no marks.")
+    for flag in student.flag_details:
+        if flag.kind != "unmarked":  # the class has one line for these
+            kind = KINDS.get(flag.kind, KINDS["other"])
+            blocks = kind.blocks_upload and not _is_settled(flag, student)
+            concerns[blocks, kind.title].append(flag.text)
+    return concerns
+
+
+def _is_settled(flag: Flag, student: StudentResult) -> bool:
+    """Say whether a person has already given the mark that this flag is in doubt about."""
+    if flag.kind in ("stray", "may-own-stray", "override-too-high"):
+        return False
+    if student.override is not None:
+        return True
+    result = student.questions.get(flag.question)
+    return result is not None and result.raw_score is not None and flag.kind not in flags.REVIEW
+
+
+def _sections(found: dict[str, dict[str, list[StudentResult]]]) -> list[Section]:
+    first = [CLASS_TITLE, DROPPED_TITLE, *STATUS_TITLES.values(), KINDS["stray"].title]
+    order = dict.fromkeys([*first, NO_MARKS_TITLE, *(kind.title for kind in KINDS.values())])
+    return [
+        Section(title, [Entry(text, students) for text, students in found[title].items()])
+        for title in order
+        if title in found
+    ]
+
+
+def _unmarked_line(students: list[StudentResult]) -> str:
+    waiting = [s for s in students if s.unmarked and s.override is None and not s.stray]
+    if not waiting:
+        return ""
+    answers = plural(sum(len(student.unmarked) for student in waiting), "answer")
+    who = plural(len(waiting), "student")
+    return f"{answers} to mark. Until then, any upload leaves out {who}."
+
+
+def _warnings(results: Results) -> list[str]:
+    """Return what concerns the whole class."""
     if results.shard or not results.hand_marks:
         return results.warnings
-    present = {
-        (name, id_)
+    in_use = {
+        (id_, question)
         for student in results.students
-        for id_, question in student.questions.items()
-        for name in (student.id, question.answer_group, question.marked_as)
+        for question, result in student.questions.items()
+        for id_ in (student.id, result.marked_as, *group_ids(result.answer_group, question))
     }
     idle = [
-        f"{m.id} on {m.question}" for m in results.hand_marks if (m.id, m.question) not in present
+        f"{mark.id} on {mark.question}"
+        for mark in results.hand_marks
+        if (mark.id, mark.question) not in in_use
     ]
-    text = f"These hand marks apply to nobody's graded work: {listed(idle)}."
+    text = f"These hand marks apply to nobody's graded work: {listed(idle, len(idle))}."
     return [*results.warnings, text] if idle else results.warnings
 
 
-def adjustments(student: StudentResult) -> list[str]:
-    """Why the final score is not the grader's mark, in words for the student."""
-    if student.override is not None:
-        earned = f" The checks gave {points(student.raw_score)}." if student.questions else ""
-        return [f"The course staff set this score.{earned}"]
-    texts = []
-    if unmarked := student.unmarked:
-        texts.append(f"Your score will follow once the staff have marked {', '.join(unmarked)}.")
-    elif student.earned not in (None, student.raw_score):
-        texts.append(
-            f"The checks gave {points(student.raw_score)}. With the marks that the staff gave "
-            f"by hand, the questions add up to {points(student.earned)}."
-        )
-    if (student.late_penalty or student.slip_days_used) and student.submitted and student.due:
-        text = (
-            f"Handed in {student.submitted:%Y-%m-%d %H:%M:%S %Z}, and due "
-            f"{student.due:%Y-%m-%d %H:%M:%S %Z}: {plural(student.days_late, 'day')} late."
-        )
-        if student.slip_days_used:
-            text += f" You used {plural(student.slip_days_used, 'slip day')}."
-        if student.past_late_limit:
-            text += " The course does not accept work that late, so it scores 0."
-        elif student.late_penalty:
-            text += f" Lateness takes {points(student.late_penalty)} from {points(student.earned)}."
-        texts.append(text)
-    return texts
-
-
 def overrides(results: Results) -> list[tuple[StudentResult, str]]:
-    """Everyone with an override, and what it replaces."""
+    """List everyone with an override, and what it replaces."""
     return [(s, _replaced(s)) for s in results.students if s.override is not None]
 
 
@@ -87,79 +163,18 @@ def _replaced(student: StudentResult) -> str:
 
 
 def remarks(student: StudentResult) -> str:
-    """Everything about a student that is not a number, for a cell in the staff's tables."""
-    overridden = student.override is not None and f"The override replaces {_replaced(student)}."
-    extension = student.extension and f"Extension until {student.due:%Y-%m-%d %H:%M}."
-    comment = student.comment and f"Comment: {student.comment}"
-    questions = student.questions.items()
-    names = ", ".join(f"{name} in {id_}" for id_, q in questions for name in q.mistakes)
-    by_hand = ", ".join(id_ for id_, q in questions if q.marked_as)
-    texts = [
-        student.reason,
-        *_grouped(student.flags),
-        overridden or "",
-        extension or "",
-        *student.notes,
-    ]
-    texts += [names and f"Mistakes: {names}.", by_hand and f"Marked by hand: {by_hand}.", comment]
+    """Join everything about a student that is not a number, for a cell of the staff's tables."""
+    texts = [student.reason, *student.flags]
+    if student.override is not None:
+        texts.append(f"The override replaces {_replaced(student)}.")
+    if student.extension:
+        texts.append(f"Extension until {student.due:%Y-%m-%d %H:%M}.")
+    texts += student.notes
+    results = student.questions.items()
+    if mistakes := [f"{name} in {id_}" for id_, result in results for name in result.mistakes]:
+        texts.append(f"Mistakes: {', '.join(mistakes)}.")
+    if by_hand := [id_ for id_, result in results if result.marked_as]:
+        texts.append(f"Marked by hand: {', '.join(by_hand)}.")
+    if student.comment:
+        texts.append(f"Comment: {student.comment}")
     return " ".join(filter(None, texts))
-
-
-def attention(results: Results) -> list[tuple[StudentResult, list[str]]]:
-    """Who needs a person, and why. The most urgent come first; an override settles a case.
-
-    Identical submissions are listed apart, a set at a time.
-    """
-    cases = []
-    for student in results.students:
-        reasons = []
-        if student.status == "error" or (student.status != "graded" and student.override is None):
-            reasons.append(student.reason or STATUSES[student.status])
-        elif student.earned == 0 and student.override is None:
-            reasons.append("Handed in work that earned no marks.")
-        reasons += _grouped([flag for flag in student.flags if not flag.startswith(IDENTICAL)])
-        if reasons:
-            cases.append((student, reasons))
-    return sorted(cases, key=_urgency)
-
-
-def _grouped(flags: list[str]) -> list[str]:
-    """One line for all the faults that differ only in their place and the code that they quote."""
-    kinds = defaultdict(list)
-    for flag in dict.fromkeys(flags):
-        fault = FAULT.match(flag)
-        kinds[CODE.sub("`", fault["text"]) if fault else flag].append(flag)
-    lines = []
-    for first, *others in kinds.values():
-        likewise = ", ".join(dict.fromkeys(_what_differs(each, first) for each in others))
-        lines.append(f"{first} Likewise: {likewise}." if others else first)
-    return lines
-
-
-def _what_differs(fault: str, first: str) -> str:
-    """The name that this fault quotes and the first does not, or else its file and line."""
-    names = [name for name in CODE.findall(fault) if name not in first]
-    return names[0] if names else fault.partition(": ")[0].replace(", line", " line")
-
-
-def _urgency(case: tuple[StudentResult, list[str]]) -> tuple[bool, int]:
-    student, reasons = case
-    routine = bool(student.unmarked) and len(reasons) == 1  # only a written answer to mark
-    return routine, list(STATUSES).index(student.status)
-
-
-def common_mistakes(results: Results) -> list[CommonMistake]:
-    """The commonest first. A mistake that has one name in several questions is one mistake."""
-    students: Counter[str] = Counter()
-    places: dict[str, Counter[str]] = defaultdict(Counter)
-    for student in results.students:
-        made = [(name, id_) for id_, q in student.questions.items() for name in q.mistakes]
-        students.update({name: 1 for name, _ in made})
-        for name, id_ in made:
-            places[name][id_] += 1
-    found = []
-    for name, count in students.most_common():
-        questions = places[name].most_common()
-        hint = results.hints.get(questions[0][0], {}).get(name, "")
-        found.append(CommonMistake(name, count, questions, hint))
-    return found

@@ -1,101 +1,234 @@
-"""The flags that take the whole class, or the last run, to see. None of them changes a mark."""
+"""What it takes the whole class, or the last run, to see. None of it changes a mark."""
 
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
-from autograder.model.results import PartOutline, QuestionResult, Results, StudentResult
+from autograder.formats.spreadsheet import as_csv
+from autograder.gradebook.marks import RowKey, group_ids
+from autograder.model.flags import Flag, flag
+from autograder.model.results import HandMark, PartOutline, QuestionResult, Results, StudentResult
 from autograder.model.submission import Files, answer_path
-from autograder.model.wording import first_of, points
-from autograder.report.code import as_text, paths_of
-from autograder.report.overview import IDENTICAL
+from autograder.model.wording import first_of, plural, points
+from autograder.report.answers import marks_csv
+from autograder.report.code import paths_of
+from autograder.report.folder import digest
 from autograder.source import is_untouched
 
-Rows = set[tuple[str, str]]  # the id and question of each hand mark
+TOTAL = "(total)"
 
 
-def review(
-    results: Results, work: dict[str, Files], earlier: Results | None
-) -> list[list[StudentResult]]:
-    """Adds the flags, and returns the sets of students whose submissions are identical."""
-    for student in results.students:  # a shard, or the last run, compared them with other students
-        student.flags = [f for f in dict.fromkeys(student.flags) if not f.startswith(IDENTICAL)]
-    if earlier:
-        _flag_hand_marks(results, earlier)
+class Change(NamedTuple):
+    student: StudentResult
+    question: str  # or TOTAL, for the final score
+    before: float | None
+    after: float | None
+    why: str
+
+    @property
+    def by(self) -> float | None:
+        if self.before is None or self.after is None:
+            return None
+        return round(self.after - self.before, 4)
+
+    def describe(self) -> str:
+        before, after = (points(value) or "no mark" for value in (self.before, self.after))
+        return f"{before} -> {after}" + (f" ({self.by:+g})" if self.by else "")
+
+
+class DroppedMarks(NamedTuple):
+    """The last run's hand marks that this run was not given."""
+
+    marks: list[HandMark]
+
+    @property
+    def file_name(self) -> str:
+        """The name of their copy. It follows the contents, so no other copy is replaced."""
+        return f"dropped-marks-{digest(marks_csv(self.marks))[:8]}.csv"
+
+    def describe(self) -> str:
+        ids = defaultdict(list)
+        for mark in self.marks:
+            ids[mark.question].append(mark.id)
+        lines = [
+            f"This run lacks {plural(len(self.marks), 'hand mark')} of the last. The results "
+            f"folder has a copy, {self.file_name}: to restore them, give it as one more --marks."
+        ]
+        lines += [f"{question}: {', '.join(marked)}" for question, marked in ids.items()]
+        return "\n".join(lines)
+
+
+def dropped_marks(earlier: Results | None, results: Results) -> DroppedMarks | None:
+    """Find the rows that are gone, or that have kept a comment but lost their number."""
+    rows = {(mark.id, mark.question): mark for mark in results.hand_marks}
+    dropped = []
+    for old in earlier.hand_marks if earlier else []:
+        new = rows.get((old.id, old.question))
+        if new is None or (old.has_number and not new.has_number):
+            dropped.append(old)
+    return DroppedMarks(dropped) if dropped else None
+
+
+# Identical submissions
+
+
+def flag_identical(results: Results, work: dict[str, Files]) -> list[list[StudentResult]]:
+    """Flag the students who handed in the same files as another, and return each such set."""
     identical = _identical(results, work)
+    for student in results.students:  # a shard compared them with fewer students
+        student.set_flags([old for old in student.flag_details if old.kind != "identical"])
     for same in identical:
-        teams = Counter(each.team for each in same)
+        teams = Counter(student.team for student in same)
         for student in same:
-            others = (each.id for each in same if each.team != student.team)
-            student.flags.append(
-                f"{IDENTICAL} {first_of(others, len(same) - teams[student.team])}."
-            )
+            ids = (other.id for other in same if other.team != student.team)
+            others = first_of(ids, len(same) - teams[student.team])
+            _add_flag(student, flag("identical", others=others))
     return identical
 
 
+def _add_flag(student: StudentResult, new: Flag) -> None:
+    """Add a flag, in place of a stored one that has the same words and no kind."""
+    student.set_flags([*(old for old in student.flag_details if old.text != new.text), new])
+
+
 def _identical(results: Results, work: dict[str, Files]) -> list[list[StudentResult]]:
-    """Those who handed in the same files, but for line ends."""
+    """Find those whose parts and answers differ at most in line ends, the largest set first."""
     by_files = defaultdict(list)
     for student in results.students:
-        if files := work.get(student.id):
-            texts = tuple((path, files[path].replace(b"\r", b"")) for path in student.files)
-            by_files[texts].append(student)
+        files = work[student.id]
+        paths = [path for part in results.parts for path in paths_of(part, files)]
+        paths += sorted(path for path in files if path.startswith("answers/"))
+        if contents := tuple((path, files[path].replace(b"\r", b"")) for path in paths):
+            by_files[contents].append(student)
     found = [
         same
         for same in by_files.values()
-        if len({each.team for each in same}) > 1
+        if len({student.team for student in same}) > 1
         and _is_own_work(same[0], work[same[0].id], results.parts)
     ]
     return sorted(found, key=len, reverse=True)
 
 
 def _is_own_work(student: StudentResult, files: Files, parts: list[PartOutline]) -> bool:
-    """Whether it is more than the stubs, which mostly earn nothing."""
-    if any(question.state in ("unmarked", "marked") for question in student.questions.values()):
+    """Say whether the work is more than the stubs, which in some suites earn a few marks."""
+    states = {result.state for result in student.questions.values()}
+    if states & {"unmarked", "marked"} or states == {"right"}:
         return True
     for part in parts if student.raw_score else []:
-        texts = [as_text(files[path]) for path in paths_of(part, files)]
+        modules = [files[path] for path in paths_of(part, files)]
         for function in part.functions.values() or [""]:
-            if texts and not any(is_untouched(text, function) for text in texts):
+            if modules and not any(is_untouched(module, function) for module in modules):
                 return True
     return False
 
 
-def _flag_hand_marks(results: Results, earlier: Results) -> None:
+# Hand marks after a regrade
+
+
+def flag_hand_marks(results: Results, earlier: Results) -> None:
+    """Flag the hand marks whose grounds have changed since the last run."""
     before = {student.id: student for student in earlier.students}
-    rows, old_rows = ({(m.id, m.question) for m in each.hand_marks} for each in (results, earlier))
+    rows = {(mark.id, mark.question) for mark in results.hand_marks}
+    old_rows = {(mark.id, mark.question) for mark in earlier.hand_marks}
     marked = {question for _, question in rows}
     for student in results.students:
         old = before.get(student.id) or StudentResult(student.id, "missing")
-        for id_ in filter(marked.__contains__, student.questions | old.questions):
-            flag = _doubt(id_, old, student, old_rows, rows)
-            if flag and flag not in student.flags:  # a shard may have raised it already
-                student.flags.append(flag)
+        for question in student.questions | old.questions:
+            if question in marked and (doubt := _doubt(question, old, student, old_rows, rows)):
+                _add_flag(student, doubt)
 
 
-def _doubt(id_: str, old: StudentResult, new: StudentResult, old_rows: Rows, rows: Rows) -> str:
-    """Why a person should look again at the hand mark on this question, or ""."""
-    was, now = old.questions.get(id_), new.questions.get(id_)
+def _doubt(
+    question: str, old: StudentResult, new: StudentResult, old_rows: set[RowKey], rows: set[RowKey]
+) -> Flag | None:
+    """Return the reason, if there is one, to look again at the hand mark on this question."""
+    was, now = old.questions.get(question), new.questions.get(question)
     if now and now.marked_as and was:
-        rewritten = old.files.get(answer_path(id_)) != new.files.get(answer_path(id_))
-        what = "the answer has changed" if rewritten else _difference(was, now)
-        return what and f"Check the hand mark on {id_}: since the last run, {what}."
+        if _answer_digests(old, question) != _answer_digests(new, question):
+            return flag("mark-outdated", question, change="the answer has changed")
+        change = _difference(question, was, now)
+        return flag("mark-outdated", question, change=change) if change else None
     if now and now.marked_as:
-        inherited = now.marked_as != new.id and (now.marked_as, id_) in old_rows
-        return f"Newly gets the hand mark of {now.marked_as} on {id_}." if inherited else ""
-    had = was and (was.marked_as or was.answer_group)
-    if (had, id_) in rows and was != now:
-        state = now.state if now else "not graded"
-        return f"The hand mark of {had} no longer applies: {id_} is now {state}."
-    return ""
+        is_inherited = now.marked_as != new.id and (now.marked_as, question) in old_rows
+        return flag("mark-gained", question, marked_as=now.marked_as) if is_inherited else None
+    if not was or (now and (now.state, now.answer_group) == (was.state, was.answer_group)):
+        return None
+    for id_ in [was.marked_as] if was.marked_as else group_ids(was.answer_group, question):
+        if (id_, question) in rows:
+            state = now.state if now else "not graded"
+            return flag("mark-lost", question, marked_as=id_, state=state)
+    return None
 
 
-def _difference(was: QuestionResult, now: QuestionResult) -> str:
+def _answer_digests(student: StudentResult, question: str) -> list[str]:
+    """Return the digests of a written answer and its pictures."""
+    text = answer_path(question)
+    pictures = text.removesuffix(".md") + "/"
+    return [d for path, d in student.files.items() if path == text or path.startswith(pictures)]
+
+
+def _difference(question: str, was: QuestionResult, now: QuestionResult) -> str:
     found = []
     if was.graders_mark != now.graders_mark:
-        marks = points(was.graders_mark), points(now.graders_mark)
-        found.append("the grader's mark went from {} to {}".format(*marks))
-    recorded = was.answer_group or was.state != "wrong"  # format 1 began without groups
-    carried = now.marked_as == was.answer_group  # which has a flag of its own
-    if recorded and not carried and was.answer_group != now.answer_group:
-        groups = was.answer_group or "none", now.answer_group or "none"
-        found.append("the answer group went from {} to {}".format(*groups))
+        old, new = points(was.graders_mark), points(now.graders_mark)
+        found.append(f"the grader's mark went from {old} to {new}")
+    is_recorded = was.answer_group or was.state != "wrong"  # format 1 began without groups
+    is_carried = now.marked_as in group_ids(was.answer_group, question)  # which has its own flag
+    is_same = was.answer_group in (now.answer_group, *group_ids(now.answer_group, question))
+    if is_recorded and not is_carried and not is_same:
+        old, new = was.answer_group or "none", now.answer_group or "none"
+        found.append(f"the answer group went from {old} to {new}")
     return " and ".join(found)
+
+
+# What a rerun changed
+
+
+def changes(earlier: Results, results: Results) -> list[Change]:
+    """List each changed student's questions, and then their total."""
+    before = {student.id: student for student in earlier.students}
+    after = {student.id: student for student in results.students}
+    found = []
+    for id_ in sorted(before | after):
+        old, new = before.get(id_), after.get(id_)
+        if old and new:
+            found += _changes_of(old, new)
+        elif new:
+            found.append(Change(new, TOTAL, before=None, after=new.score, why="new in the results"))
+        elif old:
+            why = "no longer in the results"
+            found.append(Change(old, TOTAL, before=old.score, after=None, why=why))
+    return found
+
+
+def _changes_of(old: StudentResult, new: StudentResult) -> list[Change]:
+    found = []
+    for id_ in new.questions | old.questions if old.status == new.status else {}:
+        was, now = old.questions.get(id_), new.questions.get(id_)
+        before, after = _mark_of(was), _mark_of(now)
+        if before != after:
+            by_hand = was and now and was.graders_mark == now.graders_mark
+            found.append(Change(new, id_, before, after, "hand mark" if by_hand else "the checks"))
+    if not found and (old.score, old.status) == (new.score, new.status):
+        return []
+    why = [change.why for change in found]
+    if old.status != new.status:
+        why.append(f"was {old.status}, now {new.status}")
+    if old.files and new.files and old.files != new.files:
+        why.append("other files")
+    if old.override != new.override:
+        why.append("override")
+    elif old.late_penalty != new.late_penalty and None not in (old.score, new.score):
+        why.append("lateness")  # the penalty is 0 while there is no score, whatever the time
+    return [*found, Change(new, TOTAL, old.score, new.score, "; ".join(dict.fromkeys(why)))]
+
+
+def _mark_of(result: QuestionResult | None) -> float | None:
+    return result.score if result and result.state != "unmarked" else None
+
+
+def changes_csv(found: list[Change]) -> bytes:
+    head = ["id", "name", "question", "before", "after", "change", "why"]
+    rows = [
+        [c.student.id, c.student.name, c.question, c.before, c.after, c.by, c.why] for c in found
+    ]
+    return as_csv([head, *rows])

@@ -84,7 +84,7 @@ def test_lateness_overrides_and_a_regrade(grade_at_home, home):
         "6": ("missing", None, None),
         "7": ("missing", None, 7.5),
     }
-    assert "5 (graded): Matches nobody" in output and "6 (missing)" in output
+    assert "6: No submission was found" in output
     scores = [row[3] for row in csv_rows(home / "results/grades.csv")]
     graded = [f"{score:g}" for score in (FULL, TWO_DAYS_LATE, FULL, 0, NO_VOLUME)]
     assert scores == ["score", *graded, "", "7.5"]

@@ -3,12 +3,15 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from autograder.gradebook import marks
 from autograder.gradebook.marks_file import read_marks
 from autograder.model.errors import UsageError
 from autograder.model.results import HandMark, PartOutline, QuestionResult, Results, StudentResult
-from autograder.report.review import review
+from autograder.report.answers import marks_csv
+from autograder.report.review import flag_hand_marks
 from tests.small_assignment import COURSE
 
 HEAD = "id,question,points,change,comment\n"
@@ -17,11 +20,11 @@ IDS = ["007", "Ann", "bob", "-x"]
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content):
-        (tmp_path / "marks.csv").write_bytes(
-            content.encode() if isinstance(content, str) else content
-        )
-        return read_marks(tmp_path / "marks.csv", COURSE, IDS)
+    def read(*contents):
+        paths = [tmp_path / f"{name}.csv" for name in "ab"[: len(contents)]]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_marks(paths, COURSE, IDS)
 
     return read
 
@@ -39,10 +42,11 @@ def run(read):
             team = "pair" if id_ in teams else ""
             students.append(StudentResult(id_, "graded", score, questions=questions, group=team))
         results = Results(max_score=30, students=students, parts=[PartOutline("Shapes", ["area"])])
-        given = marks.marks_of(earlier) if rows is None else read(HEAD + rows)
-        marks.check_ids(given, [*area], results, earlier)
-        marks.apply_marks(given, results, earlier)
-        review(results, {}, earlier)
+        by_hand = marks.marks_of(earlier) if rows is None else read(HEAD + rows)
+        marks.check_ids(by_hand, [*area], results, earlier)
+        marks.apply_marks(by_hand, results, earlier)
+        if earlier:
+            flag_hand_marks(results, earlier)
         return results
 
     return run
@@ -92,13 +96,12 @@ def test_a_file_is_read_however_it_was_saved(read, content):
         ("bob,area,,-31,", "from -30 to +30"),
         ("bob,area,1,1,", "only one"),
         (",area,1,,", "is not an id"),
-        ("ann,area,2,,", "two marks"),
         ("7,area,1,,", "neither a student nor an answer group"),
         ("g,volume,1,,", "nor an answer group of volume"),
     ],
 )
 def test_a_bad_row_stops_the_run_with_its_line(run, row, message):
-    with pytest.raises(UsageError, match=rf"line(s 2 and)? 3\b.*{re.escape(message)}"):
+    with pytest.raises(UsageError, match=rf"line 3\b.*{re.escape(message)}"):
         run(f"Ann,area,1,,\n{row}\n", Ann=(0, "g"), bob=(0, "g"))
 
 
@@ -168,3 +171,57 @@ def test_a_newcomer_to_a_marked_group_is_flagged(run):
     first = run("g,area,20,,\n", a=(6, "g"), b=(0, "h"))
     results = run("g,area,20,,\n", first, a=(6, "g"), b=(6, "g"), c=(6, "g"))
     assert scores(results) == [20] * 3 and [*flags(results)] == ["b", "c"]
+
+
+def test_two_markers_files_are_joined(read):
+    joined = read(HEAD + "Ann,area,1,,\nbob,area,2,,\n", HEAD + "ann,area,1,,Why?\n007,area,3,,\n")
+    assert [(mark.id, mark.points, mark.comment) for mark in joined.rows.values()] == [
+        ("007", 3, ""),
+        ("Ann", 1, "Why?"),
+        ("bob", 2, ""),
+    ]
+
+
+@pytest.mark.parametrize("row", ["ann,area,2,,Good", "Ann,area,,1,Good", "Ann,area,1,,Bad"])
+def test_every_disagreement_is_refused_with_both_places(read, row):
+    first = HEAD + "Ann,area,1,,Good\nbob,area,5,,\n"
+    with pytest.raises(UsageError) as refusal:
+        read(first, f"{HEAD}bob,area,6,,\n{row}\n")
+    _, about_bob, about_ann = str(refusal.value).split("\n")
+    assert re.search(r"'bob' .* 5 \(.*a.csv, line 3\) and 6 \(.*b.csv, line 2\)", about_bob)
+    assert re.search(r"'Ann' .*a.csv, line 2.*b.csv, line 3", about_ann)
+    with pytest.raises(UsageError, match=r"line 2.*line 4"):
+        read(f"{first}{row}\n")
+
+
+@given(st.lists(st.sampled_from([*'=+-@;,"\n0/é', "1", " x", "'1", "true"])).map("".join))
+def test_a_comment_is_read_as_it_was_written(tmp_path_factory, text):
+    mark = HandMark("007", "area", change=-0.5, comment="" if text.strip() == "-" else text.strip())
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(marks_csv([mark]))
+    (found,) = read_marks([path], COURSE, IDS).rows.values()
+    assert found == mark or re.search(r"[=+@-]'", text)  # which reads as a quoted operator
+
+
+def test_a_quoted_operator_keeps_its_quote(read):
+    (mark,) = read(HEAD + "Ann,area,1,,'-' should be '+'\n").rows.values()
+    assert mark.comment == "'-' should be '+'"
+
+
+@pytest.mark.parametrize("rows", ["a,area,20,,Private\n", "a,area,,,Private\ng,area,20,,\n"])
+def test_a_comment_is_not_shown_to_a_partner(run, rows):
+    results = run(rows, teams="ab", a=(0, "g"), b=(0, "g"))
+    assert scores(results) == [20, 20]
+    assert [s.questions["area"].comment for s in results.students] == ["Private", ""]
+
+
+def test_a_split_group_keeps_its_mark_and_the_longer_id_wins(run):
+    rows = "area-1a,area,20,,\n"
+    split = {"a": (6, "area-1a-x"), "b": (6, "area-1a-y"), "c": (6, "area-1ab")}
+    before = run(rows, a=(6, "area-1a"), b=(6, "area-1a"), c=(6, "area-1ab"))
+    for earlier in (None, before):
+        results = run(rows, earlier, **split)
+        assert scores(results) == [20, 20, 6] and not flags(results)
+    assert scores(run(rows + "area-1a-y,area,9,,\n", **split)) == [20, 9, 6]
+    with pytest.raises(UsageError, match="neither a student"):
+        run("area,area,9,,\n", **split)

@@ -12,7 +12,7 @@ from autograder.gradebook.shards import describe_shard
 from autograder.report.folder import digest, locked
 from tests.helpers import HAS_SANDBOX, contents, students_in, write, write_submissions
 from tests.intake.snippets import notebook
-from tests.report.reading import csv_records, page, text_of
+from tests.report.reading import csv_records, marking_data, page, text_of
 from tests.small_assignment import FOLDER, SOURCE, modules
 
 COURSE = 'source = "hw"\ndue = 2027-03-01T23:59:00\n'
@@ -80,7 +80,7 @@ def uploaded(out):
 def test_an_unmarked_answer_keeps_a_student_out_of_the_upload(runs):
     out = runs.home / "first"
     assert uploaded(out) == {"3": "60", "4": "60", "5": "50"}
-    assert "1 (graded): No score until a person marks why" in runs.first
+    assert "2 answers to mark" in runs.first
     assert "Being marked" in text_of(out / "feedback/1.html")
     assert not (out / "changes.csv").exists()
 
@@ -96,19 +96,29 @@ def test_the_template_lists_what_awaits_a_person(runs):
         ("vowels", "2"),
     ]
     assert not any(row["points"] or row["change"] or row["comment"] for row in rows)
-    left = csv_records(runs.home / "results/marks-template.csv")
-    assert [(row["id"], row["question"]) for row in left] == [("5", "why")]
 
 
-def test_the_report_shows_a_groups_code_and_the_answers_beside_the_model(runs):
-    report = page((runs.home / "results/report.html").read_bytes())
-    group = report.select_one(".group")
-    assert [link.text for link in group.select(".members a")] == ["1", "2", "5"]
-    assert len(group.select("figure")) == 2 and "quiet = word.lower()" in group.text
-    assert runs.group in group.text and "Capitals!" in group.text and "shout(" in group.pre.text
-    assert all(
-        text in report.select_one(".marking").text for text in ("No idea.", "The model answer.")
-    )
+def test_the_next_template_keeps_every_decision(runs, grade, home):
+    rows = csv_records(runs.home / "results/marks-template.csv")
+    assert {(row["id"], row["points"], row["change"], row["comment"]) for row in rows} == {
+        ("1", "9", "", "Good"),
+        ("2", "0", "", ""),
+        ("5", "", "", ""),
+        ("4", "", "5", ""),
+        (runs.group, "4", "", "Capitals!"),
+    }
+    shutil.copy(home / "results/marks-template.csv", home / "second.csv")
+    assert "No mark has changed" in grade("--marks", "second.csv")
+
+
+def test_the_marking_page_has_a_groups_code_and_the_answers(runs):
+    questions = marking_data(runs.home / "first")
+    (group,) = questions["shout"]["items"]
+    assert (group["ids"], group["members"]) == ([runs.group], ["1", "2", "5"])
+    assert len(group["html"].select("figure")) == 2 and "quiet = word.lower()" in group["html"].text
+    answers = [(item["ids"], item["html"].text) for item in questions["why"]["items"]]
+    assert answers == [(["1", "5"], "Rows of squares."), (["2"], "No idea.")]
+    assert "The model answer." in questions["why"]["model_answer"]
 
 
 def test_hand_marks_come_before_lateness_and_leave_the_raw_score(runs):
@@ -141,7 +151,7 @@ def test_a_rerun_says_what_changed(runs):
 
 def test_the_failing_line_is_marked(runs):
     feedback = page((runs.home / "results/feedback/3.html").read_bytes())
-    assert [line.text.strip() for line in feedback.select("mark")] == ["return 1 / 0"]
+    assert [line.text.strip() for line in feedback.select("article mark")] == ["return 1 / 0"]
 
 
 def test_a_notebooks_code_is_shown_too(grade, home):
@@ -149,11 +159,10 @@ def test_a_notebooks_code_is_shown_too(grade, home):
     shutil.rmtree(home / "class/1")
     write(home / "class/1", {"hw.ipynb": notebook(cells["shapes.py"], cells["word_games.py"])})
     grade("--only", "1")
-    for name in ("feedback/1.html", "report.html"):
-        figures = page((home / "results" / name).read_bytes()).select("figure")
-        assert [each.figcaption.text for each in figures if "'quiet'" in each.text] == [
-            "Notebook cell 2"
-        ]
+    figures = page((home / "results/feedback/1.html").read_bytes()).select("article figure")
+    assert [(f.figcaption.text, "'quiet'" in f.text) for f in figures] == [
+        ("Notebook cell 2", True)
+    ]
 
 
 def test_work_holds_what_was_graded(runs):
@@ -229,7 +238,13 @@ def test_hand_marks_go_only_when_the_file_drops_them(grade, home):
     before = uploaded(home / "results")
     assert "were kept" in grade() and uploaded(home / "results") == before
     write(home, {"marks.csv": "id,question,points\n1,why,3\n"})
-    assert "no longer has:\n  2 on why\n" in grade("--marks", "marks.csv")
+    output = grade("--marks", "marks.csv")
+    (copy,) = (home / "results").glob("dropped-marks-*.csv")
+    warning = output[output.index("Before you upload") : output.index("To upload")]
+    assert all(text in warning for text in ("3 hand marks", copy.name, "why: 2", "vowels: 4"))
+    assert copy.name in text_of(home / "results/report.html")
+    grade("--marks", "marks.csv", "--marks", copy)
+    assert uploaded(home / "results") == before | {"1": "97"} and copy.exists()
 
 
 def test_the_fingerprint_follows_the_source_but_not_its_line_ends(home):

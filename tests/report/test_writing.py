@@ -13,12 +13,12 @@ from autograder.model.flags import Place
 from autograder.model.results import PartOutline, QuestionResult, WrittenQuestion
 from autograder.report import terminal
 from autograder.report.earlier import check_replaceable, read_graded_files, read_results
-from autograder.report.filters import with_code
 from autograder.report.folder import locked
 from autograder.report.names import page_names
 from autograder.report.output import check_output, write_results
+from autograder.report.templating import with_code
 from tests.helpers import contents
-from tests.report.reading import csv_records, page, text_of
+from tests.report.reading import csv_records, marking_data, page, text_of
 
 ODD_IDS = [
     "../up",
@@ -72,11 +72,14 @@ def test_text_cannot_steer_a_terminal_or_a_workflow(pieces):
 
 
 def test_the_summary_is_small_and_inert(tmp_path, results_for):
-    ids = [f"{n}|`\n# <b>{'𝕏' * 400}" for n in range(600)]
-    write_results(results_for(ids, flags=["𝕏" * 2000]), tmp_path)
-    assert (tmp_path / "summary.md").stat().st_size < 2**20
-    rows = [r for r in (tmp_path / "summary.md").read_text("utf-8").split("\n") if "<b>" in r]
-    assert len(rows) == 200 and all(r.count("`") == r.count("|") == 4 for r in rows)
+    results = results_for([f"{n}|`\n# <b>{'𝕏' * 400}" for n in range(260)])
+    for n, student in enumerate(results.students):
+        student.status, student.reason = "refused", f"{n}{'𝕏' * 2000}"
+    write_results(results, tmp_path)
+    summary = (tmp_path / "summary.md").read_text("utf-8")
+    assert len(summary.encode()) < 2**20 and "The rest is in report.html" in summary
+    rows = [row for row in summary.split("\n") if "<b>" in row]
+    assert len(rows) > 200 and all(re.fullmatch("- `[^`]+`: `[^`]+`", row) for row in rows)
 
 
 def test_the_graders_own_error_is_for_the_staff_alone(tmp_path, results_for):
@@ -168,7 +171,7 @@ def test_a_warning_stays_text_in_the_summary(tmp_path, results_for):
     write_results(results, tmp_path)
     lines = (tmp_path / "summary.md").read_text("utf-8").split("\n")
     (line,) = (line for line in lines if "example.org" in line or "@staff" in line)
-    assert re.fullmatch("`[^`]+`", line)
+    assert re.fullmatch("- `[^`]+`", line)
 
 
 @settings(max_examples=40)
@@ -248,8 +251,8 @@ def test_a_page_holds_its_own_work_and_no_model_answer(tmp_path, results_for):
         name: re.findall(rb"MODEL|CODE_.|WORDS_.", data)
         for name, data in contents(tmp_path).items()
     }
-    assert secrets["feedback/a.html"] == [b"CODE_a", b"WORDS_a"]
-    assert {*secrets["report.html"]} == {b"CODE_a", b"CODE_b", b"WORDS_a", b"WORDS_b", b"MODEL"}
+    assert {*secrets["feedback/a.html"]} == {b"CODE_a", b"WORDS_a"}
+    assert {*secrets["marking.html"]} == {b"CODE_a", b"CODE_b", b"WORDS_a", b"WORDS_b", b"MODEL"}
     assert secrets["summary.md"] == []
     assert "Why so? <script>" in text_of(tmp_path / "feedback/a.html")
 
@@ -266,30 +269,13 @@ def test_a_student_with_no_mark_is_told_what_to_do(tmp_path, results_for, status
     assert advice in text_of(tmp_path / "feedback/a.html").partition("What to do next:")[2]
 
 
-@pytest.mark.parametrize("place", ["trees.py, line 1", "The notebook"])
-def test_one_kind_of_fault_needs_attention_once(tmp_path, results_for, place):
-    absent = place + ": The tests call `{}`, and this file does not define it."
-    tabs = "Notebook cell 2, line {}: It mixes tabs and spaces."
-    flags = [absent.format("a"), tabs.format(3), "Late.", *map(absent.format, "bc"), tabs.format(9)]
-    results = results_for(["nothing", "s"], flags=flags)
-    write_results(results, tmp_path)
-    reasons = page((tmp_path / "report.html").read_bytes()).select("#attention td.prose")[1]
-    assert reasons.text.split("\n") == [
-        f"{place}: The tests call a, and this file does not define it. Likewise: b, c.",
-        f"{tabs.format(3)} Likewise: Notebook cell 2 line 9.",
-        "Late.",
-    ]
-    assert read_results(tmp_path).students[1].flags == flags
-
-
 def test_backticks_show_as_code_but_in_a_value(tmp_path, results_for):
     message = "f('`a`')\n  returned \"it's `b`\"\n  The library's `<b>` isn't `'c'`."
     write_results(results_for(["a"], message, notes=["See `d`."], name="`e`"), tmp_path)
-    for name in ("feedback/a.html", "report.html"):
-        html = page((tmp_path / name).read_bytes())
-        assert [code.text for code in html.select("pre code")] == ["<b>", "'c'"]
-        assert "f('`a`')\n  returned \"it's `b`\"" in html.pre.text
-        assert "See d." in html.text and "`e`" in html.text
+    html = page((tmp_path / "feedback/a.html").read_bytes())
+    assert [code.text for code in html.select("pre code")] == ["<b>", "'c'"]
+    assert "f('`a`')\n  returned \"it's `b`\"" in html.pre.text
+    assert "See d." in html.text and "`e`" in html.text
 
 
 @given(st.text("`'\"\\<>&b \n"))
@@ -346,8 +332,36 @@ def test_without_function_names_the_parts_file_is_shown(tmp_path, results_for):
     results.parts[0].functions = {}
     results.students[0].questions["entropy"].failed_at = Place("trees.py", 20)
     write_results(results, tmp_path, {"a": {"trees.py": b"x = 1\n" * 19 + b"x / 0\n"}})
-    for name in ("feedback/a.html", "report.html"):
-        html = page((tmp_path / name).read_bytes())
-        assert (
-            html.mark.text == "x / 0\n" and len(html.select(".code")[-1].select("[data-n]")) == 20
-        )
+    feedback = page((tmp_path / "feedback/a.html").read_bytes()).select("details[open]")[-1]
+    for html in (feedback, marking_data(tmp_path)["entropy"]["items"][0]["html"]):
+        assert html.mark.text == "x / 0\n" and len(html.select(".code")[-1].contents) == 20
+
+
+def test_every_graded_file_is_on_the_page(tmp_path, results_for):
+    files = {"trees.py": b"from mine import H as entropy\nBASE = 10", "mine.py": b"def H(p): 7"}
+    write_results(results_for(["a"]), tmp_path, {"a": files})
+    text = text_of(tmp_path / "feedback/a.html")
+    assert all(data.decode() in text for data in files.values())
+
+
+def test_a_rerun_writes_the_same_bytes_as_a_first_run(tmp_path, results_for):
+    def write(out, answer):
+        work = {id_: {"trees.py": f"def entropy(p):\n  return {answer}".encode()} for id_ in "ab"}
+        write_results(results_for(["a", "b"]), tmp_path / out, work)
+        return contents(tmp_path / out)
+
+    write("rerun", "p")
+    assert write("rerun", "p") == write("first", "p")
+    assert write("rerun", "2 * p") == write("second", "2 * p")
+
+
+def test_metrics_are_the_last_columns_and_replace_no_other(tmp_path, results_for):
+    results = results_for(["a", "b"])
+    results.students[1].metrics = {"loss": -2.5e-7, "entropy": 0.25}
+    results.same_process = ["entropy"]
+    write_results(results, tmp_path)
+    first, second = csv_records(tmp_path / "grades.csv")
+    assert [*second.items()][-2:] == [("loss", "-2.5e-07"), ("entropy (metric)", "0.25")]
+    assert (second["entropy"], first["loss"]) == ("1", "")
+    note = page((tmp_path / "report.html").read_bytes()).select_one("#same-process").text
+    assert "entropy ran beside the student's code" in note and "fake" in note

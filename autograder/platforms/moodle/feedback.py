@@ -3,10 +3,9 @@
 import re
 from collections import defaultdict
 
-from autograder.model.results import Results, StudentResult
+from autograder.model.results import Results
 from autograder.model.submission import Files
-from autograder.report.feedback import feedback_page, outline_of
-from autograder.report.in_common import in_common
+from autograder.report.feedback import group_page
 
 
 def feedback_files(results: Results, pages: dict[str, bytes], work: dict[str, Files]) -> Files:
@@ -19,25 +18,15 @@ def feedback_files(results: Results, pages: dict[str, bytes], work: dict[str, Fi
     if not any(student.group_folder for student in results.students):
         return {_path(s.download_name or s.name, s.id): pages[s.id] for s in students}
     # In a group assignment Moodle reads every number as a group's, so each group gets one page.
-    groups, outline = defaultdict(list), outline_of(results)
+    groups = defaultdict(list)
     for member in students:
         name, _, number = member.group_folder.rpartition("_")
         if number.isdecimal():
             groups[_path(name, number)].append(member)
     return {
-        path: feedback_page(_for_the_group(members), work.get(members[0].id, {}), outline)
+        path: group_page(members, work.get(members[0].id, {}), results)
         for path, members in groups.items()
     }
-
-
-def _for_the_group(members: list[StudentResult]) -> StudentResult:
-    """Unless hand marks set the members apart, it has their score before lateness."""
-    shared, first = in_common(members), members[0]
-    if shared.questions == first.questions:
-        note = "This page is the whole group's. Your own score, after any lateness, is in Moodle."
-        shared.raw_score, shared.score = first.raw_score, first.earned
-        shared.notes = [*first.notes, note]
-    return shared
 
 
 def _path(name: str, number: str) -> str:

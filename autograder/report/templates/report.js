@@ -12,19 +12,22 @@ const tables = Array.from(document.querySelectorAll("table[id]"), (element) => (
   sorted: null,
 }));
 const students = tables.find(({ id }) => id === "students");
+const links = Array.from(document.querySelectorAll('a[href^="#"]'));
+const KINDS = new Set(["late", "overridden", "missing", "refused", "excused", "unmatched"]);
 const searchable = new Map();  // each student's row as plain text, made at the first search
 
 function state() {
   return new URLSearchParams(location.hash.slice(1));
 }
 
-function change(values) {
+// `how` is "pushState" for a step that Back should undo.
+function change(values, how = "replaceState") {
   const next = state();
   for (const [name, value] of Object.entries(values)) {
     if (value) next.set(name, value);
     else next.delete(name);
   }
-  history.replaceState(null, "", `#${next}`);
+  history[how](how === "pushState" ? null : history.state, "", `#${next}`);
   show();
 }
 
@@ -48,9 +51,12 @@ function matcher(query) {
   }
   return (row) => words.every((word) => {
     if (!searchable.has(row)) {
-      searchable.set(row, plain(Array.from(row.cells, (cell) => cell.textContent).join(" ")));
+      const cells = Array.from(row.cells, (cell) => plain(cell.textContent));
+      searchable.set(row, { who: cells.slice(0, 2).join(" "), all: cells.join(" ") });
     }
-    return searchable.get(row).includes(word);
+    const { who, all } = searchable.get(row);
+    // "late" means the late students, and not everyone with "template" in their notes.
+    return KINDS.has(word) ? hasTag(row, word) || who.includes(word) : all.includes(word);
   });
 }
 
@@ -60,7 +66,7 @@ function sort(table, order) {
   table.sorted = order;
   const headings = table.element.tHead.rows[0].cells, sign = Math.sign(order);
   const heading = headings[Math.abs(order) - 1], body = table.element.tBodies[0];
-  for (const each of headings) each.removeAttribute("aria-sort");
+  for (const other of headings) other.removeAttribute("aria-sort");
   let rows = table.rows;
   if (heading) {
     heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
@@ -100,6 +106,8 @@ function show() {
   const filters = [tag, query && `“${query}”`].filter(Boolean).join(", ");
   document.getElementById("count").textContent = filters ? `${found} of ${total}: ${filters}` : `All ${total}`;
   document.getElementById("clear").hidden = !filters;
+  document.getElementById("left-out").textContent =
+    found < total ? `This printout leaves out the ${total - found} who do not match.` : "";
 }
 
 // Opens what is named in the address, and keeps the address in step with what is open.
@@ -112,12 +120,31 @@ function rememberOpenSections() {
   }
 }
 
+// Goes to a place on the page, and notes for Back which link led there.
+function follow(link) {
+  history.replaceState({ link: links.indexOf(link) }, "");
+  change(link.dataset.only ? { only: link.dataset.only, search: "" } : {}, "pushState");
+  const target = document.querySelector(link.hash);
+  (target === search ? document.getElementById("class") : target).scrollIntoView();
+  target.focus({ preventScroll: true });
+}
+
+function goBack() {
+  show();
+  links[history.state?.link]?.focus({ preventScroll: true });  // the browser restores the scroll
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "/" && event.target !== search) {
+    event.preventDefault();
+    search.focus();
+  }
+});
 document.addEventListener("click", (event) => {
   const link = event.target.closest('a[href^="#"]'), heading = event.target.closest("th:has(button)");
   if (link) {
     event.preventDefault();
-    if (link.dataset.only) change({ only: link.dataset.only, search: "" });
-    document.querySelector(link.hash).scrollIntoView();
+    follow(link);
   } else if (heading) {
     const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
     change({ [`sort-${heading.closest("table").id}`]: sign * (heading.cellIndex + 1) });
@@ -127,6 +154,6 @@ document.addEventListener("click", (event) => {
 });
 document.getElementById("clear").onclick = () => change({ only: "", search: "" });
 search.oninput = () => change({ search: search.value });
-addEventListener("hashchange", show);
+addEventListener("popstate", goBack);
 rememberOpenSections();
 show();
