@@ -21,6 +21,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 STATEMENTS = (ast.stmt, ast.ExceptHandler, ast.match_case)  # all that can hold a definition
 MAIN = "__main__"  # stands in a dotted name for the block under `if __name__ == "__main__":`
+MAX_BROKEN = 2000  # statements; what follows that many is left unread, as it is slow to parse
 
 # `tokenize` is not used: from Python 3.12 it stops at the first error, and before that it is slow.
 STRING_OR_COMMENT = re.compile(
@@ -291,11 +292,16 @@ def _parse_in_pieces(text: str, file: Outline) -> None:
     """Fill in the outline of a file that does not compile, one top-level statement at a time."""
     lines = logical_lines(text)
     file.conflicts = _conflicts(lines)
+    broken = 0
     for statement in _top_level_statements(lines):
+        if broken > MAX_BROKEN:
+            break
         parsed = _parse_lines(file, statement)
         if isinstance(parsed, SyntaxError):
-            for smaller in _top_level_statements(_scan_again(file, statement)):
-                _salvage(file, smaller)
+            pieces = _top_level_statements(_scan_again(file, statement))[:MAX_BROKEN]
+            broken += len(pieces)
+            for piece in pieces:
+                _salvage(file, piece)
         else:
             file.tree.body += parsed
 
@@ -330,7 +336,8 @@ def _top_level_statements(lines: list[Line]) -> list[list[Line]]:
     """Group the lines into statements. Git's conflict marks belong to none."""
     lines = [line for line in lines if not CONFLICT.match(line.code)]
     starts = [n for n, line in enumerate(lines) if not line.indent and not CLAUSE.match(line.code)]
-    return _cut(lines, starts)
+    is_decorated = [False, *(line.code.startswith("@") for line in lines)]
+    return _cut(lines, [index for index in starts if not is_decorated[index]])
 
 
 def _cut(lines: list[Line], starts: list[int]) -> list[list[Line]]:
@@ -385,8 +392,7 @@ def _salvage(file: Outline, lines: list[Line]) -> None:
 def _salvage_statement(file: Outline, lines: list[Line], error: SyntaxError) -> None:
     owner = ""
     if any(RETURN.match(line.code) for line in lines):  # it fell out of the function above it
-        nearest = reversed(file.tree.body[-100:])
-        match next((node for node in nearest if isinstance(node, SCOPES)), None):
+        match next((node for node in reversed(file.tree.body) if isinstance(node, SCOPES)), None):
             case ast.FunctionDef(name):
                 owner = name
             case ast.ClassDef(name, body=[*_, ast.FunctionDef(method)]):

@@ -34,14 +34,14 @@ class Found(NamedTuple):
 
 
 def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> Found:
-    """`ids` are the roster's: a folder with such a name is a student's, whatever else it means."""
+    """List the submissions in a path. An entry named by one of the roster's `ids` is a student."""
     root = _root(path)
     try:
         if root.is_container:
             # A student zips their folder, so a zip with one folder in it is seldom a class of one.
             likely_one = root.is_file and not re.search("(?i)submissions|class", root.stem)
             root = opened(root, of_class=True)
-            if found := _find_class(root, course, ids, likely_one, MAX_WRAPPERS):
+            if found := _find_class(root, course, ids, MAX_WRAPPERS, likely_one=likely_one):
                 return found
     except Refused as error:
         raise UsageError(f"{path}: {error}") from error
@@ -55,7 +55,7 @@ def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> F
 
 
 def one_submission(path: Path, course: Course) -> Submission:
-    """For a path that is known to be one student's, whatever it looks like."""
+    """Take a path as one student's submission, whatever it looks like."""
     root = _root(path)
     return Submission(root.stem, partial(read_work, root, course))
 
@@ -72,15 +72,15 @@ def _submission(entry: Entry, course: Course) -> Submission:
 
 
 def _find_class(
-    folder: Entry, course: Course, ids: Collection[str], likely_one: bool, wrappers: int
+    folder: Entry, course: Course, ids: Collection[str], wrappers: int, *, likely_one: bool
 ) -> Found | None:
-    """None if the folder is one person's work, or nobody's."""
+    """Find the class in a folder or its wrappers. Return None for one person's work, or none."""
     listed = folder.children()
     by_name = {entry.name: entry for entry in listed}
     if collected.is_collection(by_name):
         return _as_class(collected.submissions(by_name, course), [], [], course)
     if "submitted" in by_name and by_name.keys() & {"source", "gradebook.db"}:  # nbgrader's course
-        return _find_class(by_name["submitted"], course, ids, False, 0)
+        return _find_class(by_name["submitted"], course, ids, wrappers=0, likely_one=False)
 
     is_stray = partial(_is_stray, course=course)
     uploads, others = read_download(listed, course, ids, is_stray)
@@ -105,7 +105,7 @@ def _find_class(
         named = likely_one or not is_nobodys(entries[0], course)
         try:
             inner = opened(entries[0], of_class=True)
-            if found := _find_class(inner, course, ids, named, wrappers - 1):
+            if found := _find_class(inner, course, ids, wrappers - 1, likely_one=named):
                 return found
         except Refused:
             pass  # It is refused again, as a submission, when it is read.
@@ -118,12 +118,14 @@ def _find_class(
 
 
 def _is_stray(entry: Entry, course: Course) -> bool:
-    """Whether it looks like a staff file or the grader's own output, and holds no work."""
+    """Say whether it looks like a staff file or the grader's own output, and holds no work."""
     if entry.is_folder:
         inside = entry.peek()
-        if not {each.name for each in inside} >= {"results.json", "grades.csv", "feedback"}:
+        if not {child.name for child in inside} >= {"results.json", "grades.csv", "feedback"}:
             return False
-        return not parts_in(folder_of("", [each for each in inside if each.name != "work"]), course)
+        return not parts_in(
+            folder_of("", [child for child in inside if child.name != "work"]), course
+        )
     if not STAFF_FILE.fullmatch(entry.name):
         return False
     may_be_work = entry.suffix in (".json", *CODE) or expected_of(course).written
@@ -138,7 +140,7 @@ def _as_class(
     *,
     stamped: bool = False,
 ) -> Found:
-    """A platform's uploads, and a submission for each other id. Entries with one id are copies."""
+    """Add a submission for each other id to a platform's. Entries with one id are copies."""
     by_id = defaultdict(list)
     for entry in entries:
         by_id[entry.stem].append(entry)
@@ -149,9 +151,9 @@ def _as_class(
             whole = _submission(entry, course)
             if narrowed := nbgrader.with_timestamp(whole, own[0], course) if stamped else whole:
                 submissions[id_] = narrowed
-        elif code := [each.name for each in own if each.is_container or each.suffix in CODE]:
+        elif code := [e.name for e in own if e.is_container or e.suffix in CODE]:
             reason = f"{code[0]} and the platform's upload have the same id. Keep one."
             submissions[id_] = refused(id_, reason)
         else:
-            strays += [each.name for each in own]
+            strays += [entry.name for entry in own]
     return Found([submissions[id_] for id_ in sorted(submissions)], passed_over=strays)
