@@ -13,6 +13,7 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from copy import deepcopy
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from zoneinfo import ZoneInfo
@@ -460,9 +461,12 @@ FORGED = [
 ]
 
 
+LENT = partial(int, 0)  # it has no name, so it crosses as a callback
+
+
 def request_on(trusted, answer):
-    names = {"np": np, "pd": pd, "rows": [[1]], "X": np.ones(3), "call": lambda _: 0}
-    return names, trusted.perform("call", (eval, answer, names), {}).value
+    names = {"np": np, "pd": pd, "rows": [[1]], "X": np.ones(3), "call": LENT}
+    return trusted.perform("call", (eval, answer, names), {}).value
 
 
 def real_reply(answer):
@@ -496,14 +500,13 @@ def test_a_forged_reply_is_data_or_garbled(answer, tries=120):
         trusted = TrustedSide(lambda _, rest=replies: next(rest, nothing), lambda _: False)
         trusted.allowed_operators = set()
         try:
-            names, value = request_on(trusted, answer)
+            value = request_on(trusted, answer)
         except Garbled:
             garbled += 1
             continue
-        passed_in = [eval, names["call"], np, pd]
         for item in value if type(value) is list else [value]:
             is_code = not is_handle(item) and (callable(item) or isinstance(item, ModuleType))
-            assert not is_code or isinstance(item, type) or item in passed_in
+            assert not is_code or isinstance(item, type) or item in (eval, LENT)
         for _ in range(BATCH_EVERY + 1):  # what it left behind must not upset later messages
             assert trusted.ask("repr", 0) is None
     assert 0 < garbled < tries
