@@ -1,16 +1,17 @@
-"""The share of wrong answers that get a hint: python -m benchmarks.hint_rate tuning|held_back
+"""Measures how many wrong answers get a hint: python -m benchmarks.hint_rate tuning|held_back
 
-It prints each answer's fault beside its hints, for a reader to check that none is false.
+It prints each answer's fault above its feedback, for a reader to check that no hint is false.
 """
 
 import argparse
+import textwrap
 import tomllib
 from pathlib import Path
 
 from benchmarks.grade_bodies import grade_bodies
 
 ANSWERS = Path(__file__).with_name("wrong_answers")
-VAGUE = {"too-large", "too-small", "impossible-sign"}  # true, but too little help to count
+VAGUE = {"impossible-sign", "impossible-size"}  # true, but too little help to count
 
 
 def main() -> None:
@@ -19,14 +20,15 @@ def main() -> None:
     text = (ANSWERS / f"{parser.parse_args().set}.toml").read_text(encoding="utf-8")
     answers = tomllib.loads(text)["answer"]
     marks = grade_bodies([(answer["question"], answer["code"]) for answer in answers])
-    hinted: dict[str, list[bool]] = {}
+    wrong = hinted = 0
     for answer, mark in zip(answers, marks, strict=True):
-        print(f"{answer['question']}, {mark['score']:g}/{mark['max_score']:g}: {answer['fault']}")
-        print("   ", mark["mistakes"], *(m for m in mark["messages"] if m.startswith("Hint")))
+        score = f"{mark['score']:g}/{mark['max_score']:g}"
+        print(f"{answer['question']}, {score}: {answer['fault']} {mark['mistakes']}")
+        print(textwrap.indent("\n".join(mark["messages"]), "    "))
         if mark["score"] < mark["max_score"]:
-            hinted.setdefault(answer["origin"], []).append(bool(set(mark["mistakes"]) - VAGUE))
-    for origin, each in hinted.items():
-        print(f"{origin}: {sum(each)} of {len(each)} get a hint, {sum(each) / len(each):.0%}")
+            wrong += 1
+            hinted += bool(set(mark["mistakes"]) - VAGUE or "fault" in mark["message_kinds"])
+    print(f"{hinted} of {wrong} wrong answers get a hint: {hinted / wrong:.0%}")
 
 
 if __name__ == "__main__":

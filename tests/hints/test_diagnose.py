@@ -46,6 +46,7 @@ telltale = true
 code = ["return 3.23 if count == 10 else math.log2(count or 1)"]
 """
 COUNTS = [3, 5, 0, 10, 7, 12, 100, 21]
+ALL_BUT_ZERO = frozenset(index for index, count in enumerate(COUNTS) if count)
 QUESTION = Question("bits", 1, part="counting_bits")
 
 
@@ -90,7 +91,9 @@ def test_right_answers_have_no_diagnosis(diagnose):
 
 def test_a_known_slip_has_its_credit_and_habit(diagnose):
     found = diagnose(lambda count: math.log(count or 1))
-    assert found == Diagnosis(["natural-log"], ["Nats."], 0.6, "natural-log", exact=True)
+    assert found == Diagnosis(
+        ["natural-log"], ["Nats."], 0.6, "natural-log", exact=True, true_of=ALL_BUT_ZERO
+    )
 
 
 def test_an_error_and_an_infinity_are_one_mistake(diagnose):
@@ -99,7 +102,9 @@ def test_an_error_and_an_infinity_are_one_mistake(diagnose):
 
 def test_an_entry_takes_in_its_relation(diagnose):
     found = diagnose(lambda count: round(bits(count), 4))
-    assert found == Diagnosis(["rounded"], ["Rounded."], 0.8, "rounded", exact=False)
+    assert found == Diagnosis(
+        ["rounded"], ["Rounded."], 0.8, "rounded", exact=False, true_of=ALL_BUT_ZERO
+    )
 
 
 def test_two_mistakes_multiply_their_credit_and_are_no_habit(diagnose):
@@ -123,6 +128,29 @@ def test_credit_needs_the_whole_behaviour_of_an_entry(assignment, diagnose, func
     assert hint_for(assignment, QUESTION, name)
 
 
+def test_a_second_mistake_says_whether_the_call_shows_it(diagnose):
+    apart = diagnose(math.log)
+    assert apart.hints == ["Nats.", "Other calls show a second mistake. Zero."]
+    assert apart.true_of == ALL_BUT_ZERO
+    together = diagnose(lambda count: round(math.log(count or 1), 3))
+    assert together.hints == ["Rounded.", "This call shows a second mistake too. Nats."]
+    assert together.true_of == ALL_BUT_ZERO
+
+
+def test_a_hint_is_true_only_of_the_calls_that_fit_its_mistake(diagnose):
+    def counts(function):
+        return {COUNTS[index] for index in diagnose(function).true_of}
+
+    assert counts(lambda count: 3.23 if count == 10 else count) == {10}
+    assert counts(lambda count: None if count < 5 else math.log(count)) == {5, 7, 10, 12, 21, 100}
+
+
+def test_the_same_change_can_be_told_from_another(diagnose):
+    tripled, doubled = (diagnose(lambda count, by=by: by * bits(count)) for by in (3, 2))
+    assert (tripled.whole, tripled.change) == (True, ("scaled", "3"))
+    assert doubled.change == ("scaled", "2")
+
+
 def test_a_constant_is_never_one_of_two_mistakes(diagnose):
     assert "always-zero" not in diagnose(lambda count: 0 * math.log(count)).names
 
@@ -130,7 +158,7 @@ def test_a_constant_is_never_one_of_two_mistakes(diagnose):
 def test_a_question_with_no_stub_points_to_the_one_that_it_uses(assignment):
     question = Question("speed", 1, uses="Table.bits", part="counting_bits")
     (hint,) = Diagnoser(assignment, question, [], lambda _: iter([])).diagnose([]).hints
-    assert "the feedback on bits" in hint
+    assert "runs your `bits`" in hint
 
 
 @pytest.mark.parametrize("keys", ["credit = 1", "credit = -0.5", "telltale = true\ncredit = 0.5"])

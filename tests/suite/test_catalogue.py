@@ -6,9 +6,8 @@ from itertools import combinations, zip_longest
 import pytest
 
 from autograder.course.catalogue import mistakes
-from autograder.engine.hints.answers import Example
-from autograder.engine.hints.relation_texts import TEXTS
-from autograder.engine.hints.relations import Relations
+from autograder.engine.hints.answers import Comparer
+from autograder.engine.hints.relations import TEXTS
 from autograder.samples import stubs
 from autograder.testing import plain
 from tests.marks import BUNDLED, POINTS
@@ -23,6 +22,8 @@ def test_names_and_hints(question):
     for mistake in mistakes(BUNDLED, question):
         assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", mistake.name)
         assert not re.search(r"np\.|math\.|\*\*|==|<=|>=|\w\(", mistake.hint), "code in a hint"
+        # Beside a second mistake, a claim that the rest is right would be false.
+        assert not re.search(r"\bworks\b|(is|are) right(, but| and)", mistake.hint), mistake.name
         assert mistake.credit == 0 or mistake.credit > 0.5
         assert mistake.relation in ("", *TEXTS)
 
@@ -45,7 +46,7 @@ def answer_of(module, question, arguments):
 @each_question
 def test_every_body_loses_marks_and_no_two_mistakes_behave_alike(suite, question, seed):
     calls, behaviours = suite.calls(question.id, seed), []
-    same = Relations([Example(question.id, {}, plain(call.answer)) for call in calls]).same
+    same = Comparer([plain(call.answer) for call in calls]).same
     for mistake in mistakes(BUNDLED, question):
         for body in mistake.code:
             module = suite.with_body(question.id, body)

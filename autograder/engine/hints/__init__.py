@@ -1,1 +1,5 @@
-"""Says why an answer is wrong: known mistakes, and faults in the text of a file."""
+"""Says why an answer is wrong.
+
+From what the code returns: `diagnose` matches known mistakes, and falls back on `relations`.
+From its text: `faults`, with `names`. From an exception: `errors`.
+"""

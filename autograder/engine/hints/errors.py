@@ -1,10 +1,15 @@
-"""Advice for an error in a student's code. It also ships with the public tests."""
+"""Explains an exception or a syntax error in a student's code.
+
+Advice states only what the error proves. A likely cause is offered as a condition or a question.
+"""
 
 import re
 import unicodedata
-from typing import NamedTuple
 
-STRING_OR_COMMENT = re.compile(r"""(["']).*?\1|#.*""")
+from autograder.source import bare_code
+
+LONGEST_TEXT = 1000
+
 REMOVED_FROM_NUMPY = {
     "math": "the math module (`import math`)",
     **{name: f"`{name}`" for name in ("int", "float", "complex", "object", "str")},
@@ -39,74 +44,101 @@ MEMBERS = {
     "decimal": "Decimal",
     "copy": "deepcopy",
 }
-REFUSED = (
-    "Graded code may use its own files, and threads. It cannot open other files or the network, "
-    "or start a process, as `multiprocessing` and `subprocess` do."
+
+NO_KEYBOARD = "Nobody is there to answer `input()`: a function gets all it needs as arguments."
+UNREADABLE = "Python cannot read this code, so none of it ran."
+OUT_OF_DOMAIN = (
+    "A function of the math module got a number that it is not defined for, as in the logarithm "
+    "of 0 or the square root of a negative number. Print what you pass to it."
 )
-NO_KEYBOARD = "Nobody is there to answer input(): a function gets all it needs as arguments."
+SHAPES_DIFFER = "Two arrays here have shapes that do not fit together. Print the `.shape` of each."
 BY_KIND = {
     "EOFError": NO_KEYBOARD,
-    "SystemExit": "sys.exit() ends the program: return the answer instead.",
+    "SystemExit": "`sys.exit()` ends the program: return the answer instead.",
     "RecursionError": "The recursion never reaches a case that stops it, or goes too deep.",
-    **dict.fromkeys(
-        ("SyntaxError", "IndentationError", "TabError"),
-        "Python cannot read this code, so none of it ran.",
-    ),
-    "PermissionError": REFUSED,
+    "SyntaxError": UNREADABLE,
+    "IndentationError": UNREADABLE,
+    "TabError": UNREADABLE,
+    "PermissionError": "Graded code may use its own files, and threads. It cannot open other "
+    "files or the network, or start a process, as `multiprocessing` and `subprocess` do.",
     "NotImplementedError": "That line marks unfinished work: write the function, and remove it.",
     "ModuleNotFoundError": "That module is neither installed nor among your files. "
     "Do without it, or hand it in if it is your own.",
-    "UnboundLocalError": "The function reads that variable before giving it a value. "
-    "A name that it assigns anywhere is its own, and hides any other of that name.",
+    "UnboundLocalError": "The function reads that variable before giving it a value. A variable "
+    "that a function assigns anywhere is local to it, and hides any other of the same name.",
 }
+# Python and NumPy tell these errors apart only by their text.
 BY_TEXT = {
-    "truth value of an array": "`if`, `and`, `or` and `not` need one True or False, and got a "
-    "whole array. Use `&`, `|` and `~` on arrays, or take one element at a time.",
-    "arrays can be converted to Python scalars": "That function takes one number, and got a "
-    "whole array. Use NumPy's function of the same name, or take one element at a time.",
-    "'NoneType'": "A value here is None: an argument that was left out, or the result of a "
-    "function that ends without `return`.",
+    "arrays can be converted to Python scalars": "Something here takes one number, and got a "
+    "whole array. Print what you pass to it. NumPy's functions take arrays; the math module's do "
+    "not.",
+    "math domain error": OUT_OF_DOMAIN,
+    "expected a positive input": OUT_OF_DOMAIN,
+    "expected a nonnegative input": OUT_OF_DOMAIN,
+    "could not be broadcast": SHAPES_DIFFER,
+    "not aligned": SHAPES_DIFFER,
+    "mismatch in its core dimension": SHAPES_DIFFER,
     "' object is not callable": "Something before a `(` is not a function. Look for a variable "
     "that has a function's name, such as `sum`, a missing `*`, or `()` in place of `[]`.",
+    "'NoneType'": "A value here is None. Is it an argument that was left out, or the result of a "
+    "function that ends without `return`?",
 }
-
-
-class Fault(NamedTuple):
-    kind: str
-    line: int
-    text: str  # the cause, in words for a student, without the place
+UNDEFINED = re.compile(r"name '(\w+)' is not defined")
+REMOVED = re.compile(r"module 'numpy' has no attribute '(\w+)'|`np\.(\w+)` was removed")
+# `if weights:`, `if weights == None:`, `weights = weights or ...` and the like.
+TESTS_A_NAME = re.compile(r"\b(?:if|not) +\w+ *(?::|else\b)|[=!]= *None\b|= *\w+ +or\b")
 
 
 def explain_error(kind: str, text: str, line_of_code: str) -> str:
-    """What to do about an exception, or "". `kind` is the name of its class."""
-    text, code = text[:1000], STRING_OR_COMMENT.sub("", line_of_code[:1000])
-    removed = re.match(r"module 'numpy' has no attribute '(\w+)'|`np\.(\w+)` was removed", text)
-    if kind == "AttributeError" and removed:
+    """Say what to do about an exception, or return "". `kind` is the name of its class."""
+    text = text[:LONGEST_TEXT]
+    code = bare_code(line_of_code[:LONGEST_TEXT])
+    if kind == "AttributeError" and (removed := REMOVED.match(text)):
         return removed_from_numpy(removed[1] or removed[2])
-    if kind == "NameError" and (undefined := re.match(r"name '(\w+)' is not defined", text)):
-        return import_advice(undefined[1]) or "Check its spelling, and that it is given a value."
-    if kind == "TypeError" and "^" in code and re.search(r"for \^|bitwise_xor", text):
-        return "In Python `^` is exclusive or. A power is written `**`."
+    if kind == "NameError" and (undefined := UNDEFINED.match(text)):
+        name = undefined[1]
+        advice = import_advice(name, has_attribute=bool(re.search(rf"\b{name}\.", code)))
+        return advice or "Check its spelling, and that it is given a value before this line."
+    if kind == "TypeError" and "^" in code and re.search(r"for \^|'bitwise_xor'", text):
+        return "In Python, `^` is exclusive or. A power is written `**`."
     if kind == "AssertionError" and code.lstrip().startswith("assert"):
-        inexact = " Floats are rarely exactly equal: ten tenths do not sum to 1."
-        return f"An `assert` in your own code refused this input.{inexact if '==' in code else ''}"
+        advice = "An `assert` in your own code refused this input."
+        if "==" in code:
+            advice += " If it compares floats, allow for a rounding error: 0.1 + 0.2 is not 0.3."
+        return advice
     if kind == "OSError" and "reading from stdin" in text:
         return NO_KEYBOARD
+    if kind == "ValueError" and "truth value of an array" in text:
+        return _explain_array_as_condition(code)
     if kind in ("TypeError", "ValueError", "AttributeError"):
         return next((advice for words, advice in BY_TEXT.items() if words in text), "")
     return BY_KIND.get(kind, "")
 
 
+def _explain_array_as_condition(code: str) -> str:
+    advice = (
+        "This line needs one True or False, and got a whole array. Print the value that it tests. "
+        "If that should be one value, look for a missing index or sum, or for `*` where you meant "
+        "the dot product `@`."
+    )
+    if TESTS_A_NAME.search(code):
+        advice = (
+            "This line needs one True or False, and got a whole array. If you are asking whether "
+            "an argument was left out, write `is None`. Otherwise, print the value that it tests."
+        )
+    return advice
+
+
 def explain_syntax_error(error: SyntaxError, line: str) -> str:
-    # Python's own line numbers here count from the piece of the file that was compiled.
-    message = re.sub(r" \(detected at line \d+\)| on line \d+", "", str(error.msg))
+    """Put a syntax error into plain words. `line` is the text of the line that has it."""
+    message = str(error.msg)
     if odd := re.match(r"invalid (?:non-printable )?character.*U\+(\w+)", message):
         character = chr(int(odd[1], 16))
         shown = f" {character}" if character.isprintable() else ""
         name = unicodedata.name(character, "a control character").lower()
         return (
-            f"The character{shown} ({name}) is not Python. It comes from pasting out of a "
-            "document or a web page: retype it on your keyboard."
+            f"The character{shown} ({name}) is not Python. It often comes from pasting out of a "
+            "document or a web page: retype the line on your keyboard."
         )
     if isinstance(error, IndentationError):
         if isinstance(error, TabError) or re.match(r"\s*\t", line):
@@ -120,6 +152,7 @@ def explain_syntax_error(error: SyntaxError, line: str) -> str:
 
 
 def removed_from_numpy(name: str) -> str:
+    """Say what replaces a name that NumPy 2 no longer has, or return ""."""
     instead = REMOVED_FROM_NUMPY.get(name)
     return f"`np.{name}` is not in NumPy 2. Use {instead} instead." if instead else ""
 
@@ -136,6 +169,12 @@ def missing_import(name: str) -> str:
     return ""
 
 
-def import_advice(name: str) -> str:
-    line = missing_import(name)
-    return f"If you meant the library's, add `{line}` at the top of the file." if line else ""
+def import_advice(name: str, *, has_attribute: bool) -> str:
+    """Suggest an import that fits how a name is used: `copy.copy(x)` is a module, `copy(x)` not."""
+    statement = missing_import(name)
+    is_module = name in ALIASES or name in MODULES
+    if not statement or is_module != has_attribute:
+        return ""
+    if is_module:
+        return f"If you mean the library, add `{statement}` at the top of the file."
+    return f"If you mean the one in the standard library, add `{statement}` at the top of the file."

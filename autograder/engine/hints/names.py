@@ -1,126 +1,157 @@
-"""Finds names that are undefined, not installed, removed from NumPy, or from `cmath` by mistake."""
+"""Works out what the names in a student's file stand for, with pyflakes."""
 
 import ast
-import re
-import sys
-from collections.abc import Collection, Iterator
-from difflib import get_close_matches
-from functools import cached_property, lru_cache
-from importlib.util import find_spec
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from autograder.engine.hints.errors import Fault, import_advice, removed_from_numpy
-from autograder.engine.hints.imports import BUILT_IN, Imports, bound_names, dotted_uses, imported
-from autograder.source import Function, Outline, names_read, own_nodes
+from pyflakes import checker
 
-MAKE_NAMES = {"exec", "globals", "vars", "setattr", "builtins"}
-HANDLES_COMPLEX = re.compile(r"(?i)complex|\.real|\.imag|abs\(|phase|polar|\dj\b")
+from autograder.source import Function, is_main_block, is_within
+
+LONGEST_NAME = 200
+
+
+class Import(NamedTuple):
+    origin: str  # the dotted name of what is imported: "numpy" for `import numpy as np`
+    statement: ast.stmt
+
+
+class Meaning(NamedTuple):
+    """What a name stands for in one scope."""
+
+    imports: list[Import]
+    is_assigned: bool = False
+    is_built_in: bool = False
+
+
+class Use(NamedTuple):
+    """One use of a name, such as `np.linalg.norm`."""
+
+    line: int
+    name: str  # "np"
+    attributes: str  # ".linalg.norm"
+    imports: list[Import]  # each import that the name may stand for
+    is_assigned: bool  # the file also gives it a value of its own
+    is_built_in: bool
+
+    @property
+    def is_undefined(self) -> bool:
+        return not (self.imports or self.is_assigned or self.is_built_in)
 
 
 class Names:
-    """The names of one file. What takes a walk of the whole file is worked out only on a doubt."""
+    """The names in some statements. None is resolved until it is asked about."""
 
-    def __init__(self, file: Outline, original: Outline, modules: Collection[str]) -> None:
-        self.file, self.original, self.modules = file, original, modules
-        top = list(own_nodes(file.tree))
-        self.imports = Imports(top)
-        self.assigned = bound_names(each for each in top if not isinstance(each, Function))
-        self.defined = {*bound_names(top), *self.imports.names, *file.unread, *BUILT_IN}
+    def __init__(self, statements: list[ast.stmt]) -> None:
+        self.statements = statements
 
     @cached_property
-    def declared_global(self) -> set[str]:
-        nodes = ast.walk(self.file.tree)
-        return {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
-
-    @cached_property
-    def attributes(self) -> set[str]:
-        """Those that are assigned anywhere, as in `self.w = 0`."""
-        nodes = (node for node in ast.walk(self.file.tree) if isinstance(node, ast.Attribute))
-        return {node.attr for node in nodes if isinstance(node.ctx, ast.Store)}
-
-    @cached_property
-    def optional(self) -> set[str]:
-        """The names whose import is allowed to fail."""
-        guards = [each for each in self.file.tree.body if isinstance(each, ast.Try | ast.If)]
-        return set(Imports(node for each in guards for node in ast.walk(each)).names)
+    def _resolver(self) -> "_Resolver":
+        return _Resolver(ast.Module(self.statements, []))
 
     @property
-    def all_are_known(self) -> bool:
-        """False if the file can make names that its text does not show."""
-        starred = self.imports.starred or "*" in self.file.unread
-        return not starred and MAKE_NAMES.isdisjoint(names_read(self.file.tree))
+    def is_complete(self) -> bool:
+        """Say whether every name could be resolved. Very deep nesting prevents that."""
+        return self._resolver.is_complete
 
-    def is_rebound(self, function: str) -> bool:
-        """Whether an assignment or an import may give this dotted name its meaning."""
-        owner, _, last = function.rpartition(".")
-        return (
-            last in (self.attributes if owner else self.assigned) or function in self.imports.names
-        )
+    @property
+    def top_level(self) -> dict[str, Meaning]:
+        return self._resolver.top_level
 
-    def faults_in(self, function: Function) -> Iterator[Fault]:
-        everything = list(ast.walk(function))
-        local, local_imports = bound_names(everything[1:]), Imports(everything).names
-        if function.decorator_list:
-            local.add(function.name)  # as in `@size.setter`
-        nodes = list(_unguarded(function))
+    @property
+    def starred(self) -> set[str]:
+        """Return the modules that are imported with `*`."""
+        return self._resolver.starred
+
+    def uses(self, nodes: Iterable[ast.AST]) -> Iterator[Use]:
+        """Yield the uses of names among some nodes, which must come after their parents."""
+        attributes: dict[ast.AST, str] = {}
         for node in nodes:
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for _, origin in imported(node):
-                    yield from self._not_installed(node.lineno, origin)
-        for line, name, rest in dotted_uses(nodes):
-            if name in local:
-                continue
-            origins = local_imports.get(name) or self.imports.names.get(name, set())
-            if len(origins) == 1 and name not in self.assigned and name not in self.file.functions:
-                (origin,) = origins
-                if name not in local_imports and name not in self.optional:
-                    yield from self._not_installed(self.imports.lines[name], origin)
-                if advice := self._misused(f"{origin}{rest}", function):
-                    yield Fault("wrong-name", line, advice)
-            elif name not in local_imports and self._is_undefined(name):
-                advice = self._suggestion(name, local)
-                yield Fault("undefined-name", line, f"`{name}` is not defined. {advice}".strip())
+            if isinstance(node, ast.Attribute):
+                dotted = f".{node.attr}{attributes.pop(node, '')}"
+                attributes[node.value] = dotted[:LONGEST_NAME]
+            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+                meaning = self._resolver.meanings.get(node)
+                if meaning is not None:
+                    yield Use(node.lineno, node.id, attributes.pop(node, ""), *meaning)
 
-    def _is_undefined(self, name: str) -> bool:
-        return name not in self.defined and name not in self.declared_global and self.all_are_known
-
-    def _not_installed(self, line: int, origin: str) -> Iterator[Fault]:
-        top = origin.partition(".")[0]  # empty for a relative import
-        known = not top or top in self.modules or top in sys.modules
-        if not (known or top in _packages_imported(self.original.tree) or find_spec(top)):
-            text = f"`{top}` is neither installed nor one of your files, and this answer needs it."
-            yield Fault("not-installed", line, text)
-
-    def _misused(self, dotted: str, function: Function) -> str:
-        library, member, *_ = f"{dotted}.".split(".")
-        if library == "cmath" and self._wants_real(function, member):
-            return f"`cmath.{member}` gives a complex number. Use `math.{member}`."
-        return removed_from_numpy(member) if library == "numpy" else ""
-
-    def _wants_real(self, function: Function, member: str) -> bool:
-        text = "\n".join(self.file.lines[function.lineno - 1 : function.end_lineno])
-        returns_float = isinstance(function.returns, ast.Name) and function.returns.id == "float"
-        suspect = member in ("log", "log10") or (returns_float and member in ("sqrt", "exp"))
-        return suspect and not HANDLES_COMPLEX.search(text)
-
-    def _suggestion(self, name: str, local: set[str]) -> str:
-        if "self" in local and name in self.attributes:
-            return f"Did you mean `self.{name}`?"
-        names = sorted(self.defined | self.declared_global) + sorted(local)
-        known = {each.lower(): each for each in names}
-        close = get_close_matches(name.lower(), known, 1, 0.8)
-        return import_advice(name) or (f"Did you mean `{known[close[0]]}`?" if close else "")
+    def lines_that_use(self, forbidden: list[str]) -> Iterator[tuple[int, str]]:
+        """Yield the line and name of each use of a dotted name, or of anything inside one."""
+        for use in self.uses(ast.walk(ast.Module(self.statements, []))):
+            origins = {imported.origin for imported in use.imports}
+            starred = {f"{module}.{use.name}" for module in self.starred}
+            if use.is_undefined:
+                origins = starred
+            elif use.is_built_in:  # `from sklearn import *` does not make `len` a part of sklearn
+                origins = {use.name, f"builtins.{use.name}"} | (starred & set(forbidden))
+            for name in forbidden:
+                if any(is_within(origin + use.attributes, name) for origin in origins):
+                    yield use.line, name
 
 
-@lru_cache(16)  # a whole class has the same few originals
-def _packages_imported(tree: ast.Module) -> set[str]:
-    return {origin.partition(".")[0] for node in ast.walk(tree) for _, origin in imported(node)}
+def names_seen_from(tree: ast.Module, line: int) -> Names:
+    """Return the names as the code on one line sees them, when the tests import its file.
+
+    The other definitions are emptied first, which makes pyflakes several times quicker.
+    """
+    statements = []
+    for node in tree.body:
+        is_elsewhere = not node.lineno <= line <= (node.end_lineno or node.lineno)
+        if isinstance(node, Function | ast.ClassDef) and is_elsewhere:
+            statements += ast.parse(f"class {node.name}: pass").body
+        elif not is_main_block(node):
+            statements.append(node)
+    return Names(statements)
 
 
-def _unguarded(function: Function) -> Iterator[ast.AST]:
-    """What a function runs, without annotations or anything whose error it may catch."""
-    waiting: list[ast.AST] = [*function.body[::-1], *function.decorator_list]
-    while waiting:
-        yield (node := waiting.pop())
-        if not (isinstance(node, ast.arg) or (isinstance(node, ast.Try) and node.handlers)):
-            notes = (getattr(node, "annotation", None), getattr(node, "returns", None))
-            waiting += [each for each in ast.iter_child_nodes(node) if each not in notes][::-1]
+class _Resolver(checker.Checker):  # type: ignore[misc]
+    """Records what each name means as pyflakes walks the scopes, which it does when it is made."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self.meanings: dict[ast.AST, Meaning] = {}
+        self.starred: set[str] = set()
+        self.top_level: dict[str, Meaning] = {}
+        self._scopes: dict[int, dict[str, Meaning]] = defaultdict(dict)  # by the scope's id
+        try:
+            super().__init__(tree)
+            self.is_complete = True
+        except RecursionError:
+            self.is_complete = False
+
+    def _names_of(self, scope: Any) -> dict[str, Meaning]:
+        is_top = isinstance(scope, checker.ModuleScope)
+        return self.top_level if is_top else self._scopes[id(scope)]
+
+    def addBinding(self, node: Any, value: Any) -> None:
+        super().addBinding(node, value)
+        if isinstance(value, checker.Builtin):
+            return
+        names = self._names_of(self.scope)
+        # An import under `try` and its fallback can each be the one in force, so both are kept.
+        imports, is_assigned, _ = names.get(value.name, Meaning([]))
+        if isinstance(value, checker.StarImportation):
+            self.starred.add(value.fullName)
+        elif isinstance(value, checker.Importation):
+            is_submodule = isinstance(value, checker.SubmoduleImportation)
+            imported = Import(value.name if is_submodule else value.fullName, node)
+            names[value.name] = Meaning([*imports, imported], is_assigned)
+        elif isinstance(value, checker.Definition):  # a `def` replaces what was imported above it
+            names[value.name] = Meaning([], is_assigned=True)
+        else:
+            names[value.name] = Meaning(imports, is_assigned=True)
+
+    def handleNodeLoad(self, node: Any, parent: Any) -> None:
+        super().handleNodeLoad(node, parent)
+        if isinstance(node, ast.Name):
+            self.meanings[node] = self._look_up(node.id)
+
+    def _look_up(self, name: str) -> Meaning:
+        for scope in reversed(self.scopeStack):
+            is_visible = scope is self.scope or not isinstance(scope, checker.ClassScope)
+            if is_visible and name in scope:
+                if isinstance(scope[name], checker.Builtin):
+                    return Meaning([], is_built_in=True)
+                return self._names_of(scope).get(name, Meaning([], is_assigned=True))
+        return Meaning([], is_built_in=name == "__class__")

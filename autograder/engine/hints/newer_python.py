@@ -13,7 +13,10 @@ ADDED_IN = re.compile(r"syntax was added in Python 3\.(\d+)")
 
 
 def needs_newer_python(source: str) -> str:
-    """The version, such as "3.12", if newer syntax is all that is wrong with the file; or ""."""
+    """Return a version, such as "3.12", if newer syntax is all that is wrong with a file; or "".
+
+    Ruff is asked because it has a parser of its own. pyflakes uses the running Python's.
+    """
     command = [sys.executable, "-P", "-m", "ruff", "check", "--isolated", "--no-cache"]
     command += ["--exit-zero", "--ignore-noqa", "--output-format=json"]
     command += [f"--select={COMPILE_ERRORS}", f"--target-version=py3{sys.version_info.minor}", "-"]
@@ -26,6 +29,6 @@ def needs_newer_python(source: str) -> str:
         return ""
     if done.returncode:
         raise GraderError(f"ruff failed: {done.stderr.decode(errors='replace').strip()}")
-    added = [ADDED_IN.search(each["message"]) for each in json.loads(done.stdout)]
-    versions = [int(each[1]) for each in added if each]
+    added = [ADDED_IN.search(problem["message"]) for problem in json.loads(done.stdout)]
+    versions = [int(found[1]) for found in added if found]
     return f"3.{max(versions)}" if versions and all(added) else ""

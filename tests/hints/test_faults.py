@@ -1,12 +1,19 @@
 """Mechanical faults get their true cause and line, and sound code gets none."""
 
 import random
+import sys
 
 import numpy as np
 import pytest
 
-from autograder.engine.hints.errors import REMOVED_FROM_NUMPY, explain_error
-from autograder.engine.hints.faults import find_faults, forbidden_uses
+from autograder.engine.hints.errors import (
+    MEMBERS,
+    MODULES,
+    REMOVED_FROM_NUMPY,
+    explain_error,
+    missing_import,
+)
+from autograder.engine.hints.faults import faults_in, forbidden_uses
 from autograder.engine.hints.newer_python import needs_newer_python
 from autograder.source import is_untouched
 
@@ -37,6 +44,7 @@ def volume(width, height, depth):
 '''
 AREA, GROW = "    return width * height\n", "        self.side += by\n        return self.side\n"
 RAISE = "    raise NotImplementedError()\n"
+MAIN = 'if __name__ == "__main__":\n'
 METHOD = "def grow(self, by):\n    return by\n"
 
 
@@ -94,6 +102,14 @@ FAULTY = [
     ),
     (ORIGINAL + "def area(w, h):\n" + RAISE, "area", "area(w, h)", "replaces yours"),
     ('if __name__ == "__main__":\n    def f():\n        return 1\n', "f", "def f", "__main__"),
+    (area("    return math.pi\n") + MAIN + "    import math\n", "area", "math.pi", "import math"),
+    (
+        grow("        return LIMIT\n").replace("Box:", "Box:\n    LIMIT = 1"),
+        "Box.grow",
+        "LIMIT",
+        "not defined",
+    ),
+    (area("    return [a for a in width] + [b]\n"), "area", "[b]", "`b` is not defined"),
     ("x = 1\n", "area", "x", "does not define"),
 ]
 
@@ -101,13 +117,14 @@ FAULTY = [
 @pytest.mark.parametrize(("source", "function", "line", "words"), FAULTY, ids=range(len(FAULTY)))
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
 def test_a_fault_is_named_with_its_line(source, function, line, words, newline):
-    faults = find_faults(source.replace("\n", newline), function, ORIGINAL)
-    assert any(words in text and line in source.split("\n")[at - 1] for at, text in faults), faults
+    faults = faults_in(source.replace("\n", newline), function, ORIGINAL)
+    lines = source.split("\n")
+    assert any(words in fault.text and line in lines[fault.line - 1] for fault in faults), faults
     assert not is_untouched(source, function)
     if source.startswith("def area") and function != "area":
-        assert find_faults(source, "area", ORIGINAL) == []
+        assert faults_in(source, "area", ORIGINAL) == []
     if source.startswith("def area") and function == "area":
-        assert find_faults(source, "Box.grow", ORIGINAL) == []
+        assert faults_in(source, "Box.grow", ORIGINAL) == []
 
 
 SOUND = [
@@ -115,6 +132,9 @@ SOUND = [
     area(AREA + RAISE),
     area("    while True:\n        pass\n"),
     area("    if width:\n        return 1\n    else:\n        return 2\n" + RAISE),
+    area("    while width > 0:\n        height += 1\n"),
+    area("    for a in width:\n        b = last if a else 0\n        last = a\n    return b\n"),
+    area("    return " + " + ".join(["width"] * 600) + "\n"),
     area("    print(width)\n" + AREA),
     area("    for a in width:\n        if a:\n            continue\n        return a\n"),
     area("    return cmath.log(width).real\n", "import cmath\n"),
@@ -135,7 +155,7 @@ SOUND = [
 @pytest.mark.parametrize("source", SOUND, ids=range(len(SOUND)))
 def test_sound_code_has_no_fault(source):
     for function in ("", "area", "Box", "Box.grow", "Box.show", "volume"):
-        assert find_faults(source, function, ORIGINAL, ["helpers"]) == []
+        assert faults_in(source, function, ORIGINAL, ["helpers"]) == []
 
 
 @pytest.mark.parametrize("stub", [RAISE, "    # YOUR CODE HERE\n" + RAISE, "    pass\n", ""])
@@ -143,18 +163,19 @@ def test_sound_code_has_no_fault(source):
 def test_a_stub_is_untouched_and_has_no_fault(stub, rest):
     source = area(stub) + rest
     assert is_untouched(source, "area")
-    assert find_faults(source, "area", ORIGINAL) == []
+    assert faults_in(source, "area", ORIGINAL) == []
     assert not any(is_untouched(source, name) for name in ("", "Box", "Box.grow", "absent"))
 
 
 def test_without_the_original_only_an_annotation_promises_a_return():
-    assert find_faults("def f(a):\n    print(a)\n", "f") == []
-    assert "prints" in find_faults("def f(a) -> int:\n    print(a)\n", "f")[0][1]
+    assert faults_in("def f(a):\n    print(a)\n", "f") == []
+    assert "prints" in faults_in("def f(a) -> int:\n    print(a)\n", "f")[0].text
 
 
 def test_any_damaged_file_gets_faults_on_its_own_lines():
     rng = random.Random(0)
     scraps = ['"""', "(", ")", "\t", "\n", "\0", "\\", "def ", "class ", "\n=======\n", "@", "\f"]
+    damaged = 0
     for _ in range(400):
         source = ORIGINAL
         for _ in range(3):
@@ -162,8 +183,11 @@ def test_any_damaged_file_gets_faults_on_its_own_lines():
             source = source[:at] + rng.choice(scraps) + source[at + rng.randrange(9) :]
         for function in ("", "area", "Box.grow"):
             is_untouched(source, function)
-            for line, _ in find_faults(source, function, ORIGINAL) + forbidden_uses(source, ["a"]):
-                assert 1 <= line <= source.count("\n") + 1
+            lines = [fault.line for fault in faults_in(source, function, ORIGINAL)]
+            lines += [line for line, _ in forbidden_uses(source, ["a"])]
+            assert all(1 <= line <= source.count("\n") + 1 for line in lines)
+            damaged += bool(lines)
+    assert damaged > 300
 
 
 @pytest.mark.parametrize(
@@ -177,6 +201,8 @@ def test_any_damaged_file_gets_faults_on_its_own_lines():
         ("from scipy.stats import *\nentropy(p)", [2]),
         ("from sklearn.tree import Tree\nTree()\ndef broken(:", [2]),
         ("sorted([])", [1]),
+        ("try:\n    from scipy.stats import entropy as e\nexcept OSError:\n    e = 0\ne(p)", [5]),
+        ("x = " + " + ".join(["1"] * 600), [1]),  # too deep to check, which must not go unsaid
         ("from scipy.stats import *\ndef entropy(p): pass\nentropy(p)", []),
         ("from scipy.stats import entropy\ndef entropy(p): pass\nentropy(p)", []),
         ("from scipy.stats import entropy\ndef f(entropy):\n    return entropy", []),
@@ -199,10 +225,14 @@ def test_forbidden_uses(source, lines):
         ("2.0 ^ 2", "`**`"),
         ("np.ones(2) ^ 2", "`**`"),
         ("raise SystemExit", "return"),
-        ("assert 0.1 + 0.2 == 0.3", "ten tenths"),
+        ("assert 0.1 + 0.2 == 0.3", "rounding error"),
         ("bool(np.ones(2))", "whole array"),
         ("np.bitwise_xor(1.0, 2)  # 2^3", ""),
         ("'^' + 1", ""),
+        ("if -1 * (np.ones(2) * np.ones(2)) <= 0: pass", "dot product"),
+        ("weights = np.ones(2); w = weights if weights else 1", "`is None`"),
+        ("__import__('math').log(0)", "logarithm of 0"),
+        ("np.ones(2) @ np.ones(3)", "shape"),
         ("np.nothing", ""),
     ],
 )
@@ -211,6 +241,31 @@ def test_explain_error(code, words):
         exec(code, {"np": np})
     advice = explain_error(raised.type.__name__, str(raised.value), code)
     assert words in advice if words else advice == ""
+
+
+@pytest.mark.parametrize(
+    "use", ["this.w", "array([1])", "count + 1", "string.upper()", "copy(width)", "log.append(1)"]
+)
+def test_no_import_is_suggested_where_it_would_not_help(use):
+    with pytest.raises(NameError) as raised:
+        eval(use, {"width": 1})
+    (fault,) = faults_in(area(f"    return {use}\n"), "area", ORIGINAL)
+    assert fault.kind == "undefined-name"
+    assert "import" not in fault.text + explain_error("NameError", str(raised.value), use)
+
+
+def test_each_suggested_import_supplies_its_name():
+    for name in [*(MODULES & sys.stdlib_module_names), *" ".join(MEMBERS.values()).split(), "np"]:
+        exec(missing_import(name), defined := {})
+        assert name in defined
+
+
+def test_a_blank_between_given_lines_is_no_fault():
+    given = "def f(a):\n    a = abs(a)\n{}    return a\n"
+    original = given.format("    ### BEGIN SOLUTION\n    a += 1\n    ### END SOLUTION\n")
+    assert faults_in(given.format(RAISE), "f", original) == []
+    (fault,) = faults_in(given.format("    a += 1\n" + RAISE), "f", original)
+    assert fault.kind == "never-runs"
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
