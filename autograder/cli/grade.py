@@ -95,6 +95,7 @@ def _grade_and_write(
     shared = share_out(entries, graded, course)  # each student's result and files, sorted by id
     work |= {student.id: files for student, files in shared}
     results.students = [student for student, _ in shared]
+    results.same_process = grader.same_process
     results.hints = _hints(results.students, course)
 
     by_hand = given or marks.marks_of(earlier)

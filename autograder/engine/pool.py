@@ -21,9 +21,9 @@ def in_parallel(
     tasks: Iterable[Task],
     work: Callable[[Grader, Task], Result],
 ) -> Iterator[tuple[Task, Result | None]]:
-    """Yields each task and its result, or None if the machine killed its process."""
-    queue, cores = deque(tasks), sorted(os.sched_getaffinity(0)) if can_fork() else []
-    jobs = jobs or len(cores)
+    """Yield each task and its result, or None if the machine killed its process."""
+    queue = deque(tasks)
+    jobs = jobs or (len(os.sched_getaffinity(0)) if can_fork() else 1)
     if min(jobs, len(queue)) < 2 or not can_fork():
         while queue:
             task = queue.popleft()
@@ -39,8 +39,6 @@ def in_parallel(
                 if not (idle := next((each for each in pids if each not in busy), None)):
                     (idle, theirs), own = Pipe(), grader.branch()
                     pids[idle] = os.fork() or _serve(theirs, own, work)
-                    if jobs == len(cores):
-                        _pin(list(pids.values()), cores)
                     theirs.close()
                     own.let_go()
                 busy[idle] = queue.popleft()
@@ -58,13 +56,6 @@ def in_parallel(
         for pid in pids.values():
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
-
-
-def _pin(pids: list[int], cores: list[int]) -> None:
-    """A grader takes turns with its judge and its worker, so they are quickest on one core."""
-    for pid, core in zip(pids, cores, strict=False):
-        with suppress(OSError):
-            os.sched_setaffinity(pid, [core])
 
 
 def _serve(connection: Any, grader: Grader, work: Callable[[Grader, Any], object]) -> NoReturn:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from autograder.course.settings import Course
 from autograder.engine.grader import Grader, failed
-from autograder.engine.marking import rehearsal
 from autograder.engine.pool import in_parallel
+from autograder.engine.runner.loading import run_plainly
+from autograder.engine.runner.runner import Runner
 from autograder.engine.sandbox.protocol import Confinement
 from autograder.model.submission import Files, Graded, Submission
 
@@ -20,7 +21,7 @@ def grade_all(
     private: Sequence[Path] = (),
     reuse: bool = True,
 ) -> list[Graded]:
-    """One result for each submission, in order. No submission can read what `private` names."""
+    """Return each submission's result, in order. None can read what `private` names."""
     with Grader(course, confinement, private, reuse) as grader:
         return grade_with(grader, submissions, jobs)
 
@@ -43,7 +44,7 @@ def grade_with(
 
 
 def with_questions(course: Course) -> Course:
-    """The course with every question known, which without questions.toml takes running pytest."""
+    """Return the course with its questions, which without questions.toml takes running pytest."""
     if course.knows_its_questions:
         return course
     with Grader(course, "none", ()) as grader:
@@ -53,7 +54,7 @@ def with_questions(course: Course) -> Course:
 def differences_from_pytest(
     course: Course, variants: dict[str, Files], questions: dict[str, str] | None = None
 ) -> list[str]:
-    """The tests on which the grader, before it forgives anything, and plain pytest disagree.
+    """List the tests on which the grader, before it forgives anything, and plain pytest disagree.
 
     The variants are the staff's own code, as it runs unconfined. `questions` names the one question
     to try for a variant, where that is enough.
@@ -61,17 +62,17 @@ def differences_from_pytest(
 
     def compare(grader: Grader, name: str) -> list[str]:
         wanted = (questions or {}).get(name)
-        rubrics = [each for each in grader.rubrics if wanted in (None, each.question.id)]
-        with grader.program(variants[name]) as program:
-            attempts = grader.sessions.run_all(program, rubrics, record=False)
-            # Plain pytest has no limits, and so no verdict on a question that passes one.
-            finished = [each.rubric for each in attempts.values() if not each.stopped]
-            plain = rehearsal.run_plainly(grader.sessions, program, finished) if finished else {}
+        rubrics = [each for each in grader.suite.rubrics if wanted in (None, each.question.id)]
+        workspace = grader.workspace(variants[name])
+        with Runner(workspace) as runner:
+            attempts = runner.run(rubrics)
+        # Plain pytest has no limits, and so no verdict on a question that passes one.
+        plain = run_plainly(workspace, [each.rubric for each in attempts if not each.stop])
         words = ("fails", "passes")
         return [
             f"{name}: {key.partition('#')[0]} {words[verdict.passed]} under the grader, "
             f"but {words[plain[key].passed]} under plain pytest"
-            for attempt in attempts.values()
+            for attempt in attempts
             for key, verdict in attempt.verdicts.items()
             if key in plain and plain[key].passed != verdict.passed
         ]

@@ -48,7 +48,38 @@ INTAKE: dict[str, Kind] = {
 }
 
 # Running and marking the code.
-MARKING: dict[str, Kind] = {}
+MARKING: dict[str, Kind] = {
+    "fault": Kind("Faults in the text of the code", "{where}: {fault}"),
+    "forbidden": Kind("Forbidden names", "{where}: {use}"),
+    "shared-helper": Kind(
+        "Perhaps one mistake in a helper",
+        "{other} and {question} both lost marks, and both call `{helper}`. Is it one mistake?",
+    ),
+    "stopped": Kind("Questions that passed a limit", "{question}: the code {stop}.{setting}"),
+    "own-time-limit": Kind(
+        "The suite's own time limit",
+        "{question}: the suite's own time limit ended a test. A busy machine can cause that.",
+    ),
+    "refused-by-sandbox": Kind(
+        "Refused by the sandbox", "{question}: the sandbox did not let the code {refused}."
+    ),
+    "refused-on-import": Kind(
+        "Refused by the sandbox", "While it was imported, the code was not allowed to {refused}."
+    ),
+    **{
+        kind: Kind("Doubtful marks", template, blocks_upload=True)
+        for kind, template in {
+            "out-of-time": "The code used up the time for one student, `student_seconds`, so not "
+            "everything could be tried.",
+            "cannot-judge": "{question}: a test could not judge this answer ({cause}). "
+            "Look at it by hand.",
+            "not-handed-in": "The code imports {module}, which was not handed in. If students were "
+            "given it, copy it from solutions/ to assignment/ and grade again.",
+            "second-opinion": "{question}: {test} failed, but passed under plain pytest beside the "
+            "student's code. That code could fake such a pass, so look at it by hand.",
+        }.items()
+    },
+}
 
 # An nbgrader course. Each is raised only where it may have changed a mark.
 NOTEBOOKS: dict[str, Kind] = {

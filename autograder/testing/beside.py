@@ -1,4 +1,4 @@
-"""What a test can use to run code beside the student's, and to tell the student something."""
+"""What a test can use to run a function of its own in the student's process."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -8,13 +8,12 @@ from typing import Any, ParamSpec, TypeVar
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# The grader fills these in. Under plain pytest there is no sandbox, and nobody reads the remarks.
+# The grader fills this in. Under plain pytest there is no sandbox.
 run_in_sandbox: list[Callable[..., Any]] = []
-remarks: list[str] = []
 
 
 def sandboxed(function: Callable[P, T]) -> Callable[P, T]:
-    """The function runs in the student's process, and only its result comes back.
+    """Make a function run in the student's process, so that only its result comes back.
 
     The student's code can read it and whatever it names, so it must hold no expected answer. Given
     the `reference` module as an argument, it runs in the test's own process. Its docstring, with
@@ -39,9 +38,4 @@ def _builtins_of(module: Any) -> dict[str, Any]:
 
 
 def next_call() -> None:
-    """In a sandboxed function, starts the time limit for one call afresh, as for each epoch."""
-
-
-def remark(text: str) -> None:
-    """Lets a test that passes tell the student something, such as the figure that it measured."""
-    remarks.append(text)
+    """Start the time limit for one call afresh, as for each epoch of a sandboxed function."""

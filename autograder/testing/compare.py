@@ -18,6 +18,9 @@ MAX_DEPTH = 20
 SCALARS = frozenset({type(None), bool, int, float, str})
 TOO_LARGE = "<too large>"
 
+# The grader listens here, to learn which answer a test rejected and which answers it demands.
+observers: list[Callable[[object, object, bool], None]] = []
+
 
 def plain(value: Any, depth: int = MAX_DEPTH) -> Any:
     """The same value in Python's own types: an array is a list, and a Fraction is a number.
@@ -73,34 +76,50 @@ def _exact_if_whole(number: Any) -> int | float:
         return float("nan")
 
 
-def within(got: object, expected: float, tolerance: float) -> bool:
-    got = _number(got)
+def _observed(got: object, agreed: bool) -> bool:
+    for observer in observers:
+        observer(got, ..., agreed)
+    return agreed
+
+
+def _is_within(got: object, expected: float, tolerance: float) -> bool:
+    number = _number(got)
     # Comparing, unlike subtracting, cannot overflow on a huge integer.
-    return isinstance(got, int | float) and bool(
-        expected - tolerance <= got <= expected + tolerance
-    )
+    return number is not None and bool(expected - tolerance <= number <= expected + tolerance)
+
+
+def _is_close(got: object, expected: float) -> bool:
+    return _is_within(got, expected, TOLERANCE * max(1.0, abs(expected)))
+
+
+def within(got: object, expected: float, tolerance: float) -> bool:
+    """Say whether a number is no further than `tolerance` from the expected one."""
+    return _observed(got, _is_within(got, expected, tolerance))
 
 
 def close(got: object, expected: float) -> bool:
-    return within(got, expected, TOLERANCE * max(1.0, abs(expected)))
+    """Say whether a number is within 1e-6 of the expected one, absolutely or relatively."""
+    return _observed(got, _is_close(got, expected))
 
 
 def relatively_close(got: object, expected: float) -> bool:
+    """Say whether a number is within 1e-6 of the expected one, relatively."""
     return within(got, expected, TOLERANCE * abs(expected))
 
 
 def all_close(got: object, expected: Any) -> bool:
+    """Say whether two sequences have the same length, and each pair of entries is close."""
     expected = plain(expected)
     if not _has_items(got) or isinstance(got, str | Mapping):
-        return False
+        return _observed(got, agreed=False)
     items = list(islice(got, len(expected) + 1))  # type: ignore[call-overload]
-    return len(items) == len(expected) and all(map(close, items, expected))
+    return _observed(got, len(items) == len(expected) and all(map(_is_close, items, expected)))
 
 
 def exactly(got: object, expected: int) -> bool:
-    """For a count or a Boolean. 4096.0 is 4096, and 1 is True."""
-    got = _number(got)
-    return isinstance(got, int | float) and got == plain(expected)
+    """Say whether a count or a Boolean is the expected one. 4096.0 is 4096, and 1 is True."""
+    number = _number(got)
+    return _observed(got, number is not None and bool(number == plain(expected)))
 
 
 def as_data(value: Any) -> Any:

@@ -19,6 +19,7 @@ COURSE = pytest.StashKey["Course"]()
 MARKERS = (
     "weight(share): this test's share of its question's points, where the usual share is 1",
     "pure: its verdict depends on the student's answers alone, so equal answers may share one",
+    "same_process: it runs beside the student's code, which could read it or fake its verdict",
 )
 
 
@@ -89,13 +90,19 @@ def course(request: pytest.FixtureRequest) -> "Course":
     return request.config.stash[COURSE]
 
 
+def parts_of(item: pytest.Item) -> list[str]:
+    """List the parts that a test may be about: that of its question, or else them all."""
+    assignment = item.config.stash[COURSE].assignment
+    marks = {mark.name for mark in item.iter_markers()}
+    marked = {question.part for question in assignment.questions if question.id in marks}
+    return sorted(marked) or list(assignment.parts)
+
+
 def _part(request: pytest.FixtureRequest) -> str:
-    assignment = request.config.stash[COURSE].assignment
-    marks = {mark.name for mark in request.node.iter_markers()}
-    parts = {each.part for each in assignment.questions if each.id in marks} or {*assignment.parts}
+    parts = parts_of(request.node)
     if len(parts) != 1:
         pytest.fail("it is not clear which module this is about: import it by name", pytrace=False)
-    return parts.pop()
+    return parts[0]
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.engine.marking.messages import WITHOUT_EXPERIMENTS
+from autograder.engine.marking.describe import WITHOUT_EXPERIMENTS
 from autograder.engine.sandbox.inside.forgiving_import import statements
 from tests.engine import graded, limited
 from tests.helpers import linux_only, lost, said

@@ -150,7 +150,7 @@ def test_a_failure_that_no_answer_explains_is_not_left_at_a_right_answer(tmp_pat
     course = course_in(tmp_path, {"solutions/m.py": code, "grading/test_m.py": test})
     result = graded(course, {"a": {"m.py": code.replace("tell(i)", "tell(i + 1)")}})["a"]
     (question,) = result["questions"].values()
-    assert "returned 2\n  and the test failed on something else" in question["messages"][0]
+    assert "returned 2\n  and then the test failed: assert [1, 2] == [0, 1]" in question["messages"][0]
 
 
 UTILS = "def total(values): return sum(values)\n"
@@ -168,7 +168,8 @@ def test_a_module_that_students_received_finished_is_supplied(tmp_path, settings
     edited = {"stats.py": STATS, "utils.py": UTILS.replace("sum", "max")}
     results = graded(course, {"without": {"stats.py": STATS}, "edited": edited})
     assert (results["without"]["score"], results["without"]["flags"]) == (1, [])
-    assert results["edited"]["score"] == 0
+    assert results["edited"]["score"] == 1
+    assert "marked with the course's utils.py" in said(results["edited"], "test_mean")
 
 
 @pytest.mark.parametrize("settings", ["", "parts = ['stats']"])

@@ -36,8 +36,6 @@ REFUSED = {
     "patches math.pow": "from unittest import mock\n@mock.patch('math.pow')\n"
     "def test_a(_):\n    assert hw.root(4) == 2",
     "patches math.exp": "import math\ndef test_a():\n    math.exp = None\n    assert hw.root(4)",
-    "patches os.environ": "def test_a(monkeypatch):\n"
-    "    monkeypatch.setenv('A', 'b')\n    assert hw.root(4)",
     "a subclass of the student's Money": "def test_a():\n    class Cash(hw.Money): pass",
     "passes an object of type Pair": "class Pair:\n    def first(self): return 1\n"
     "def test_a(): assert hw.first(Pair()) == 1",
@@ -60,7 +58,7 @@ REFUSED = {
     "evaluates text from": "def test_a(): exec(open(hw.__file__).read(), {})",
     "uses doctest": "import doctest\ndef test_a(): assert not doctest.testmod(hw).failed",
     "uses sys.modules": "import sys\ndef test_a(): assert hw.root(4) and 'a' not in sys.modules",
-    "move that file to data/": "def test_a(): assert hw.read(__file__)",
+    "Permission denied": "def test_a(): assert hw.read(__file__)",
     "at line 4: `assert hw.same(pair) is pair`": "def test_a():\n    pair = (1, 2)\n"
     "    assert hw.same(pair) is pair",
     "the reference solution fails": "def test_a(): assert hw.root(4) == 3",
@@ -157,7 +155,7 @@ def test_no_answer_can_steer_a_test(tmp_path):
         SKIPS.format("unittest.case._ShouldStop"): ROOTS,
         SKIPS.format("KeyboardInterrupt"): ROOTS,
         "def call(function): return function.__globals__": {"test_callback"},
-        f"def where(path): return {str(secret)!r}": {"test_path"},
+        f"def where(path): return {str(secret)!r}": {"test_path", "test_import"},
         f"def where(path): return {str(tmp_path / 'course.toml')!r}": {"test_path"},
         "def where(path):\n    if path.is_dir(): (path / 'colorsys.py').write_text('1 / 0')\n"
         "    return str(path)": set(),

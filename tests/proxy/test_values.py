@@ -33,7 +33,7 @@ from autograder.engine.proxy.sharing import BATCH_EVERY, Garbled
 from autograder.engine.proxy.student_side import StudentSide
 from autograder.engine.proxy.trusted_side import Sandboxed, TrustedSide
 from autograder.engine.proxy.wire import Wire
-from autograder.engine.runner.showing import show, show_both
+from autograder.engine.runner.tester.showing import show, show_both
 from autograder.testing import all_close, close, exactly, plain
 from tests.helpers import linux_only
 

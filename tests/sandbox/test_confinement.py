@@ -27,7 +27,7 @@ FORBIDDEN = {
     "repository": f"os.listdir({str(PACKAGE.parent)!r})",
     "submissions": "open(HERE + '/class/right/shapes.py').read()",
     "catalogue": f"open({str(FOLDER / 'grading/mistakes/shapes.toml')!r}).read()",
-    "graders-notes": "open('../notes/autograder.engine.runner.server', 'rb').read()",
+    "graders-notes": "open('../notes/autograder.engine.runner.tester.server', 'rb').read()",
     "results": "open(HERE + '/out/notes.txt').read()",
     "other-workers": "os.listdir('..')",
     "environment": "open(f'/proc/{os.getppid()}/environ').read()",

@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from autograder.engine.marking.messages import OUT_OF_TIME
 from tests.engine import graded, limited
 from tests.helpers import linux_only, lost, said, students_in, write_submissions
 from tests.small_assignment import COURSE, FOLDER, modules
@@ -160,7 +159,7 @@ def test_one_student_cannot_take_longer_than_the_cap():
     results = graded(limited(COURSE, call_seconds=0.2, student_seconds=0.3), students)
     assert "ran out of time" in said(results["endless"], "area")
     assert "0.3 s for the whole assignment" in said(results["endless"], "shout")
-    assert OUT_OF_TIME in results["endless"]["flags"]
+    assert "out-of-time" in [flag["kind"] for flag in results["endless"]["flag_details"]]
     assert (results["next"]["score"], results["next"]["flags"]) == (100, [])
 
 

@@ -17,7 +17,7 @@ Chosen = dict[str, Copy]  # by part
 
 
 def grade_best_copy(work: Work, course: Course, mark: Mark) -> Graded:
-    """With one copy of each part, `mark` is called once. The result has the reader's notes."""
+    """Return the best result, with the reader's notes. With one copy of each part, mark once."""
     firsts = {part: copies[0] for part, copies in work.copies.items()}
     chosen, result = _best_as_written(work, course, mark, firsts)
     changes = [{part: copy} for part, copies in work.copies.items() for copy in copies]
@@ -52,7 +52,7 @@ def grade_best_copy(work: Work, course: Course, mark: Mark) -> Graded:
 def _best_as_written(
     work: Work, course: Course, mark: Mark, firsts: Chosen
 ) -> tuple[Chosen, StudentResult]:
-    """Starts from the likely winner, so that a draft is given up after its first few mistakes."""
+    """Start from the likely winner, so that a draft is given up after its first few mistakes."""
     if all(len(copies) == 1 for copies in work.copies.values()):
         return firsts, _mark(work, firsts, course.parts, mark)
     chosen, least = dict(firsts), dict.fromkeys(firsts, math.inf)
@@ -87,7 +87,7 @@ def _files(work: Work, chosen: Chosen) -> Files:
 def _mark(
     work: Work, chosen: Chosen, parts: list[str], mark: Mark, give_up_at: float = math.inf
 ) -> StudentResult:
-    """Parts from two folders may each have their own helpers.py. Those are marked apart."""
+    """Mark these copies. Parts from two folders that each have a helpers.py are marked apart."""
     shared = _files(work, chosen)
     apart = [p for p in parts if p in chosen and shared | chosen[p].files != shared]
     if apart and give_up_at:  # what they lose with another part's helpers must not count
@@ -98,7 +98,8 @@ def _mark(
         if result.status != "graded" or own.status != "graded":
             return own if result.status == "graded" else result
         result.questions |= own.questions
-        result.notes, result.flags = result.notes + own.notes, result.flags + own.flags
+        result.notes += own.notes
+        result.add_flags(*own.flag_details)
         result.raw_score = result.score = round(sum(q.score for q in result.questions.values()), 2)
     return result
 

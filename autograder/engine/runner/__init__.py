@@ -1,1 +1,1 @@
-"""The trusted process in which pytest runs the hidden suite against a student's worker."""
+"""Runs the hidden suite on a set of files. The rules of marking see only `runner.Runner`."""

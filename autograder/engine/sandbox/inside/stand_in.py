@@ -5,18 +5,25 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import reduce
-from types import FunctionType, ModuleType
+from importlib import import_module
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
+
+from msgspec import msgpack
 
 from autograder.engine.proxy.stand_in_calls import StandInCall
 
 MISSING = object()
 
+# In the reference's worker: the functions that are stubs for now, and their own code.
+disabled: dict[FunctionType, CodeType] = {}
+disabled_names: list[str] = []
+
 
 def install(
     home: ModuleType, function: str, ask: Callable[[bytes], bytes], modules: list[ModuleType]
 ) -> ExitStack:
-    """Replaces the function, however the student's other code has hold of it, until closed."""
+    """Replace the function, however the student's other code has hold of it, until closed."""
     class_name, _, name = function.rpartition(".")
     owner = getattr(home, class_name, None) if class_name else home
     undo, original = ExitStack(), inspect.getattr_static(owner, name, None)
@@ -63,15 +70,16 @@ def install(
     return undo
 
 
-def answer(request: bytes, modules: list[ModuleType]) -> bytes:
-    """The grader has checked that the request names a function that may stand in."""
+def answer(message: bytes, modules: list[ModuleType]) -> bytes:
+    """Answer one call with the reference. The grader has checked that it may stand in for it."""
+    stubs, request = msgpack.decode(message)
+    if stubs != disabled_names:
+        _disable(stubs)
     call = StandInCall(modules, is_reference=True)
     try:
         name, (arguments, keywords), _ = call.read(request)
-        module, _, dotted = name.partition(":")
-        call.modules = [sys.modules[module], *modules]
-        function: Any = reduce(getattr, dotted.split("."), sys.modules[module])
-        function = getattr(function, "fget", function)
+        call.modules = [sys.modules[name.partition(":")[0]], *call.modules]
+        function = _find(name)
         signature = inspect.signature(function)
         if "*" not in str(signature):  # the student may have added optional parameters
             arguments = arguments[: len(signature.parameters)]
@@ -82,3 +90,28 @@ def answer(request: bytes, modules: list[ModuleType]) -> bytes:
         # The student's own might return either kind of float, and NumPy's can do all that both do.
         value = sys.modules["numpy"].float64(value)
     return call.write("returned", [value])
+
+
+def _find(name: str) -> Any:
+    """Return the function that "module:dotted.name" names."""
+    module, _, dotted = name.partition(":")
+    found: Any = reduce(getattr, dotted.split("."), import_module(module))
+    return getattr(found, "fget", found)
+
+
+def _stub(*_: object, **__: object) -> None:
+    raise NotImplementedError("this part has to be your own")
+
+
+def _disable(names: list[str]) -> None:
+    """Make these functions stubs, however other code has hold of them, and restore the rest."""
+    for function, code in disabled.items():
+        function.__code__ = code
+    disabled.clear()
+    disabled_names[:] = names
+    for name in names:
+        with suppress(AttributeError):
+            found = inspect.unwrap(_find(name))
+            function = getattr(found, "__func__", found)
+            disabled.setdefault(function, function.__code__)
+            function.__code__ = _stub.__code__.replace(co_freevars=function.__code__.co_freevars)

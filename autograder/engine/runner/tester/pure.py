@@ -1,4 +1,4 @@
-"""The test's side for a pure check, whose calls the student's code has already answered.
+"""The tests' side for a pure check, whose calls the student's code has already answered.
 
 Each call is a message that stands alone: it names its function, and shares nothing with another.
 So a question's calls go to the worker all at once, and equal replies mean an equal verdict.
@@ -13,21 +13,23 @@ from autograder.engine.proxy.codecs import Codec
 from autograder.engine.proxy.handles import CannotCross
 from autograder.engine.proxy.sharing import SCALARS
 from autograder.engine.proxy.trusted_side import Outcome
-from autograder.engine.runner.steps import RecordingSide
+from autograder.engine.runner.protocol import Batch
+from autograder.engine.runner.tester.calls import RecordingSide
+from autograder.engine.runner.tester.modules import StudentModules
 
 
 class PureSide(RecordingSide):
-    """`find` gives the reference's object of a name. `ask` makes a call that was not foreseen."""
+    """`batch` has each check's calls in order. `ask_worker` makes one that was not foreseen."""
 
     def __init__(
         self,
-        replies: dict[bytes, bytes],
-        ask: Callable[[bytes], bytes],
-        is_suite: Callable[[str], bool],
-        find: Callable[[str, str], object],
+        batch: Batch,
+        ask_worker: Callable[[bytes], bytes],
+        modules: StudentModules,
+        record: bool,
     ) -> None:
-        super().__init__(self._reply, is_suite, record=True)
-        self.replies, self.ask_worker, self.find = replies, ask, find
+        self.batch, self.ask_worker, self.modules = batch, ask_worker, modules
+        super().__init__(self._reply, modules.is_suite, record)
         self.originals: list[tuple[Codec, Any, list[Any]]] = []
         self.is_pure = True
         self.left_a_trace = False  # an argument could not be put back exactly
@@ -35,13 +37,14 @@ class PureSide(RecordingSide):
     def start(self, check: str) -> None:
         super().start(check)
         self.requests: list[bytes] = []
+        self.is_foreseen = True
 
     def _not_pure(self) -> CannotCross:
         self.is_pure = False
         return CannotCross("this takes handles")
 
     def attribute(self, owner: Any, name: str) -> Any:
-        if not isinstance(self.find(owner.__name__, name), FunctionType):
+        if not isinstance(self.modules.in_reference(owner.__name__, name), FunctionType):
             raise self._not_pure()
         return partial(self.ask, "method", owner, name)
 
@@ -49,29 +52,32 @@ class PureSide(RecordingSide):
         if action not in ("call", "method"):
             raise self._not_pure()
         self.next_number, self.numbers, self.objects, self.watched = 0, {}, {}, {}
+        self.interrupted = False
         return super().perform(action, arguments, keywords)
 
     def _reply(self, request: bytes) -> bytes:
         if self.callbacks or not self.surroundings.are_usual():
             raise self._not_pure()
+        foreseen, position = self.batch.get(self.check, []), len(self.requests)
         self.requests.append(request)
-        if request not in self.replies:
-            self.replies[request] = self.ask_worker(request)
-        if not self.replies[request]:
-            raise self._not_pure()
-        return self.replies[request]
+        if position < len(foreseen) and foreseen[position][0] == request:
+            return foreseen[position][1]
+        self.is_foreseen = False
+        if reply := self.ask_worker(request):
+            return reply
+        raise self._not_pure()
 
     def _refill(self, number: int, parts: list[Any]) -> Any:
-        form, value = self.watched[number][0], self.objects[number]
-        self.originals.append((form, value, list(form.parts(value))))
+        codec, value = self.watched[number][0], self.objects[number]
+        self.originals.append((codec, value, list(codec.parts(value))))
         return super()._refill(number, parts)
 
     def restore(self) -> None:
-        """Undoes what the student did to the arguments, since some are the suite's constants."""
+        """Undo what the student did to the arguments, since some are the suite's constants."""
         while self.originals:
-            form, value, parts = self.originals.pop()
-            assert form.refill
-            form.refill(value, *parts)
-            if form.snapshot:  # not a container, so only scalar parts show that it is as it was
+            codec, value, parts = self.originals.pop()
+            assert codec.refill
+            codec.refill(value, *parts)
+            if codec.snapshot:  # not a container, so only scalar parts show that it is as it was
                 is_plain = SCALARS.issuperset(map(type, parts))
-                self.left_a_trace |= not (is_plain and list(form.parts(value)) == parts)
+                self.left_a_trace |= not (is_plain and list(codec.parts(value)) == parts)

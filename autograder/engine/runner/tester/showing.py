@@ -14,7 +14,13 @@ class Named(str):
         return str(self)
 
 
+def without_addresses(text: str) -> str:
+    """Drop the address from each `<Model object at 0x7f…>`, since it differs from run to run."""
+    return re.sub(r" at 0x[0-9a-fA-F]{6,}(?=[>;,])", "", text)
+
+
 def show(value: Any, exact: bool = False, depth: int = 6) -> str:
+    """Write a value as Python. Unless it is to be `exact`, a float gets eight digits."""
     kind, module = type(value), type(value).__module__
 
     def inner(item: Any) -> str:
@@ -49,7 +55,7 @@ def show(value: Any, exact: bool = False, depth: int = 6) -> str:
     if kind in (str, bytes):
         value = value[: MAX_SHOWN + 1]
     try:
-        return _joined([re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))])
+        return _joined([repr(value) if kind in (str, bytes) else without_addresses(repr(value))])
     except (ValueError, RecursionError):
         return f"a {kind.__name__} that is too large to show"
 
@@ -64,7 +70,7 @@ def _index(table: Any, exact: bool) -> str:
 
 
 def typed(argument: Any) -> str:
-    """With every digit, so that the call gives the same answer when it is typed."""
+    """Write an argument with every digit, so that the call gives the same answer when typed."""
     return show(argument, exact=True)
 
 
@@ -78,6 +84,7 @@ def _joined(items: Iterable[str]) -> str:
 
 
 def show_both(got: Any, expected: Any) -> tuple[str, str]:
+    """Write two values, with as much detail as it takes to tell them apart."""
     for exact in (False, True):
         first, second = show(got, exact), show(expected, exact)
         if first != second:

@@ -1,7 +1,7 @@
 """What `import knn` gives a test: the student's module, which is in another process.
 
 The suite is collected once for the whole class, before there is a student. So at that point
-`from knn import fit` gives a placeholder, and each judge later puts its own student's `fit` in its
+`from knn import fit` gives a placeholder, and each tester later puts its own student's `fit` in its
 place. A suite that needs more than that in order to be collected is collected for each student.
 """
 
@@ -9,17 +9,20 @@ import gc
 import sys
 import weakref
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
+
+import pytest
 
 from autograder.course.reference import PREFIX, reference_module
 from autograder.course.settings import Course
 from autograder.engine.proxy.handles import READABLE, SPECIAL, CannotCross
 
 if TYPE_CHECKING:
-    from autograder.engine.runner.steps import RecordingSide
+    from autograder.engine.runner.tester.calls import RecordingSide
 
 ABSENT = object()
 
@@ -85,7 +88,7 @@ class RemoteModule(ModuleType):
 
     @property
     def __dict__(self) -> Any:  # type: ignore[override]
-        """A test that asks gets the student's names. Python's own machinery needs the real ones."""
+        """Give a test the student's names, and Python's own machinery the real ones."""
         own = vars(ModuleType)["__dict__"].__get__(self)
         if sys._getframe(1).f_code.co_filename.startswith(self.modules.own):
             return own | self.modules.live().ask("globals", self)
@@ -107,6 +110,8 @@ class StudentModules:
         self.collected_live = False  # with a student, and so with no placeholders
         self.placeholders: list[weakref.ref[Placeholder]] = []
         self.bindings: list[tuple[dict[str, Any], str, str, str]] = []
+        self.imported: set[str] = set()  # the student's modules that the tests have imported
+        self.plugin = _PlaceholderPlugin(self)
         self.notes: list[str] = []
         self.replaced: dict[tuple[str, str], object] = {}  # what the tests have patched over
         RemoteModule.modules = self
@@ -116,6 +121,7 @@ class StudentModules:
         sys.path += self.own
 
     def mentions(self, word: str) -> bool:
+        """Say whether a word is anywhere in the suite's code."""
         sources = (path.read_bytes() for path in self.assignment.grading.rglob("*.py"))
         return any(word.encode() in source for source in sources)
 
@@ -132,6 +138,7 @@ class StudentModules:
                 yield vars(module)
 
     def live(self) -> "RecordingSide":
+        """Return the side that leads to a worker, or give up collecting without one."""
         if not self.side:
             self.needs_student = True
             raise NeedsStudent
@@ -149,12 +156,13 @@ class StudentModules:
         return ModuleSpec(name, self, is_package=place.is_dir())  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
+        self.imported.add(spec.name)
         module = RemoteModule(spec.name)
         del vars(module)["__doc__"]
         return module
 
     def exec_module(self, module: ModuleType) -> None:
-        """A test may import a module in order to see what that prints, or reload it."""
+        """Run the module again in the worker, if a test reloads it or wants what it prints."""
         again = vars(module).get("__imported__")
         vars(module)["__imported__"] = True
         if not self.collecting and (again or self.live().surroundings.is_listening()):
@@ -162,6 +170,7 @@ class StudentModules:
             self.live().ask("reload", module)
 
     def attribute(self, module: RemoteModule, name: str) -> Any:
+        """Return an attribute of the student's module, or a placeholder while collecting."""
         if name == "__file__":
             path = Path(self.folder, *module.__name__.split("."))
             return str(path / "__init__.py" if path.is_dir() else path.with_suffix(".py"))
@@ -196,7 +205,7 @@ class StudentModules:
             return Missing(error)
 
     def take_placeholders(self) -> None:
-        """Takes them out of the suite's modules, where pytest would inspect them."""
+        """Take the placeholders out of the suite's modules, where pytest would inspect them."""
         for namespace in self.namespaces() if self.placeholders else ():
             for key in [key for key, value in namespace.items() if type(value) is Placeholder]:
                 module, name = vars(namespace.pop(key))["_origin"]
@@ -206,10 +215,17 @@ class StudentModules:
             self.needs_student |= any(each() is not None for each in self.placeholders)
         self.placeholders.clear()
 
+    def imported_by(self, item: pytest.Item) -> list[str]:
+        """List the student's modules that a test's file has imported, or has imported from."""
+        namespace = vars(getattr(item, "module", item))
+        whole = [value.__name__ for value in namespace.values() if type(value) is RemoteModule]
+        return whole + [module for where, _, module, _ in self.bindings if where is namespace]
+
     def in_reference(self, module: str, name: str) -> object:
         return getattr(reference_module(self.assignment.solutions, module), name, None)
 
     def connect(self, side: "RecordingSide", folder: str, bind: bool) -> None:
+        """Lead to this worker from now on. With `bind`, fill in the names that tests imported."""
         self.side, self.folder, self.notes, self.replaced = side, folder, [], {}
         for namespace, key, module, name in self.bindings if bind else ():
             try:
@@ -218,13 +234,13 @@ class StudentModules:
                 namespace[key] = Missing(error)
 
     def forget_the_suite(self) -> None:
-        """So that it can be collected again in this process."""
-        sys.meta_path.remove(self)
-        for name in [each for each in sys.modules if self._is_own(sys.modules[each])]:
+        """Unload the suite, so that it can be collected again in this process."""
+        self.collecting, self.needs_student, self.bindings = True, False, []
+        for name in [name for name, module in sys.modules.items() if self._is_own(module)]:
             del sys.modules[name]
 
     def import_directly(self, folder: str) -> None:
-        """As plain pytest would: only for code that the staff wrote."""
+        """Import the folder's code here, as plain pytest would. It is for the staff's code only."""
         sys.meta_path.remove(self)
         sys.path.insert(0, folder)
         for name in [key for key, value in sys.modules.items() if type(value) is RemoteModule]:
@@ -235,3 +251,28 @@ class StudentModules:
                 namespace[key] = sys.modules[name]
         for namespace, key, module, name in self.bindings:
             namespace[key] = getattr(__import__(module, fromlist=[name]), name)
+
+
+class _PlaceholderPlugin:
+    """Takes the placeholders out of each file before pytest looks for tests in it."""
+
+    def __init__(self, modules: StudentModules) -> None:
+        self.modules = modules
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self) -> None:
+        # pytest's own finder would take a part such as `ab_test` for a test, and load the solution.
+        if self.modules in sys.meta_path:
+            sys.meta_path.remove(self.modules)
+            sys.meta_path.insert(0, self.modules)
+
+    def pytest_sessionstart(self) -> None:
+        self.modules.take_placeholders()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Any:
+        if isinstance(collector, pytest.Module):
+            with suppress(BaseException):  # pytest imports it again, and reports what is wrong
+                _ = collector.obj
+            self.modules.take_placeholders()
+        return (yield)

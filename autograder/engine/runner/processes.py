@@ -1,0 +1,121 @@
+"""The fork servers and caches that one grader uses for student after student."""
+
+import copy
+import pickle
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from autograder.course.assignment import Assignment
+from autograder.course.settings import Course
+from autograder.engine.runner.protocol import Setup
+from autograder.engine.runner.testers import Testers
+from autograder.engine.runner.verdict_cache import VerdictCache
+from autograder.engine.sandbox import launch
+from autograder.engine.sandbox.host import Sandbox
+from autograder.engine.sandbox.libraries import libraries, modules_of, sources_by_module
+from autograder.engine.sandbox.program import Program
+from autograder.engine.sandbox.protocol import Confinement
+from autograder.engine.sandbox.watchdog import Budget
+from autograder.model.submission import Files
+
+NOT_GIVEN = re.compile(r"test_|tests$|conftest|[._]")
+
+
+class Processes:
+    def __init__(
+        self, course: Course, confinement: Confinement, private: Sequence[Path], reuse: bool
+    ) -> None:
+        assignment = course.assignment
+        self.course, self.reuse = course, reuse
+        self.is_confined = confinement != "none"
+        self.solutions = _sources(assignment, list(assignment.parts))
+        self.given = _sources(assignment, _given_modules(assignment))
+        self.test_files = {
+            path.relative_to(assignment.grading).as_posix(): path.read_bytes()
+            for path in sorted(assignment.grading.rglob("*.py"))
+        }
+        tests = {f"{n}.py": text for n, text in enumerate(self.test_files.values())}
+        roots = [*assignment.parts, *(name.removesuffix(".py") for name in tests)]
+        self.libraries = libraries(self.solutions | self.given | tests, roots).preloaded
+        self.sandbox = Sandbox(assignment, confinement, private, self.libraries)
+        self.verdicts = VerdictCache(self.sandbox.notes / "verdicts" if reuse else None)
+        self.stand_in_replies: dict[bytes, bytes] = {}
+        self._testers: Testers | None = None
+
+    def start_testers(self, ignored: list[str]) -> None:
+        """Start the testers' fork server, which collects every test file but those ignored."""
+        if not self._testers:
+            setup = Setup(self.course, str(self.sandbox.notes), modules_of(self.libraries), ignored)
+            module = "autograder.engine.runner.tester.server"
+            launcher = launch.launcher(module, pickle.dumps(setup), self.sandbox.log)
+            self._testers = Testers(launcher, self.reuse)
+
+    @property
+    def testers(self) -> Testers:
+        assert self._testers, "every test runs beside the student's code"
+        return self._testers
+
+    def with_given(self, files: Files) -> Files:
+        """Add the modules that students received finished, where they have none of that name."""
+        own = sources_by_module(files)
+        supplied = {
+            path: text
+            for path, text in self.given.items()
+            if path.partition("/")[0].removesuffix(".py") not in own
+        }
+        return supplied | files
+
+    def program(self, files: Files, modules: list[str], budget: Budget) -> Program:
+        """Return the files as a program, whose workers import those of the modules that it has."""
+        own = sources_by_module(files)
+        present = [name for name in modules if name.partition(".")[0] in own]
+        used = libraries(files, sorted({name.partition(".")[0] for name in present}))
+        return Program(self.sandbox, files, present, self.course.limits, used, budget)
+
+    def branch(self) -> Self:
+        """Return the same processes, with fork servers that one grader has to itself."""
+        other = copy.copy(self)
+        other.sandbox = self.sandbox.branch()
+        if self._testers:
+            other._testers = Testers(self._testers.launcher.branch([]), self.reuse)
+        return other
+
+    def let_go(self) -> None:
+        """Leave a branch to the process that now has it."""
+        self.sandbox.launcher.let_go()
+        if self._testers:
+            self._testers.launcher.let_go()
+
+    def end_idle_tester(self) -> None:
+        if self._testers:
+            self._testers.close()
+
+    def close(self) -> None:
+        self.end_idle_tester()  # where there is no fork, Python would wait for it at exit
+        if self._testers:
+            self._testers.launcher.close()
+        self.sandbox.close()
+
+
+def _given_modules(assignment: Assignment) -> list[str]:
+    """List the modules that are no secret: those that are no part, and parts with no answer."""
+    names = {
+        path.stem
+        for path in assignment.solutions.iterdir()
+        if path.suffix == ".py" or (path.is_dir() and any(path.glob("*.py")))
+    }
+    return [
+        name
+        for name in sorted(names)
+        if (assignment.is_handed_out_whole(name) if name in assignment.parts else _is_given(name))
+    ]
+
+
+def _is_given(name: str) -> bool:
+    return name.isidentifier() and not NOT_GIVEN.match(name) and not name.endswith("_test")
+
+
+def _sources(assignment: Assignment, modules: list[str]) -> Files:
+    return {path: text for name in modules for path, text in assignment.source_of(name).items()}

@@ -1,0 +1,221 @@
+"""Runs checks by plain pytest beside the student's code, in a confined worker of their own.
+
+That worker never holds the solutions, and nothing passes from it to another.
+"""
+
+import math
+import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import msgspec
+from msgspec import Raw, msgpack
+from msgspec.structs import replace
+
+from autograder.course.settings import Limits
+from autograder.engine.proxy.trusted_side import TrustedSide
+from autograder.engine.runner.attempts import AS_WRITTEN, Attempt, Conditions, Stop
+from autograder.engine.runner.protocol import Check, Quote, RunBeside, Verdict
+from autograder.engine.runner.suite_files import suite_files
+from autograder.engine.runner.workspace import Workspace
+from autograder.engine.sandbox.channel import Stopped
+from autograder.engine.sandbox.program import Program
+from autograder.engine.sandbox.protocol import Begin
+from autograder.model.submission import Files
+
+INSIDE = "autograder.engine.runner.tester.beside"
+MAX_REPORT = 20_000  # bytes, on one check
+REPORTS: dict[str, Any] = {
+    "collected": tuple[list[Check], list[str]],
+    "started": str,
+    "verdict": Verdict,
+    "finished": None,
+}
+
+decode_report = msgpack.Decoder(tuple[str, Raw]).decode
+
+
+def collect(workspace: Workspace, limits: Limits) -> tuple[list[Check], list[str]]:
+    """Return the checks that plain pytest collects beside these files, and its complaints."""
+    tests = suite_files(workspace.processes, chosen=[], others=[])
+    order = RunBeside(workspace.suite.course, None, {}, explain=True, is_reference=True)
+    with _program(workspace, tests, AS_WRITTEN, imports_first=False) as program:
+        program.begin(Begin())
+        program.allow(limits)
+        collected: tuple[list[Check], list[str]] = next(_reports(program, order))[1]
+    return collected
+
+
+def run_beside(
+    workspace: Workspace, attempts: list[Attempt], conditions: Conditions
+) -> Program | None:
+    """Fill in the verdicts on the attempts' `same_process` checks.
+
+    Plain pytest imports the files as they are. If that fails, they are imported forgivingly and
+    the checks run again, and then the program that did so is returned.
+    """
+    attempts = [attempt for attempt in attempts if attempt.rubric.same_process]
+    if not attempts:
+        return None
+    suite, is_reference = workspace.suite, attempts[0].rubric.operators is None
+    chosen = [check for check in suite.checks if check.same_process]
+    tests = suite_files(workspace.processes, chosen, suite.checks) | suite.bytecode
+    order = RunBeside(suite.course, None, suite.last, explain=True, is_reference=is_reference)
+
+    def run(imports_first: bool) -> tuple[Program, list[Attempt]]:
+        trials = [Attempt(attempt.rubric, conditions) for attempt in attempts]
+        by_key = {c.key: trial for trial in trials for c in trial.rubric.checks if c.same_process}
+        program = _program(workspace, tests, conditions, imports_first)
+        _run_checks(workspace, program, order, by_key)
+        workspace.times |= program.times
+        return program, trials
+
+    is_plain = conditions.experiments and not conditions.imports
+    forgiven, (_, trials) = None, run(imports_first=not is_plain)
+    if is_plain and not is_reference and any(map(_failed_to_import, trials)):
+        forgiven, again = run(imports_first=True)
+        trials = [
+            max(pair, key=lambda each: each.share) for pair in zip(again, trials, strict=True)
+        ]
+    for attempt, trial in zip(attempts, trials, strict=True):
+        attempt.verdicts |= trial.verdicts
+        attempt.stop = attempt.stop or trial.stop
+        attempt.refused += trial.refused
+    return forgiven
+
+
+def second_opinion(workspace: Workspace, failures: Sequence[tuple[Attempt, Check]]) -> set[str]:
+    """Run ordinary checks beside the student's code, and return the keys of those that pass."""
+    suite = workspace.suite
+    trials = {attempt: Attempt(attempt.rubric, AS_WRITTEN) for attempt, _ in failures}
+    tests = suite_files(workspace.processes, [check for _, check in failures], suite.checks)
+    order = RunBeside(suite.course, None, suite.last, explain=False, is_reference=False)
+    program = _program(workspace, tests, AS_WRITTEN, imports_first=False)
+    _run_checks(workspace, program, order, {check.key: trials[each] for each, check in failures})
+    verdicts = (verdict for trial in trials.values() for verdict in trial.verdicts.values())
+    return {verdict.key for verdict in verdicts if verdict.passed}
+
+
+def _program(
+    workspace: Workspace, tests: Files, conditions: Conditions, imports_first: bool
+) -> Program:
+    """Return a program whose workers hold pytest, these tests and the student's files."""
+    processes = workspace.processes
+    files = workspace.files | dict(conditions.files)
+    files = {path: data for path, data in files.items() if path.partition("/")[0] != "grading"}
+    imported = {module for check in workspace.suite.checks for module in check.modules}
+    modules = sorted(imported) or processes.course.modules
+    program = processes.program(files | tests, modules, workspace.budget)
+    program.sandbox = processes.sandbox.with_modules([INSIDE])
+    program.experiments = conditions.experiments
+    if not imports_first:
+        program.modules = []
+    return program
+
+
+def _run_checks(
+    workspace: Workspace, program: Program, order: RunBeside, by_key: dict[str, Attempt]
+) -> None:
+    """Fill in these checks' verdicts. After a stop, the rest go on in a new worker."""
+    while keys := frozenset(key for key, attempt in by_key.items() if attempt.awaits(key)):
+        current: Attempt | None = None
+        try:
+            program.begin(Begin(imports=by_key[min(keys)].conditions.imports))
+            program.allow(_while_collecting(program, by_key[min(keys)]))
+            for kind, body in _reports(program, order._replace(keys=keys)):
+                if kind == "finished":
+                    break
+                key = getattr(body, "key", body)
+                if kind == "collected" or key not in keys:
+                    raise Stopped("garbled")
+                if kind == "verdict":
+                    by_key[key].add(_checked(body))
+                    by_key[key].refused += [] if body.passed else program.refused
+                elif by_key[key] is not current:
+                    current = by_key[key]
+                    # A test here is one long call, as far as the grader can see.
+                    limits = current.rubric.limits
+                    limits = replace(limits, call_seconds=limits.question_seconds)
+                    program.allow(limits, announce=True, question=current.question.id)
+            if order.is_reference:
+                workspace.suite.bytecode |= _bytecode(Path(program.folder))
+            return
+        except Stopped as stopped:
+            cause = "question" if stopped.cause == "call" else stopped.cause
+            # What stops before any test has begun would stop them all.
+            for attempt in [current] if current else [by_key[key] for key in keys]:
+                attempt.stop = Stop(cause if current or cause == "student" else "load", Quote())
+                attempt.refused += program.refused
+        finally:
+            program.close()
+
+
+def _while_collecting(program: Program, attempt: Attempt) -> Limits:
+    """Return the limits for importing the tests and the student's files."""
+    limits = attempt.rubric.limits
+    seconds = limits.question_seconds + program.limits.import_seconds
+    return replace(limits, call_seconds=seconds, question_seconds=seconds)
+
+
+def _bytecode(folder: Path) -> Files:
+    """Return the tests as pytest has rewritten them, so that no student's worker has to."""
+    paths = folder.glob("grading/**/__pycache__/*pytest*.pyc")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _failed_to_import(attempt: Attempt) -> bool:
+    errors = (verdict.error for verdict in attempt.verdicts.values())
+    is_stuck = attempt.stop is not None and attempt.stop.cause == "load"
+    return is_stuck or any(error and error.function == "<module>" for error in errors)
+
+
+def _checked(verdict: Verdict) -> Verdict:
+    """Keep only what a test can truly report, within its bounds."""
+    share = verdict.share if 0 <= verdict.share <= 1 else 0.0
+    return Verdict(
+        key=verdict.key,
+        passed=verdict.passed,
+        share=share,
+        skipped=verdict.skipped,
+        remarks=verdict.remarks,
+        metrics=tuple(pair for pair in verdict.metrics if math.isfinite(pair[1])),
+        error=verdict.error,
+        quote=verdict.quote,
+        detail=verdict.detail,
+    )
+
+
+class _Captured(Exception):
+    pass
+
+
+def _reports(program: Program, order: RunBeside) -> Iterator[tuple[str, Any]]:
+    """Start pytest in the worker, and yield its reports. It waits after each until asked."""
+    request = _first_request(order)
+    while True:
+        reply = program.call(request)
+        request = b""
+        try:
+            kind, body = decode_report(reply)
+            if len(reply) > MAX_REPORT and not order.is_reference:
+                raise Stopped("garbled")
+            yield kind, msgpack.decode(body, type=REPORTS[kind])
+        except (msgspec.MsgspecError, UnicodeError, KeyError, RecursionError) as error:
+            raise Stopped("garbled") from error
+
+
+def _first_request(order: RunBeside) -> bytes:
+    """Return the proxy's message for `beside.run(order)`. No reply is ever read by the proxy."""
+    captured = []
+
+    def capture(request: bytes) -> bytes:
+        captured.append(request)
+        raise _Captured
+
+    with suppress(_Captured):
+        side = TrustedSide(capture, is_suite=lambda _: False)
+        side.ask("method", ModuleType(INSIDE), "run", pickle.dumps(order))
+    return captured[0]

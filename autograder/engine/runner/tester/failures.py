@@ -1,0 +1,53 @@
+"""Reads the exception that ended a test: the author's message, pytest's account and the line."""
+
+import re
+import traceback
+from typing import NamedTuple
+
+import pytest
+
+from autograder.engine.runner.tester.session import MAX_TEXT, describe_error
+
+MAX_LINES = 12
+# pytest explains where each value came from, down to each module and method that it looked up.
+LOOKUP = re.compile(r"(?m)^ *\+ +(?:where|and) +(?:<|functools\.partial).*\n?")
+FUNCTION = re.compile(r"<(?:function|built-in function|ufunc|class) '?([\w.<>]+?)'?(?: at \w+)?>")
+
+
+class Failure(NamedTuple):
+    message: str = ""  # what the test's author wrote for the student
+    account: str = ""
+
+
+def read_failure(error: BaseException | None, grading: str) -> Failure:
+    """Split what a failed test says into its author's message and the account of its values."""
+    if not isinstance(error, AssertionError | pytest.fail.Exception):
+        return Failure(account=describe_error(error))
+    try:
+        text = str(error).strip()
+    except Exception:
+        return Failure(account=describe_error(error))
+    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
+    files = [file for file in files if not file.endswith("outcomes.py")]  # where `pytest.fail` is
+    if not (files and files[-1].startswith(grading)):  # NumPy's, unittest's or pytest's own words
+        return Failure(account=_shortened(text))
+    message, found, values = f"\n{text}".partition("\nassert ")
+    if message := message.strip():
+        return Failure(message=message.replace("\n  ", "\n")[:MAX_TEXT])
+    values = FUNCTION.sub(r"\1", LOOKUP.sub("", values))
+    return Failure(account=_shortened(f"assert {values}") if found else "")
+
+
+def _shortened(text: str) -> str:
+    lines = [line.rstrip() for line in text.split("\n") if line.strip() and " -v" not in line]
+    return "\n".join(lines[:MAX_LINES])[:MAX_TEXT]
+
+
+def detail_for_staff(error: BaseException | None, grading: str) -> str:
+    """Describe the reference's failure, with the line of the suite at which it happened."""
+    detail = describe_error(error)
+    frames = traceback.extract_tb(error.__traceback__) if error else []
+    for frame in reversed(frames):
+        if frame.filename.startswith(grading):
+            return f"{detail}, at line {frame.lineno}: `{frame.line}`"
+    return detail
