@@ -1,10 +1,6 @@
-"""Comparisons that accept a right answer in any form, and are False for anything odd.
-
-The hidden suite and the students' public tests both use this file, so it imports no grader code.
-"""
+"""Comparisons that accept a right answer in any form, and are False for anything odd."""
 
 import numbers
-import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from itertools import accumulate, islice
@@ -23,7 +19,7 @@ observers: list[Callable[[object, object, bool], None]] = []
 
 
 def plain(value: Any, depth: int = MAX_DEPTH) -> Any:
-    """The same value in Python's own types: an array is a list, and a Fraction is a number.
+    """Return the value in Python's own types: an array as a list, and a Fraction as a number.
 
     What is too large to be anyone's answer becomes a text that says so.
     """
@@ -60,7 +56,7 @@ def _plain(value: Any, depth: int, room: list[int]) -> Any:
 
 
 def _number(value: Any) -> int | float | None:
-    """Looks inside nothing, so that a huge or endless answer costs no time."""
+    """Return a number, or None. It looks inside nothing, so an endless answer costs no time."""
     number = value if type(value) in SCALARS else None if _has_items(value) else plain(value)
     return number if isinstance(number, int | float) else None
 
@@ -120,42 +116,3 @@ def exactly(got: object, expected: int) -> bool:
     """Say whether a count or a Boolean is the expected one. 4096.0 is 4096, and 1 is True."""
     number = _number(got)
     return _observed(got, number is not None and bool(number == plain(expected)))
-
-
-def as_data(value: Any) -> Any:
-    """What JSON can hold of a value: `plain`, with sets in order and other objects as text."""
-    if type(value).__module__.startswith("pandas") and hasattr(value, "columns"):
-        value = value.to_dict("list")  # iterating over a table gives only its headings
-    elif type(value).__module__.startswith("scipy.sparse"):
-        value = value.toarray()
-    if isinstance(value, set | frozenset):
-        return sorted(map(as_data, value), key=repr)
-    if type(value) in (list, tuple):
-        return [as_data(item) for item in value[:MAX_ITEMS]]
-    if type(value) is dict:
-        return {str(plain(key)): as_data(item) for key, item in value.items()}
-    simple = plain(value)
-    if type(simple) in (list, dict):
-        return as_data(simple)
-    is_data = simple is None or type(simple) in (bool, int, float, str)
-    return simple if is_data else re.sub(r" at 0x\w+", "", repr(value))
-
-
-def agrees(got: object, expected: object, relative: bool = False) -> bool:
-    """Any two values: a count is exact, other numbers are close, and containers go item by item."""
-    if isinstance(expected, int):
-        return exactly(got, expected)
-    return _agrees(as_data(got), as_data(expected), relatively_close if relative else close)
-
-
-def _agrees(got: Any, expected: Any, near: Callable[[Any, Any], bool]) -> bool:
-    if type(got) is dict and type(expected) is dict:
-        same_keys = got.keys() == expected.keys()
-        return same_keys and all(_agrees(got[key], expected[key], near) for key in got)
-    if type(got) is list and type(expected) is list:
-        pairs = zip(got, expected, strict=False)
-        return len(got) == len(expected) and all(_agrees(*pair, near) for pair in pairs)
-    if type(expected) is float and expected != expected:
-        return bool(got != got)  # both are NaN
-    measured = float in (type(got), type(expected)) and type(expected) in (int, float)
-    return bool(got == expected or (measured and abs(expected) < 2**53 and near(got, expected)))

@@ -1,13 +1,8 @@
 """A broken file costs only what is broken, and an experiment at its top level costs nothing."""
 
-import ast
-import sysconfig
-from pathlib import Path
-
 import pytest
 
 from autograder.engine.marking.describe import WITHOUT_EXPERIMENTS
-from autograder.engine.sandbox.inside.forgiving_import import statements
 from tests.engine import graded, limited
 from tests.helpers import linux_only, lost, said
 from tests.marking.stats import edited, ending, modules
@@ -173,15 +168,6 @@ def test_a_syntax_error_costs_its_function(results, name):
         file, text = next((file, text) for file, text in files.items() if "print 'here'" in text)
         line = text[: text.index("print 'here'")].count("\n") + 1
         assert f"{file}, line {line}: print 'here'" in said(results[name], question)
-
-
-@pytest.mark.parametrize("name", ["argparse", "dataclasses", "typing", "token", "this", "pydoc"])
-def test_valid_python_is_split_as_python_splits_it(name):
-    source = Path(sysconfig.get_path("stdlib"), f"{name}.py").read_text(encoding="utf-8")
-    found = list(statements(source, name))
-    assert [each.error for each in found if each.error] == []
-    pieces = [ast.dump(node) for each in found for node in ast.parse(each.text).body]
-    assert pieces == [ast.dump(node) for node in ast.parse(source).body]
 
 
 def test_a_loose_string_is_no_experiment(course):

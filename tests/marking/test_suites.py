@@ -150,7 +150,9 @@ def test_a_failure_that_no_answer_explains_is_not_left_at_a_right_answer(tmp_pat
     course = course_in(tmp_path, {"solutions/m.py": code, "grading/test_m.py": test})
     result = graded(course, {"a": {"m.py": code.replace("tell(i)", "tell(i + 1)")}})["a"]
     (question,) = result["questions"].values()
-    assert "returned 2\n  and then the test failed: assert [1, 2] == [0, 1]" in question["messages"][0]
+    assert (
+        "returned 2\n  and then the test failed: assert [1, 2] == [0, 1]" in question["messages"][0]
+    )
 
 
 UTILS = "def total(values): return sum(values)\n"

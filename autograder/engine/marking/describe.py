@@ -83,9 +83,9 @@ def _about_the_loss(code: StudentCode, scored: Scored) -> list[Message]:
     messages: list[Message] = [
         ("stopped", _stopped(attempt)) if stop else ("call", _failure(code, explained))
     ]
-    for place, fault in explained.faults:
-        if not quote.error or fault.text != _advice(code, quote):
-            messages.append(("fault", f"{code.name(place)}: {fault.text}"))
+    messages += [
+        ("fault", f"{code.name(place)}: {fault.text}") for place, fault in explained.faults
+    ]
     messages += [("hint", f"Hint: {hint}") for hint in explained.hints]
     if quote.call and not (explained.hints or explained.faults or stop or quote.passes_alone):
         messages.append(("next-step", NEXT_STEP))
@@ -96,7 +96,8 @@ def _about_the_loss(code: StudentCode, scored: Scored) -> list[Message]:
         messages.append(("charged-once", text))
     elif scored.has_credit:
         kept = f"{scored.score:g} of {points:g} points"
-        messages.append(("credit", f"The method is right but for this slip, so it keeps {kept}."))
+        slips = "these slips" if len(explained.diagnosis.names) > 1 else "this slip"
+        messages.append(("credit", f"The method is right but for {slips}, so it keeps {kept}."))
     return messages
 
 
@@ -110,7 +111,8 @@ def _failure(code: StudentCode, explained: Explained) -> str:
     lines = _outcome(quote)
     if place := code.place_of(quote.error):
         lines.insert(1, f"at {code.name(place)}: {code.line(place)[:120]}")
-    if advice := _advice(code, quote):
+    is_explained_below = any(place == at for at, _ in explained.faults)
+    if not is_explained_below and (advice := _advice(code, quote)):
         lines.append(advice)
     return "\n  ".join([heading, *lines])
 
@@ -125,23 +127,27 @@ def _advice(code: StudentCode, quote: Quote) -> str:
 
 
 def _outcome(quote: Quote) -> list[str]:
-    if quote.message:
-        return [quote.message]
-    lines = []
-    if quote.error:
-        lines.append(f"raised {quote.error.kind}: {quote.error.text}".removesuffix(": "))
-    elif quote.answer:
-        lines.append(
-            f"gave {_named(quote.answer)}" if quote.is_sandboxed else f"returned {quote.answer}"
-        )
+    lines = _what_came_back(quote)
     if quote.changed:
         lines.append(f"and changed an argument to {quote.changed}")
-    lines += _expectation(quote)
-    if quote.account or not (quote.error or quote.expected or quote.expected_error):
+    if quote.account or not (quote.message or quote.error or _expectation(quote)):
         opening = "and then the test failed" if lines else "failed"
         account = quote.account.replace("\n", "\n    ")
         lines.append(f"{opening}: {account}" if account else f"{opening}.")
     return lines
+
+
+def _what_came_back(quote: Quote) -> list[str]:
+    """Say what the call gave and should have. Some answer groups' ids come from these words."""
+    if quote.message:
+        return [quote.message]
+    if quote.error:
+        gave = f"raised {quote.error.kind}: {quote.error.text}".removesuffix(": ")
+    elif quote.is_sandboxed:
+        gave = f"gave {_named(quote.answer)}"
+    else:
+        gave = f"returned {quote.answer}"
+    return [gave, *_expectation(quote)] if quote.error or quote.answer else []
 
 
 def _expectation(quote: Quote) -> list[str]:
@@ -213,16 +219,17 @@ def _answer_group(code: StudentCode, explained: Explained) -> str:
     That is code that gives the same wrong answers. Code that gives none, such as a right formula
     that is printed, can only be told from nonsense by its text, so that adds a second part.
     """
-    attempt, question = explained.attempt, explained.question
-    answers = explained.answers or portable(repr(_outcome(explained.quote)))
+    attempt, question, quote = explained.attempt, explained.question, explained.quote
+    answers = explained.answers or portable(repr(_what_came_back(quote)))
     failed = [check.key for check in attempt.failed]
     same = (question.id, failed, attempt.stop.cause if attempt.stop else answers)
     group = f"{question.id}-{_digest(same)[:8]}"
-    quote = explained.quote
     gives_values = explained.has_values or not (attempt.stop or quote.error or quote.is_none)
-    if gives_values and not explained.faults:
-        return group
-    return f"{group}-{_digest(code.answer_to(question))[:6]}"
+    if explained.faults or not gives_values:
+        return f"{group}-{_digest(code.answer_to(question))[:6]}"
+    if quote.account and not explained.answers:  # which alone shows what the answers were
+        return f"{group}-{_digest(portable(quote.account))[:6]}"
+    return group
 
 
 def _digest(value: object) -> str:

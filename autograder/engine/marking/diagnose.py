@@ -23,7 +23,7 @@ def diagnose(
             each.diagnosis = found.diagnosis
             each.answers, each.has_values = found.answers, found.has_values
         each.check = _check_to_show(each.attempt, found)
-        quote = _safe_quote(each, earlier)
+        quote = _witness(runner, each, found) or _safe_quote(each, earlier)
         if quote is None:
             unsafe.append((each, each.check))
         else:
@@ -73,6 +73,21 @@ def _check_to_show(attempt: Attempt, findings: Findings | None) -> Check:
     return min(attempt.failed, key=rank)
 
 
+def _witness(runner: Runner, explained: Explained, findings: Findings | None) -> Quote | None:
+    """Turn to a later call of a failed check, if the hint is not true of the first that failed."""
+    if not (findings and findings.witness and findings.true_of and explained.check):
+        return None
+    attempt, (key, quote) = explained.attempt, findings.witness
+    first = attempt.verdicts[explained.check.key].quote
+    if not first or (explained.check.key, first.step) in findings.true_of or quote.step is None:
+        return None
+    is_known = explained.diagnosis.exact and not quote.error
+    if not (is_known or runner.is_repeatable(attempt, key, quote.step)):
+        return None
+    explained.check = next(check for check in attempt.failed if check.key == key)
+    return quote
+
+
 def _safe_quote(explained: Explained, earlier: list[Scored]) -> Quote | None:
     """Return the quote from the attempt itself, if it has no room for another hidden input."""
     attempt, check, question = explained.attempt, explained.check, explained.question
@@ -113,6 +128,8 @@ def _settle_cause(
             for place, fault in code.faults(attempt.question)
             if not (never_returned and fault.kind == "no-return")
         ]
+    if attempt.question.uses and explained.diagnosis.hints:  # which points to that function's own
+        explained.faults = []
     if explained.faults and not is_exact:  # the fault is the cause, whatever the answers look like
         explained.diagnosis = replace(explained.diagnosis, names=[], hints=[])
     true_of = findings.true_of if findings else None

@@ -110,7 +110,7 @@ def _result(runner: Runner, code: StudentCode, id_: str, scored: list[Scored]) -
     result.notes = _notes(runner, code, scored, [each.text for each in flags])
     flags += [found for each in scored for found in flags_on(code, each)]
     if any(each.score < each.question.points for each in scored):
-        unread = {error.file for error in runner.loading().errors}
+        unread = {error.file for error in runner.loading().errors if error.kind == "syntax"}
         if newer := code.newer_python(unread):
             return StudentResult(id_, "error", reason=_advice_on_python(*newer))
         flags += _flags_on_the_whole(runner, code)

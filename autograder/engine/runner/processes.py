@@ -19,8 +19,9 @@ from autograder.engine.sandbox.program import Program
 from autograder.engine.sandbox.protocol import Confinement
 from autograder.engine.sandbox.watchdog import Budget
 from autograder.model.submission import Files
+from autograder.source import imports
 
-NOT_GIVEN = re.compile(r"test_|tests$|conftest|[._]")
+NOT_A_MODULE = re.compile(r"test_|tests$|conftest|__")
 
 
 class Processes:
@@ -30,15 +31,16 @@ class Processes:
         assignment = course.assignment
         self.course, self.reuse = course, reuse
         self.is_confined = confinement != "none"
-        self.solutions = _sources(assignment, list(assignment.parts))
-        self.given = _sources(assignment, _given_modules(assignment))
+        modules = _modules_in(assignment)
+        self.solutions = _sources(assignment, modules)
+        self.given = _sources(assignment, [name for name in modules if _is_given(assignment, name)])
         self.test_files = {
             path.relative_to(assignment.grading).as_posix(): path.read_bytes()
             for path in sorted(assignment.grading.rglob("*.py"))
         }
         tests = {f"{n}.py": text for n, text in enumerate(self.test_files.values())}
         roots = [*assignment.parts, *(name.removesuffix(".py") for name in tests)]
-        self.libraries = libraries(self.solutions | self.given | tests, roots).preloaded
+        self.libraries = libraries(self.solutions | tests, roots).preloaded
         self.sandbox = Sandbox(assignment, confinement, private, self.libraries)
         self.verdicts = VerdictCache(self.sandbox.notes / "verdicts" if reuse else None)
         self.stand_in_replies: dict[bytes, bytes] = {}
@@ -99,22 +101,28 @@ class Processes:
         self.sandbox.close()
 
 
-def _given_modules(assignment: Assignment) -> list[str]:
-    """List the modules that are no secret: those that are no part, and parts with no answer."""
-    names = {
+def _modules_in(assignment: Assignment) -> list[str]:
+    """List the modules and packages in solutions/, but for any tests."""
+    names = [
         path.stem
-        for path in assignment.solutions.iterdir()
+        for path in sorted(assignment.solutions.iterdir())
         if path.suffix == ".py" or (path.is_dir() and any(path.glob("*.py")))
-    }
-    return [
-        name
-        for name in sorted(names)
-        if (assignment.is_handed_out_whole(name) if name in assignment.parts else _is_given(name))
     ]
+    others = [name for name in names if name.isidentifier() and not NOT_A_MODULE.match(name)]
+    return list(dict.fromkeys([*assignment.parts, *others]))
 
 
-def _is_given(name: str) -> bool:
-    return name.isidentifier() and not NOT_GIVEN.match(name) and not name.endswith("_test")
+def _is_given(assignment: Assignment, module: str) -> bool:
+    """Say whether students received a module finished, so that it is no secret."""
+    if module in assignment.parts:
+        return assignment.is_handed_out_whole(module)
+    if not all((assignment.released / f"{part}.py").exists() for part in assignment.required_parts):
+        return True
+    # A release leaves out a helper that only the answers import.
+    if (assignment.released / f"{module}.py").exists() or (assignment.released / module).exists():
+        return True
+    imported = (imports(path.read_bytes()) for path in assignment.released.glob("*.py"))
+    return any(module in names for names in imported)
 
 
 def _sources(assignment: Assignment, modules: list[str]) -> Files:

@@ -182,6 +182,7 @@ class Findings(NamedTuple):
     answers: str  # a digest, which equal answers share
     has_values: bool  # some call gave something other than None or an error
     true_of: frozenset[tuple[str, int]] | None  # each check and step that bears the hints out
+    witness: tuple[str, Quote] | None  # the shortest of those calls in a failed pure check
 
 
 class Finished(NamedTuple):

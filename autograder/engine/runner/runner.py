@@ -89,6 +89,19 @@ class Runner:
         together = self._quote_ordinary(ordinary) if len(ordinary) > MAX_QUOTED_APART else {}
         return [together.get(check.key) or self._quote(each, check) for each, check in failures]
 
+    def is_repeatable(self, attempt: Attempt, key: str, step: int) -> bool:
+        """Say whether one call of a pure check gives the very same reply in a new worker."""
+        assert attempt.batch
+        request, reply = attempt.batch[key][step]
+        workspace = self._workspace
+        workspace.use(attempt.conditions, fresh=True)
+        try:
+            workspace.begin(Attempt(attempt.rubric, attempt.conditions), is_batch=True)
+            return workspace.program.call_all([request]) == [reply]
+        except Stopped:
+            workspace.program.close()
+            return False
+
     def second_opinion(self, failures: Sequence[Failure]) -> set[str]:
         """Return the keys of those ordinary checks that pass beside the student's code."""
         return same_process.second_opinion(self._workspace, failures)

@@ -6,9 +6,7 @@ That worker never holds the solutions, and nothing passes from it to another.
 import math
 import pickle
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import msgspec
@@ -16,7 +14,6 @@ from msgspec import Raw, msgpack
 from msgspec.structs import replace
 
 from autograder.course.settings import Limits
-from autograder.engine.proxy.trusted_side import TrustedSide
 from autograder.engine.runner.attempts import AS_WRITTEN, Attempt, Conditions, Stop
 from autograder.engine.runner.protocol import Check, Quote, RunBeside, Verdict
 from autograder.engine.runner.suite_files import suite_files
@@ -188,16 +185,10 @@ def _checked(verdict: Verdict) -> Verdict:
     )
 
 
-class _Captured(Exception):
-    pass
-
-
 def _reports(program: Program, order: RunBeside) -> Iterator[tuple[str, Any]]:
     """Start pytest in the worker, and yield its reports. It waits after each until asked."""
-    request = _first_request(order)
+    reply = program.run(INSIDE, "run", pickle.dumps(order))
     while True:
-        reply = program.call(request)
-        request = b""
         try:
             kind, body = decode_report(reply)
             if len(reply) > MAX_REPORT and not order.is_reference:
@@ -205,17 +196,4 @@ def _reports(program: Program, order: RunBeside) -> Iterator[tuple[str, Any]]:
             yield kind, msgpack.decode(body, type=REPORTS[kind])
         except (msgspec.MsgspecError, UnicodeError, KeyError, RecursionError) as error:
             raise Stopped("garbled") from error
-
-
-def _first_request(order: RunBeside) -> bytes:
-    """Return the proxy's message for `beside.run(order)`. No reply is ever read by the proxy."""
-    captured = []
-
-    def capture(request: bytes) -> bytes:
-        captured.append(request)
-        raise _Captured
-
-    with suppress(_Captured):
-        side = TrustedSide(capture, is_suite=lambda _: False)
-        side.ask("method", ModuleType(INSIDE), "run", pickle.dumps(order))
-    return captured[0]
+        reply = program.call(b"")

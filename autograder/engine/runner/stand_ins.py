@@ -110,7 +110,7 @@ class StandIns:
     def _open(self) -> Program:
         if not self.reference:
             processes = self.processes
-            files = processes.with_given(processes.solutions)
+            files = processes.solutions
             self.reference = processes.program(files, processes.course.modules, self.budget)
             self.reference.open()
             self.reference.allow(self.reference.limits)

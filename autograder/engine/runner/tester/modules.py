@@ -196,7 +196,9 @@ class StudentModules:
     def _found(self, module: ModuleType, name: str) -> Any:
         try:
             return self.live().attribute(module, name)
-        except Exception as error:
+        except CannotCross:
+            raise
+        except BaseException as error:
             if isinstance(error, AttributeError):
                 self.notes.append(
                     f"{module.__name__} has no `{name}`. Under plain pytest that would stop every "

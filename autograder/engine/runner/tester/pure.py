@@ -51,7 +51,7 @@ class PureSide(RecordingSide):
     def perform(self, action: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Outcome:
         if action not in ("call", "method"):
             raise self._not_pure()
-        self.next_number, self.numbers, self.objects, self.watched = 0, {}, {}, {}
+        self.reset()
         self.interrupted = False
         return super().perform(action, arguments, keywords)
 
@@ -67,10 +67,8 @@ class PureSide(RecordingSide):
             return reply
         raise self._not_pure()
 
-    def _refill(self, number: int, parts: list[Any]) -> Any:
-        codec, value = self.watched[number][0], self.objects[number]
+    def before_refill(self, codec: Codec, value: Any) -> None:
         self.originals.append((codec, value, list(codec.parts(value))))
-        return super()._refill(number, parts)
 
     def restore(self) -> None:
         """Undo what the student did to the arguments, since some are the suite's constants."""

@@ -163,7 +163,7 @@ def quote_failure(notes: str, key: str, steps: list[Step], failure: Failure, rai
     blamed = len(steps) - 1 if raised else _blame(steps, right)
     index = len(steps) - 1 if blamed is None else blamed
     step = steps[index]
-    quote = _quote_step(step, None if blamed is None else right[index], index in script.sandboxed)
+    quote = quote_step(step, None if blamed is None else right[index], index in script.sandboxed)
     quote = quote._replace(call=script.with_context(index), step=positions[index])
     if raised:
         return quote
@@ -186,7 +186,8 @@ def _blame(steps: list[Step], right: list[Step | None]) -> int | None:
     return None
 
 
-def _quote_step(step: Step, right: Step | None, is_sandboxed: bool) -> Quote:
+def quote_step(step: Step, right: Step | None, is_sandboxed: bool) -> Quote:
+    """Quote what a call gave, beside the reference's answer if that may be shown."""
     value = _answer(step)[0]
     answer, expected = show(value), ""
     right = right if right and _may_show(right) else None

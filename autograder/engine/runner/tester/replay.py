@@ -13,11 +13,11 @@ from typing import Any
 from autograder.course.reference import reference_module
 from autograder.engine.hints.answers import Example, Raised
 from autograder.engine.hints.diagnose import Diagnoser, Diagnosis
-from autograder.engine.proxy.handles import is_handle
+from autograder.engine.proxy.handles import CannotCross, is_handle
 from autograder.engine.proxy.sharing import loaded
 from autograder.engine.proxy.student_side import ACTIONS
 from autograder.engine.proxy.trusted_side import Sandboxed
-from autograder.engine.runner.protocol import Diagnose, Findings, Setup
+from autograder.engine.runner.protocol import Diagnose, Findings, Quote, Setup
 from autograder.engine.runner.tester.calls import (
     MAX_EXAMINED,
     Origin,
@@ -26,6 +26,8 @@ from autograder.engine.runner.tester.calls import (
     loads,
     reference_steps,
 )
+from autograder.engine.runner.tester.pure import PureSide
+from autograder.engine.runner.tester.quoting import quote_reference_call, quote_step
 from autograder.testing.compare import MAX_DEPTH, TOO_LARGE, plain
 
 
@@ -56,7 +58,9 @@ class Player:
         """Make one call, and return its answer as plain data."""
         try:
             return self._answer(step)
-        except (Exception, SystemExit, KeyboardInterrupt) as error:
+        except CannotCross:
+            raise
+        except BaseException as error:  # a student's class may derive from any
             if self.side and self.side.last_raised is error and self.side.last_error:
                 return Raised(self.side.last_error.kind, self.side.last_error.text)
             return Raised(type(error).__name__, str(error))
@@ -95,6 +99,7 @@ class QuestionReplay:
     """Knows one question's calls, and what each known mistake answers to them."""
 
     def __init__(self, setup: Setup, order: Diagnose) -> None:
+        self.notes = setup.notes
         self.assignment, self.question = setup.course.assignment, order.question
         self.steps: dict[str, list[Step]] = {}  # but for checks that need a callback or the like
         examples: list[Example] = []
@@ -136,7 +141,27 @@ class QuestionReplay:
         if diagnosis.true_of is not None:
             true_of = frozenset(self.places[index] for index in diagnosis.true_of)
         has_values = any(not (answer is None or isinstance(answer, Raised)) for answer in got)
-        return Findings(diagnosis, digest, has_values, true_of)
+        witness = None
+        if true_of and isinstance(side, PureSide):
+            witness = self._witness(side, [place for place in true_of if place[0] in failed])
+        return Findings(diagnosis, digest, has_values, true_of, witness)
+
+    def _witness(self, side: PureSide, places: list[tuple[str, int]]) -> tuple[str, Quote] | None:
+        """Quote the shortest of these calls whose answer the test demands, and name its check."""
+        quotes = [
+            (key, quote_reference_call(self.notes, key, step)) for key, step in sorted(places)
+        ]
+        quotes = [(key, quote) for key, quote in quotes if quote.expected]
+        if not quotes:
+            return None
+        key, quote = min(quotes, key=lambda pair: len(pair[1].call))
+        assert quote.step is not None
+        side.record, player = True, Player(import_module, side)
+        side.start(key)
+        for step in self.steps[key][: quote.step + 1]:
+            player.play(step)
+        own = quote_step(side.steps[-1], self.steps[key][quote.step], quote.is_sandboxed)
+        return key, own._replace(call=quote.call, step=quote.step)
 
 
 def _can_be_examined(step: Step) -> bool:

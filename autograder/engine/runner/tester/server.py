@@ -14,7 +14,6 @@ from typing import Any, NoReturn
 
 from autograder.engine.proxy import surroundings
 from autograder.engine.proxy.codecs import add_library
-from autograder.engine.proxy.handles import CannotCross
 from autograder.engine.proxy.student_side import global_generator
 from autograder.engine.proxy.wire import CALL, CONTROL, MB, Wire
 from autograder.engine.runner.protocol import (
@@ -209,7 +208,7 @@ class Tester:
         if isinstance(order, RunChecks):
             return self._run(order, session)
         # An answer that defeats the search for a hint must not keep the student from a mark.
-        with warnings.catch_warnings(action="ignore"), suppress(Exception, CannotCross):
+        with warnings.catch_warnings(action="ignore"), suppress(BaseException):
             if isinstance(order, Diagnose):
                 return self._diagnose(order)
             quote = quote_reference_call(self.setup.notes, order.key, order.step)

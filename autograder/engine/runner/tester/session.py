@@ -231,7 +231,7 @@ def describe_error(error: BaseException | None) -> str:
         )
     try:
         return f"{type(error).__name__}: {error}"[:MAX_TEXT].strip().removesuffix(":")
-    except Exception:
+    except BaseException:
         return type(error).__name__
 
 

@@ -91,7 +91,7 @@ def _for_a_student(outcome: Outcome, modules: StudentModules, notes: str) -> Ver
         failure = read_failure(error, str(modules.assignment.grading))
         try:
             quote = quote_failure(notes, verdict.key, side.steps, failure, raised)
-        except Exception:  # a value that cannot be shown must not keep the student from a mark
+        except BaseException:  # a value that cannot be shown must not keep the student from a mark
             quote = Quote(message=failure.message, account=failure.account)
     return verdict._replace(quote=quote)
 
