@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from autograder.course.settings import Limits
-from autograder.engine.marking.messages import stoppage
 from autograder.engine.notebooks.cells import Step
 from autograder.engine.notebooks.protocol import Error, Outcome, Output
+from autograder.engine.runner.stops import stoppage
 from autograder.model.flags import Flag, Place, flag
 from autograder.model.results import MessageKind, QuestionResult
 from autograder.model.wording import clipped, points
