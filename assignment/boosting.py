@@ -147,6 +147,10 @@ def main() -> None:
             print(f"    error = {model.errors[i]:.6f}, z = {model.z[i]:.6f}")
             print("    new weights:", *(f"{weight:.4f}" for weight in model.weights[i + 1]))
         print(f"The vote fits {np.sum(model.predict(columns) == labels)} of {len(labels)} lunches.")
+        print(
+            "Two stumps can do no better than one: where they disagree, the larger z always wins.\n"
+            "On so few lunches more do not help either. The walk-through has data where they do."
+        )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from course_data import DATA, load_breast_cancer, load_lunch, load_toy
 from unfinished import naming_unfinished_stubs
 
-BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
+BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#007a58", "#666666"
 PALE_BLUE, PALE_ORANGE = "#dcecf6", "#fbe5d6"
 ARROW = {"arrowstyle": "->", "shrinkB": 5}
 
@@ -40,15 +40,31 @@ def draw_updates(perceptron: ModuleType) -> None:
         axes.scatter(*X[y == 1].T, color=BLUE, marker="P", s=60, label="y = +1")
         axes.scatter(*X[y == -1].T, color=ORANGE, s=45, label="y = −1")
         axes.scatter(*X[row], s=260, facecolor="none", edgecolor="black", label="the mistake")
-        weights = ", ".join(f"{weight:g}" for weight in w)
+        draw_normal(axes, w)
+        weights = ", ".join(f"{weight:zg}" for weight in w)
         axes.set(title=f"Update {number}: w = ({weights})", xlabel="$x_1$", aspect="equal")
     for axes in panels[len(steps) :]:
         axes.set_axis_off()
     panels[0].set_ylabel("$x_2$")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     if len(steps) > len(panels):
         figure.suptitle(f"The first 4 of {len(steps)} updates. A right `update` needs only 4.")
     plt.show()
+
+
+def draw_normal(axes: Axes, w: np.ndarray) -> None:
+    """An arrow along (w₁, w₂), from the point of the boundary that is nearest to the origin."""
+    length = np.hypot(w[0], w[1])
+    if length > 0:
+        foot = -w[2] * w[:2] / length**2
+        tip = foot + 1.6 * w[:2] / length
+        axes.annotate(
+            "",
+            tuple(tip),
+            tuple(foot),
+            arrowprops={"arrowstyle": "-|>", "color": GREEN, "lw": 2, "shrinkA": 0},
+        )
+    axes.plot([], [], color=GREEN, marker=">", label="the direction of $(w_1, w_2)$")
 
 
 @naming_unfinished_stubs()
@@ -99,7 +115,9 @@ def draw_boolean_entropy(decision_tree: ModuleType) -> None:
     axes = new_axes("A fair coin is the hardest to predict", "q", "B(q), in bits")
     axes.plot(qs, bits, color=BLUE)
     axes.plot(5 / 12, lunch, "o", color=ORANGE)
-    axes.annotate(f"lunch: B(5/12) = {lunch:.4f}", (5 / 12, lunch), (5 / 12, 0.6), arrowprops=ARROW)
+    axes.annotate(
+        f"lunch: B(5/12) = {lunch:z.4f}", (5 / 12, lunch), (5 / 12, 0.6), arrowprops=ARROW
+    )
     plt.show()
 
 
@@ -112,13 +130,13 @@ def draw_remainder(decision_tree: ModuleType) -> None:
     bits = [decision_tree.boolean_entropy(labels[rows].mean()) for rows in branches.values()]
     yours = decision_tree.remainder(food.copy(), labels.copy())
     exact = read_slides()["remainder_food_type"]["exact"]
-    title = f"Your Remainder(Food Type) is {yours:.4f}; the exact one is {exact:.4f}"
+    title = f"Your Remainder(Food Type) is {yours:z.4f}; the exact one is {exact:.4f}"
     axes = new_axes(title, "", "your boolean_entropy of the branch, in bits", width=8)
     shares = np.array([len(rows) for rows in branches.values()]) / len(labels)
     middles = np.cumsum(shares) - shares / 2
     bars = axes.bar(middles, bits, shares, color=PALE_BLUE, edgecolor=BLUE)
     areas = [
-        f"{len(rows)}/12 × {height:.3f}\n= {len(rows) / 12 * height:.4f}"
+        f"{len(rows)}/12 × {height:z.3f}\n= {len(rows) / 12 * height:z.4f}"
         for rows, height in zip(branches.values(), bits, strict=True)
     ]
     axes.bar_label(bars, areas, padding=3)
@@ -147,7 +165,7 @@ def draw_gains(decision_tree: ModuleType) -> None:
         axes.bar(places, exact, 0.28, color=ORANGE, label="exact"),
         axes.bar(places + 0.28, printed, 0.28, color="#cccccc", label="printed on the slide"),
     ):
-        axes.bar_label(bars, fmt="%.4f", padding=2)
+        axes.bar_label(bars, fmt="{:z.4f}", padding=2)
     axes.set_xticks(places, labels=keys)
     axes.margins(y=0.1)
     axes.legend()
@@ -200,11 +218,11 @@ def draw_boosting_weights(boosting: ModuleType) -> None:
         for column, right in enumerate(stump.predict(columns) == labels):
             weight = weights[row, column]
             colour = "white" if weight > 0.6 * weights.max() else "black"
-            text = f"{weight:.4f}\n{'' if right else '×'}"
+            text = f"{weight:z.4f}\n{'' if right else '×'}"
             axes.text(column, row, text, ha="center", va="center", size=9, color=colour)
     lunches = [f"x{i}\n{'Good' if good else 'Bad'}" for i, good in enumerate(labels, 1)]
     stumps = zip(model.stumps, model.z, strict=True)
-    rounds = [f"{i}. {stump}\nz = {z:.3f}" for i, (stump, z) in enumerate(stumps, 1)]
+    rounds = [f"{i}. {stump}\nz = {z:z.3f}" for i, (stump, z) in enumerate(stumps, 1)]
     axes.set_xticks(range(len(lunches)), labels=lunches)
     axes.set_yticks(range(len(rounds)), labels=rounds)
     plt.show()
@@ -257,7 +275,7 @@ def draw_pac_probability(pac: ModuleType) -> None:
     for wrong, marker, colour in zip(curves, "^so", (GREY, ORANGE, BLUE), strict=True):
         axes.plot(seen, curves[wrong], marker=marker, ms=4, color=colour, label=names[wrong])
     slide = (12, curves[2][12])
-    axes.annotate(f"the slides: {slide[1]:.4f}", slide, (18, 0.01), arrowprops=ARROW)
+    axes.annotate(f"the slides: {slide[1]:z.4f}", slide, (18, 0.01), arrowprops=ARROW)
     axes.set_xticks(seen[::4])
     axes.legend(loc="upper left")
     plt.show()

@@ -3,6 +3,7 @@
 Each release commit carries a trailer, so the history itself says which files a release wrote.
 """
 
+import os
 import subprocess
 from copy import copy
 from pathlib import Path
@@ -65,7 +66,7 @@ def publish(files: Files, folder: Path, written: set[str]) -> bool:
     """
     for name in files:
         path = folder / name
-        if path.resolve() != path or (path.exists() and name not in written):
+        if os.path.realpath(path) != str(path) or (path.exists() and name not in written):
             raise UsageError(f"{path} is in the way, and no release wrote it. Move it first")
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / ".git").exists():

@@ -140,3 +140,18 @@ def test_a_program_names_the_function_to_write(program, stub, released, python):
     done = python(released, f"{program}.py")
     assert done.stdout.startswith(f"`{stub}` is not written yet: ")
     assert done.stderr == ""
+
+
+def test_no_figure_prints_a_negative_zero(monkeypatch):
+    import matplotlib.pyplot as plt
+
+    import plots
+
+    right = decision_tree.boolean_entropy
+    monkeypatch.setattr(decision_tree, "boolean_entropy", lambda q: right(q) or -0.0)
+    monkeypatch.setattr(plt, "show", lambda: None)
+    plt.switch_backend("agg")
+    plots.draw_remainder(decision_tree)
+    labels = [text.get_text() for text in plt.gca().texts]
+    plt.close()
+    assert "3/12 × 0.000\n= 0.0000" in labels

@@ -63,24 +63,20 @@ def test_a_question_may_name_a_class_with_several_stubs(tmp_path, edit):
 @pytest.mark.parametrize(
     ("old", "new", "lines_on", "problem"),
     [
-        (BEGIN, "### BEGIN SOLUTON", 0, "exactly"),
-        (BEGIN, "### BEGN SOLUTION", 0, "exactly"),
-        (BEGIN, "# begin solution", 0, "exactly"),
-        (END, "### ENDSOLUTION", 0, "exactly"),
-        (END, f"{END} here", 0, "exactly"),
+        (BEGIN, "### BEGIN SOLUTON", 0, "a line of its own"),
+        (BEGIN, "### BEGN SOLUTION", 0, "a line of its own"),
+        (BEGIN, "# begin solution", 0, "a line of its own"),
+        (END, "### ENDSOLUTION", 0, "a line of its own"),
+        (END, f"x = 1  {END}", 0, "a line of its own"),
         (BEGIN, "", 2, f"has no {BEGIN}"),
         (TOP, f"{END}\n{TOP}", 0, f"has no {BEGIN}"),
         (END, "", -2, "not closed"),
         (BEGIN, f"{BEGIN}\n    {BEGIN}", 0, "not closed"),
         (f"{ANSWER}\n    {END}", ANSWER, -1, f"has no {END}"),
-        (BEGIN, f"inputs = 24\n    {BEGIN}", 0, "outside the markers"),
-        (BEGIN, f"# shift by the product\n    {BEGIN}", 0, "outside the markers"),
-        (END, f"{END}\n    return 3", 1, "outside the markers"),
-        (END, f"{END}\n\n    # or use **", 2, "outside the markers"),
-        (f"    {END}", f"LIMIT = 3\n{END}", -2, "ends before"),
-        (f"    {BEGIN}", BEGIN, 0, "indent"),
+        (f"    {END}", f"LIMIT = 3\n{END}", -2, "whole statements of one block"),
+        (TOP, f"SIZES = [\n{BEGIN}\n1,\n{END}\n]", 1, "whole statements"),
+        (TOP, f"{BEGIN}\nif 1 > 2:\n{END}\n    pass", 0, "whole statements"),
         (f"{BEGIN}\n    {ANSWER}\n    {END}", ANSWER, -6, "needs ### BEGIN"),
-        (TOP, f"{BEGIN}\nimport math\n{END}", 0, "in no function"),
         (TOP, "import math +", 0, "invalid syntax"),
         (TOP, f"{TOP}\n# {ANSWER}", 1, "gives away"),
     ],
@@ -91,10 +87,27 @@ def test_a_fault_in_a_module_is_refused_at_its_line(small, edit, old, new, lines
         built(small)
 
 
-def test_a_comment_above_the_markers_is_refused_without_a_docstring_too(tmp_path, edit):
-    line = edit(write_varied(tmp_path) / "solutions/scaling.py", BEGIN, f"# the range\n    {BEGIN}")
-    with pytest.raises(UsageError, match=f"line {line}: .*outside the markers"):
-        built(tmp_path)
+def test_a_file_that_only_an_answer_names_is_not_released(tmp_path, edit):
+    source = write_varied(tmp_path) / "solutions"
+    shown = "![](figures/the%20proof.svg) <img src='../data/fit.png'> ![](both.png) See README.md."
+    edit(source / "essay.md", "No other", f"{shown}\nNo other")
+    edit(source / "essay.md", "Why the mean?", "Why the mean? ![](both.png)")
+    uses = "import shortcut\n    open('data/heights.txt').close()\n    return math"
+    edit(source / "scaling.py", "return math", uses)
+    secret = {"figures/the proof.svg": "<image href='step.png'/>", "figures/step.png": b"\0"}
+    secret |= {"shortcut.py": ""}
+    write(source, secret | {"both.png": b"\0", "unnamed.png": b"\0", "../data/fit.png": b"\0"})
+    notes = []
+    files = build(read_course(tmp_path / "course.toml"), notes=notes)
+    assert not {*secret, "data/fit.png"} & set(files)
+    assert {"both.png", "unnamed.png", "data/heights.txt", "README.md"} <= set(files)
+    assert len(notes) == 4 and "solutions/shortcut.py is not released" in notes[3]
+
+
+def test_a_template_reads_any_table_in_data(small):
+    write(small, {"data/facts.toml": "sides = 4", "data/broken.toml": "="})
+    write(small, {"solutions/note.md.j2": "{{ facts.sides }} sides"})
+    assert built(small)["note.md"] == b"4 sides"
 
 
 def test_a_question_that_names_no_function_is_refused(small, edit):
@@ -175,7 +188,8 @@ def test_a_first_week_holds_its_own_part_and_later_weeks_change_no_module(small)
     cell = {"source": "vowels", "metadata": {"tags": ["part:word_games"]}}
     write(small / "solutions", {"tour.ipynb": notebook(cell), "tests/test_word_games.py": ""})
     files, week = built(small), built(small, 'parts = ["shapes"]')
-    assert set(files) - set(week) == {"word_games.py", "tests/test_word_games.py"}
+    tests = ["tests/test_word_games.py", "tests/test_word_games_docstrings.py"]
+    assert set(files) - set(week) == {"word_games.py", *tests}
     assert week["shapes.py"] == files["shapes.py"]
     assert b"vowels" in files["README.md"] and b"vowels" in files["tour.ipynb"]
     assert [name for name, data in week.items() if b"vowels" in data] == []

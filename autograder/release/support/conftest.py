@@ -101,10 +101,10 @@ def still_blank(question: str) -> str:
     code, file = code_of(question), QUESTIONS[question]["file"]
     if code and isinstance(code[0], ast.Assign) and ast.unparse(code[0].value) == "None":
         return f"not started: {file}, line {code[0].lineno} is still None"
-    for node in code:
-        is_stub = isinstance(node, ast.Raise) and "NotImplementedError" in ast.unparse(node)
-        if isinstance(node, ast.Raise) and is_stub and not QUESTIONS[question]["tests"]:
-            return f"not started: {file}, line {node.lineno} still raises NotImplementedError"
+    raises = [node for node in code if isinstance(node, ast.Raise)]
+    lines = [node.lineno for node in raises if "NotImplementedError" in ast.unparse(node)]
+    if lines and not QUESTIONS[question]["tests"]:  # a test would say whether the line is reached
+        return f"not started: {file}, line {min(lines)} still raises NotImplementedError"
     return ""
 
 

@@ -1,0 +1,230 @@
+"""Markers wherever nbgrader takes them: around a part of a body, a variable or a whole helper."""
+
+import json
+
+import pytest
+
+from autograder import samples
+from autograder.course.settings import read_course
+from autograder.platforms.nbgrader.edition import Notebook
+from autograder.release.answers import read_solutions
+from autograder.release.build import build
+from tests.helpers import said, write
+from tests.public.test_checklist import run_pytest
+
+LAYERS = '''\
+import math
+
+SCALE = 2
+
+### BEGIN SOLUTION
+scores = {k: abs(k - 3) for k in range(9)}
+best_k = min(scores, key=scores.get)
+### END SOLUTION
+
+rate = None
+# BEGIN SOLUTION
+rate = 0.125
+# END SOLUTION (any rate below 1 will do)
+
+
+def forward(x, w):
+    """Return the output and the cache.
+
+    >>> forward(2, 3)
+    (6, (2, 3))
+    """
+    out = None
+    ### BEGIN SOLUTION
+    out = math.prod([x, w])
+    ### END SOLUTION
+    cache = (x, w)
+    return out, cache
+
+
+def train(steps):
+    total = 0
+    for step in range(steps):
+### BEGIN SOLUTION
+        total += step * step + 1
+### END SOLUTION
+    # Now scale it.
+    ### BEGIN SOLUTION
+    total = total * SCALE - steps
+    ### END SOLUTION
+    return total
+
+
+class Model:
+    ### BEGIN SOLUTION
+    depth = 4
+    ### END SOLUTION
+'''
+RELEASED = '''\
+SCALE = 2
+
+# YOUR CODE HERE
+best_k = None
+
+rate = None
+# YOUR CODE HERE
+
+
+def forward(x, w):
+    """Return the output and the cache.
+
+    >>> forward(2, 3)
+    (6, (2, 3))
+    """
+    out = None
+    # YOUR CODE HERE
+    raise NotImplementedError()
+    cache = (x, w)
+    return out, cache
+
+
+def train(steps):
+    total = 0
+    for step in range(steps):
+        # YOUR CODE HERE
+        raise NotImplementedError()
+    # Now scale it.
+    # YOUR CODE HERE
+    raise NotImplementedError()
+    return total
+
+
+class Model:
+    # YOUR CODE HERE
+    depth = None
+'''
+FILES = {
+    "course.toml": 'source = "."\n',
+    "solutions/layers.py": LAYERS,
+    "solutions/questions.toml": """\
+[layers]
+questions = [
+    { id = "best_k", points = 1 },
+    { id = "rate", points = 2 },
+    { id = "forward", points = 4 },
+    { id = "train", points = 8 },
+    { id = "depth", points = 16, function = "Model.depth" },
+]
+""",
+    "solutions/tests/test_layers.py": """\
+import pytest
+from layers import best_k
+
+
+@pytest.mark.best_k
+def test_best_k_is_in_range():
+    assert best_k in range(9)
+""",
+    "grading/test_layers.py": """\
+import layers
+import pytest
+
+
+@pytest.mark.best_k
+def test_best_k():
+    assert layers.best_k == 3
+
+
+@pytest.mark.rate
+def test_rate():
+    assert 0 < layers.rate < 1
+
+
+@pytest.mark.forward
+@pytest.mark.parametrize("x", [1, 3, 4, 5, 6])
+def test_forward(x):
+    assert layers.forward(x, 7) == (7 * x, (x, 7))
+
+
+@pytest.mark.train
+@pytest.mark.parametrize(("steps", "total"), [(1, 1), (2, 4), (3, 13)])
+def test_train(steps, total):
+    assert layers.train(steps) == total
+
+
+@pytest.mark.depth
+def test_depth():
+    assert layers.Model.depth == 4
+""",
+    "grading/mistakes/layers.toml": """\
+[[forward]]
+name = "added"
+hint = "The input and the weight are added."
+code = ["return x + w, (x, w)"]
+
+[[best_k]]
+name = "worst"
+hint = "This is the worst k."
+code = ["best_k = 8"]
+""",
+}
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory, autograder):
+    folder = write(tmp_path_factory.mktemp("hw"), FILES)
+    done = autograder("release", "--course", folder)
+    assert done.returncode == 0, done.stderr
+    return read_course(folder / "course.toml")
+
+
+def test_the_given_lines_stay_around_each_blank(course):
+    released = course.assignment.released
+    assert (released / "layers.py").read_text() == RELEASED
+    assert "## layers\n" in (released / "README.md").read_text()
+
+
+def test_the_checklist_names_each_blank_and_knows_the_mistake(course, tmp_path):
+    folder = write(tmp_path, build(course))
+    _, checklist = run_pytest(folder)
+    lines = {name: status.partition("layers.py, ")[2] for name, status in checklist.items()}
+    assert lines == {
+        "best_k": "line 4 is still None",
+        "rate": "line 6 is still None",
+        "forward": "line 18 still raises NotImplementedError",
+        "train": "line 27 still raises NotImplementedError",
+        "depth": "line 36 is still None",
+    }
+    work = LAYERS.replace("math.prod([x, w])", "w + x")
+    done, checklist = run_pytest(write(folder, {"layers.py": work}))
+    assert (checklist["best_k"], checklist["forward"]) == ("done", "wrong")
+    assert "are added" in done.stdout
+
+
+def test_samples_and_the_catalogue_work(course, grade):
+    work = {
+        "right": samples.modules(course=course),
+        "blank": samples.modules({q.id: None for q in course.questions}, course=course),
+        "some": samples.modules({"train": None, "best_k": "best_k = 8"}, course=course),
+        "added": {"layers.py": LAYERS.replace("math.prod([x, w])", "w + x")},
+    }
+    assert work["blank"]["layers.py"] == RELEASED
+    students = grade(work, "--course", course.assignment.root, unconfined_too=True)
+    scores = {name: student["score"] for name, student in students.items()}
+    assert scores == {"right": 31, "blank": 0, "some": 22, "added": 27}
+    assert "are added" in said(students["added"], "forward")
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_nbgrader_clears_every_answer_from_the_edition(course, shared):
+    import nbformat
+    from nbgrader.preprocessors import ClearSolutions
+
+    notebook = Notebook(build(course), read_solutions(course.assignment), course)
+    notebook.shared = shared
+    cells = [cell for cell in notebook.cells() if cell["cell_type"] == "code"]
+    names = {}
+    for cell in (cell for cell in cells if "SOLUTION" in cell["source"] or not cell["metadata"]):
+        exec(cell["source"].replace("%%module", "#"), names)
+    assert (names["best_k"], names["train"](3), names["forward"](2, 3)[0]) == (3, 13, 6)
+
+    source = nbformat.from_dict({"cells": cells, "metadata": {}})
+    text = json.dumps(ClearSolutions().preprocess(source, {})[0])
+    secrets = ["scores", "0.125", "math", "step * step", "- steps", "depth = 4"]
+    assert [secret for secret in secrets if secret in text] == []
+    assert "return out, cache" in text
