@@ -73,6 +73,22 @@ def parse(argv: list[str]) -> argparse.Namespace:
     option = publish.add_argument
     option("results", type=Path, metavar="RESULTS", help="the --out of a run")
     option("--yes", action="store_true", help="send it; without this, only say what would go")
+    option(
+        "--assume-private",
+        action="store_true",
+        help="send to a repository whose host could not be asked",
+    )
+
+    for spender in (grade, collect):
+        spender.add_argument(
+            "--after",
+            type=Path,
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="RESULTS",
+            help="earlier homeworks' results, whose slip days are already spent",
+        )
 
     for each in (collect, publish):
         each.add_argument("--roster", type=Path, metavar="FILE", help="a CSV with id and repo")

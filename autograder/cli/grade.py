@@ -12,21 +12,19 @@ from autograder.engine.graders import AnyGrader, open_grader
 from autograder.engine.hints.diagnose import hint_for
 from autograder.engine.run import grade_with
 from autograder.gradebook import marks
-from autograder.gradebook.columns import Roster
-from autograder.gradebook.groups import shard_of, team_of_student
-from autograder.gradebook.lateness import flag_lateness
 from autograder.gradebook.marks_file import read_marks
-from autograder.gradebook.match import Pairing, match, match_warnings
+from autograder.gradebook.match import Pairing
+from autograder.gradebook.roster import Roster
 from autograder.gradebook.scores import settle, share_out, to_grade
-from autograder.gradebook.shards import describe_shard
+from autograder.gradebook.shards import describe_shard, shard_of, team_of_student
+from autograder.gradebook.slip_days import deduct_spent
 from autograder.model.errors import UsageError
 from autograder.model.results import Results, StudentResult
 from autograder.model.wording import listed
-from autograder.platforms.gradebook_files import upload_files
-from autograder.platforms.rosters import read_roster
+from autograder.platforms.rosters import pair_up, read_roster, upload_files
 from autograder.platforms.sources import Found, find_submissions
 from autograder.report import only, terminal
-from autograder.report.earlier import check_replaceable
+from autograder.report.earlier import check_replaceable, read_results
 from autograder.report.folder import locked
 from autograder.report.output import write_results
 
@@ -37,7 +35,9 @@ def run(options: Namespace) -> int:
     if not Path.cwd().is_relative_to(options.path.resolve()):  # there, it would be a student's file
         refuse_unread_settings(options.course)
     course = read_course(options.course, options.homework)
-    private = _given(options.path, options.out or DEFAULT_OUT, options.roster, *options.marks)
+    private = _given(
+        options.path, *options.after, options.out or DEFAULT_OUT, options.roster, *options.marks
+    )
     # Its processes start up while the class is being read.
     with open_grader(course, "none" if options.no_sandbox else "landlock", private) as grader:
         return _run(options, grader)
@@ -46,13 +46,14 @@ def run(options: Namespace) -> int:
 def _run(options: Namespace, grader: AnyGrader) -> int:
     course = grader.with_questions()
     roster = read_roster(options.roster, course) if options.roster else None
+    deduct_spent(roster, [(folder, read_results(folder)) for folder in options.after], course)
     ids = {student.id for student in roster.students} if roster else set()
     found = find_submissions(options.path, course, ids)
     if not options.out and (options.shard or not found.single):
         options.out = DEFAULT_OUT
 
-    entries = match(found.submissions, roster)
-    results = _without_students(options, course, roster, found, entries)
+    entries, warnings = pair_up(found.submissions, roster, course)
+    results = _without_students(options, course, roster, found, warnings)
     if options.out:
         _check_place(options.out, options.path, found)
     with locked(options.out) if options.out else nullcontext():
@@ -110,9 +111,8 @@ def _grade_and_write(
 
 
 def _without_students(
-    options: Namespace, course: Course, roster: Roster | None, found: Found, entries: list[Pairing]
+    options: Namespace, course: Course, roster: Roster | None, found: Found, warnings: list[str]
 ) -> Results:
-    warnings = [*match_warnings(entries, roster), *flag_lateness(entries, course)]
     own = _given(options.out, options.roster, *options.marks, options.course)
     if strays := sorted(set(found.passed_over) - {path.resolve().name for path in own}):
         warnings.append(f"Passed over as nobody's work: {listed(strays, 20)}.")
@@ -129,7 +129,10 @@ def _without_students(
     )
     if options.shard:
         index, count = options.shard
-        handed = [(s.id, s.name, s.submitted, s.marked_late, s.commit) for s in found.submissions]
+        handed = [
+            (s.id, s.name, s.submitted, s.marked_late, s.late_by, s.commit)
+            for s in found.submissions
+        ]
         results.shard = describe_shard(
             index, count, course.assignment, settings=course, roster=roster, submissions=handed
         )

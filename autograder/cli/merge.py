@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from autograder.gradebook.marks import check_shards_marks
 from autograder.gradebook.shards import merge
-from autograder.platforms.gradebook_files import upload_files
+from autograder.platforms.rosters import upload_files
 from autograder.report import terminal
 from autograder.report.earlier import check_replaceable, read_graded_files, read_results
 from autograder.report.folder import locked

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autograder.model.errors import UsageError
-from autograder.model.results import Results
+from autograder.platforms.canvas import publish as to_canvas
 from autograder.platforms.git import publish as to_git
-from autograder.platforms.git.commands import require_git
 from autograder.platforms.outcome import Outcome
 from autograder.platforms.rosters import read_repos
 from autograder.report import terminal
@@ -28,10 +27,15 @@ def run(options: Namespace) -> int:
         raise UsageError(f"{options.roster}: nobody has an id and a git URL in a `repo` column")
     failed = False
     if options.canvas:
-        failed |= _report("Canvas", _to_canvas(results, options), options.yes)
+        names = page_names(ids)
+        pages = {id_: _read_page(options.results / name) for id_, name in names.items()}
+        outcomes = to_canvas.publish(results, pages, options.canvas, send=options.yes)
+        failed |= _report("Canvas", outcomes, sending=options.yes)
     if repos:
-        require_git()
-        failed |= _report("Git", to_git.publish(results, repos, options.yes), options.yes)
+        outcomes = to_git.publish(
+            results, repos, send=options.yes, assume_private=options.assume_private
+        )
+        failed |= _report("Git", outcomes, sending=options.yes)
     if not options.yes:
         print("Nothing was sent. Add --yes to send it.")
     elif failed:
@@ -39,24 +43,17 @@ def run(options: Namespace) -> int:
     return int(failed)
 
 
-def _report(place: str, outcomes: Iterator[Outcome], sending: bool) -> bool:
-    """Prints each outcome as it comes. Returns whether any failed."""
+def _report(place: str, outcomes: Iterator[Outcome], *, sending: bool) -> bool:
+    """Print each outcome as it comes, and return whether any failed."""
     words = {"sent": "sent" if sending else "to send"}
     counts: Counter[str] = Counter()
     for id_, state, detail in outcomes:
-        counts[word := words.get(state, state)] += 1
+        word = words.get(state, state)
+        counts[word] += 1
         if detail:
             terminal.show([" ".join(f"{id_} ({word}): {detail}".split())])
     print(f"{place}: {', '.join(f'{count} {word}' for word, count in counts.most_common())}.")
     return "failed" in counts
-
-
-def _to_canvas(results: Results, options: Namespace) -> Iterator[Outcome]:
-    from autograder.platforms.canvas.publish import publish  # canvasapi is slow to import
-
-    names = page_names([student.id for student in results.students])
-    pages = {id_: _read_page(options.results / name) for id_, name in names.items()}
-    return publish(results, pages, options.canvas, options.yes)
 
 
 def _read_page(path: Path) -> bytes:

@@ -29,7 +29,7 @@ class Table:
     warnings: list[str] = field(default_factory=list)  # for the report: what had to be assumed
 
     def find(self, *names: str) -> int | None:
-        """The column of the first of these names that the header has."""
+        """Return the column of the first of these names that the header has."""
         keys = [key(cell) for cell in self.header]
         for name in names:
             if keys.count(name) > 1:
@@ -39,18 +39,19 @@ class Table:
         return None
 
     def column(self, index: int | None) -> dict[int, str]:
-        """Each line's cell. A column that is not there is blank."""
+        """Return each line's cell. A column that is not there is blank."""
         return {line: "" if index is None else row[index] for line, row in self.rows.items()}
 
     def cells(self, *names: str) -> dict[int, str]:
         return self.column(self.find(*names))
 
     def filled(self, index: int | None) -> dict[int, str]:
-        """The column without its blank cells, which people also write as a dash or N/A."""
-        return {n: cell for n, cell in self.column(index).items() if cell.lower() not in BLANK}
+        """Return the column without its blank cells, which people also write as a dash or N/A."""
+        cells = self.column(index)
+        return {line: cell for line, cell in cells.items() if cell.lower() not in BLANK}
 
     def ids(self, index: int) -> dict[int, str]:
-        """A column of ids, as text. Every row must have one."""
+        """Return a column of ids, as text. Every row must have one."""
         ids = {}
         for line, cell in self.column(index).items():
             ids[line] = id_ = re.sub(r'^="(.*)"$', r"\1", cell)  # a spreadsheet's way to keep zeros
@@ -63,7 +64,7 @@ class Table:
     def numbers(
         self, index: int | None, problem: str, fits: Callable[[float], bool] = lambda value: True
     ) -> dict[int, float]:
-        """The filled cells. One that is no number, or does not fit, stops the run."""
+        """Return the filled cells as numbers, and refuse one that is none or does not fit."""
         numbers = {}
         for line, cell in self.filled(index).items():
             if (value := number(cell)) is None or not fits(value):
@@ -74,20 +75,21 @@ class Table:
     def refuse_misspelt(
         self, names: list[str], likeness: float, known: Collection[str] = ()
     ) -> None:
-        """Other columns are ignored, so a slip in one of these names would change marks unseen."""
+        """Refuse a heading that is nearly one of `names`, whose column would be ignored unseen."""
         missing = [name for name in names if name not in map(key, self.header)]
-        for heading in (each for each in self.header if key(each) not in known):
+        for heading in (heading for heading in self.header if key(heading) not in known):
             if close := get_close_matches(key(heading)[:40], missing, 1, likeness):
                 right = close[0].replace(" ", "_")
                 raise UsageError(f"{self.path}: should the column {heading!r} be {right!r}?")
 
     def heading(self, index: int | None, usual: str) -> str:
-        """The heading to write back: the platform's own spelling, unless it is another word."""
-        return (
-            usual if index is None or key(self.header[index]) == key(usual) else self.header[index]
-        )
+        """Return the heading to write back: the usual spelling, unless the file's is translated."""
+        if index is None or key(self.header[index]) == key(usual):
+            return usual
+        return self.header[index]
 
     def maximum(self, line: int, index: int) -> float | None:
+        """Return a maximum mark, and refuse one such as 1,000, which could be 1 or 1000."""
         cell = self.rows[line][index]
         if cell and (number(cell) is None or re.fullmatch(r"\d[.,]000", cell)):
             raise self.fault(line, index, "is not clearly a maximum mark; write it like 1000")
@@ -100,15 +102,16 @@ class Table:
 
 
 def key(heading: str) -> str:
-    """A heading or a name, as it is compared: case, underscores and spacing do not count."""
+    """Return a heading or a name as it is compared, without case, underscores or spacing."""
     return " ".join(normalize("NFKC", heading).casefold().replace("_", " ").split())
 
 
 def number(cell: str) -> float | None:
-    """A number of points, with a decimal point or comma. None if the cell holds anything else.
+    """Read a number of points, in any decimal mark. Return None if the cell holds anything else.
 
     It has no sign: "+3" may mean three more. `signed_number` is for a column of changes.
     """
+    cell = re.sub("[\u066b\u06d4]", ".", cell)  # the decimal marks of Arabic and Urdu
     if grouped := re.fullmatch(r"(\d{1,3})[., \xa0\u202f](\d{3}[.,]\d+)", cell):
         cell = grouped[1] + grouped[2]
     is_number = re.fullmatch(r"(\d{1,9}([.,]\d*)?|[.,]\d+)(E[+-]0\d)?", cell)
@@ -121,7 +124,7 @@ def signed_number(cell: str) -> float | None:
 
 
 def read_table(path: Path, headings: Collection[str]) -> Table:
-    """`headings`, as `key` spells them, help to find the header. There may be no rows under it."""
+    """Read a table, which may have no rows. `headings`, spelt by `key`, help to find its header."""
     text, warnings = _text(path)
     csv.field_size_limit(MAX_BYTES)  # a Moodle worksheet holds whole online-text submissions
     start, separator = _find_header(path, text, headings)
@@ -148,24 +151,21 @@ def read_table(path: Path, headings: Collection[str]) -> Table:
 
 
 def _find_header(path: Path, text: str, headings: Collection[str]) -> tuple[int, str]:
-    """The line and separator of the top row with most of the headings, or else of the fullest."""
+    """Return the line and separator of the row with most of the headings, or else the fullest."""
     ranks = {}
     for separator in ",;\t|":
         with suppress(UsageError):  # the wrong separator makes nonsense of the quotes
             for line, row in islice(_rows(path, text, separator), MAX_TITLE_ROWS):
                 known = len({key(cell) for cell in row[:MAX_COLUMNS]}.intersection(headings))
-                ranks[line, separator] = (
-                    known,
-                    0 if known else sum(map(bool, row)),
-                    -line,
-                    len(row),
-                )
+                filled = 0 if known else sum(map(bool, row))
+                ranks[line, separator] = known, filled, -line, len(row)
     if not ranks:
         raise UsageError(f"{path}: found no header row; it needs a column called id")
     return max(ranks, key=ranks.__getitem__)
 
 
 def _text(path: Path) -> tuple[str, list[str]]:
+    """Return the file's text, and a warning if its encoding had to be assumed."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -184,7 +184,7 @@ def _text(path: Path) -> tuple[str, list[str]]:
 
 
 def _rows(path: Path, text: str, separator: str, start: int = 1) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, each with the line on which it starts."""
+    """Yield the rows that are not empty, each with the line on which it starts."""
     text = re.sub(rf'" ++(?=[{separator}\r\n]|\Z)', '"', text)  # strict, but not about spaces
     lines = islice(io.StringIO(text, newline=None), start - 1, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache, partial
-from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 ADVICE = "write it like 2027-03-01 23:59"
@@ -16,33 +15,23 @@ _zone_names, _zone = cache(available_timezones), cache(ZoneInfo)  # both read fi
 
 
 def day_comes_first(column: Iterable[str]) -> bool | None:
-    """Whether a column's dates are like 31/01 or like 01/31. None if they do not settle it."""
+    """Say whether a column's dates are like 31/01, not 01/31. None if they do not settle it."""
     dates = [match for cell in column if (match := YEAR_LAST.search(cell))]
-    orders = {int(each[1]) > 12 for each in dates if max(int(each[1]), int(each[3])) > 12}
+    orders = {int(found[1]) > 12 for found in dates if max(int(found[1]), int(found[3])) > 12}
     return orders.pop() if len(orders) == 1 else None
 
 
 def parse_time(
-    text: str,
-    zone: tzinfo,
-    *,
-    deadline: bool,
-    day_first: bool | None = None,
-    any_language: bool = False,
+    text: str, zone: tzinfo, *, deadline: bool, day_first: bool | None = None
 ) -> datetime:
-    """The moment that the text names, or a ValueError that says what is wrong with it.
+    """Return the moment that the text names, or raise a ValueError that says what is wrong.
 
     A date alone is the end of that day. The hour that repeats when the clocks go back is read
     in the student's favour: the later one for a deadline, otherwise the earlier.
     """
     text = YEAR_LAST.sub(partial(_year_first, day_first), " ".join(text.split()), count=1)
     try:
-        try:
-            moment = _parse(text, zone)
-        except ValueError:
-            if not any_language:
-                raise
-            moment = _parse_translated(text)
+        moment = _parse(text, zone)
         if not isinstance(moment, datetime):
             moment = datetime.combine(moment, time(23, 59, 59))
         moment = moment.replace(tzinfo=moment.tzinfo or zone, microsecond=0)
@@ -53,25 +42,25 @@ def parse_time(
 
 
 def local(moment: datetime, zone: tzinfo) -> datetime:
-    """In the zone's time, as a fixed offset. Within a zone, Python would ignore clock changes."""
+    """Return the zone's time at a fixed offset, as Python ignores clock changes within a zone."""
     return moment.astimezone(timezone(moment.astimezone(zone).utcoffset() or timedelta()))
 
 
 def minutes_after(moment: datetime, due: datetime) -> int:
-    """Seconds do not count, so a deadline of 23:59 includes 23:59:59."""
+    """Count whole minutes past `due`, so that a deadline of 23:59 includes 23:59:59."""
     return int(moment.timestamp() // 60 - due.timestamp() // 60)
 
 
 def days_late(submitted: datetime, due: datetime, zone: tzinfo) -> int:
-    """How many days had begun. Each ends at the deadline's time on the zone's clock."""
+    """Count the days that had begun. Each ends at the deadline's time on the zone's clock."""
     if minutes_after(submitted, due) <= 0:
         return 0
-    on_the_clock = (each.astimezone(zone).replace(tzinfo=UTC) for each in (submitted, due))
+    on_the_clock = (moment.astimezone(zone).replace(tzinfo=UTC) for moment in (submitted, due))
     return max(1, -(-minutes_after(*on_the_clock) // (24 * 60)))
 
 
 def _year_first(day_first: bool | None, match: re.Match[str]) -> str:
-    """Rewrites a date such as 31/01/27 as 2027-01-31."""
+    """Rewrite a date such as 31/01/27 as 2027-01-31."""
     first, second = int(match[1]), int(match[3])
     year = match[4] if len(match[4]) == 4 else f"20{match[4]}"
     if max(first, second) > 12 or first == second:
@@ -83,7 +72,7 @@ def _year_first(day_first: bool | None, match: re.Match[str]) -> str:
 
 
 def _parse(text: str, zone: tzinfo) -> date:
-    """A datetime, or a plain date if the text has no time of day."""
+    """Return a datetime, or a plain date if the text has no time of day."""
     if SPREADSHEET_DAYS.fullmatch(text):
         moment = SPREADSHEET_EPOCH + timedelta(0, round(float(text.replace(",", ".")) * 86_400))
         return moment.date() if text.isdecimal() else moment
@@ -117,35 +106,8 @@ def _parse_english(text: str, zone: tzinfo) -> date:
     return one if has_hour else one.date()
 
 
-def _parse_translated(text: str) -> datetime:
-    """A date and time in words, in any language. That is slow, so each hour is read only once."""
-    if not (minute := re.search(r"(?<=\d:)\d\d", text)):
-        return _translate(text)
-    hour = _translate(f"{text[: minute.start()]}00{text[minute.end() :]}")
-    return hour.replace(minute=int(minute[0]))
-
-
-@cache
-def _translate(text: str) -> datetime:
-    """The years of other calendars are refused."""
-    if len(text) <= MAX_LENGTH:
-        found = _translator().get_date_data(text)
-        moment: datetime | None = found.date_obj
-        if moment and found.period == "time" and not moment.tzinfo and 2000 <= moment.year < 2100:
-            return moment
-    raise ValueError(text)
-
-
-@cache
-def _translator() -> Any:
-    from dateparser.date import DateDataParser
-
-    settings = {"STRICT_PARSING": True, "RETURN_TIME_AS_PERIOD": True, "PARSERS": ["absolute-time"]}
-    return DateDataParser(settings=settings)
-
-
 def _named_zone(zone: tzinfo, name: str | None, offset: int | None) -> tzinfo | None:
-    """An abbreviation is the course's own, or has one meaning: EDT does, but CST has three."""
+    """Look up an abbreviation in the course's zone, or else anywhere, if it has one meaning."""
     if offset is not None:
         return timezone(timedelta(seconds=offset))
     if name is None:

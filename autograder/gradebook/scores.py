@@ -6,54 +6,128 @@ lateness, or replaces it all with the override.
 """
 
 from copy import deepcopy
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from autograder.course.settings import Course
 from autograder.formats.table import number
 from autograder.formats.times import local
-from autograder.gradebook.groups import best_hand_in, hand_ins
-from autograder.gradebook.lateness import deadline, lateness, submitted
+from autograder.gradebook.lateness import counted_time, deadline, lateness, submitted
 from autograder.gradebook.match import Pairing
+from autograder.model.flags import Flag, flag
 from autograder.model.results import Results, StudentResult, is_same_mark
-from autograder.model.submission import Graded, Submission
+from autograder.model.submission import Files, Graded, Submission
 
 
 def to_grade(pairings: list[Pairing]) -> list[Submission]:
-    return list(hand_ins(pairings).values())
+    """Return each submission that counts for any of these students, once."""
+    return list(_hand_ins(pairings).values())
 
 
 def share_out(pairings: list[Pairing], graded: list[Graded], course: Course) -> list[Graded]:
-    """One result for each pairing, in order, from the grader's results for `to_grade(pairings)`."""
-    by_hand_in, shared = dict(zip(hand_ins(pairings), graded, strict=True)), []
+    """Return one result for each pairing, in order, from those for `to_grade(pairings)`."""
+    by_hand_in = dict(zip(_hand_ins(pairings), graded, strict=True))
+    shared = []
     for pairing in pairings:
+        source = pairing
         if not pairing.hand_ins:
-            missing = StudentResult("", "missing", reason="No submission was found.")
-            source, (student, files) = pairing, Graded(missing, {})
+            student = StudentResult("", "missing", reason="No submission was found.")
+            files: Files = {}
         elif len(pairing.members) == 1:
-            source, (student, files) = pairing, by_hand_in[pairing]
+            student, files = by_hand_in[pairing]
         else:
-            source, flags = best_hand_in(pairing, by_hand_in, course)
+            source = _best_hand_in(pairing, by_hand_in, course)
             student, files = deepcopy(by_hand_in[source].result), by_hand_in[source].files
-            student.flags += flags
-            who = "" if source.by_group else f", from {source.student.name or source.student.id}"
-            student.notes.insert(
-                0, f"This is the submission of group {pairing.student.group}{who}."
-            )
+            _describe_group_work(student, pairing, source, by_hand_in)
+        pairing.counts = source
         _describe(student, pairing, source, course)
         shared.append(Graded(student, files))
     return shared
 
 
+def settle(student: StudentResult, pairing: Pairing, course: Course, run: Results) -> None:
+    """Take `score` from the mark before lateness to the final one, and ready the upload."""
+    listed = pairing.student
+    time = counted_time(pairing.counts or pairing, course)
+    late = lateness(time, student.due, listed.slip_days, course)
+    student.days_late = late.days
+    if student.override is not None:
+        student.score = student.override
+        if student.override > course.max_score:
+            student.add_flags(flag("override-too-high"))
+    elif student.raw_score is not None:
+        student.slip_days_used, student.past_late_limit = late.slip_days_used, late.past_limit
+        if earned := student.score:
+            student.late_penalty = late.penalty(earned, course)
+            student.score = max(0.0, round(earned - student.late_penalty, 4))
+            if not student.score:
+                student.add_flags(flag("late-to-zero", was=f"{earned:g}"))
+        student.add_flags(*_doubts_about_lateness(student, time, pairing, course))
+        if late.days and listed.on_time_for_platform and run.upload:
+            student.add_flags(flag("not-late-for-platform", platform=run.upload.platform.title()))
+
+    if listed.held:
+        student.add_flags(flag("held", why=listed.held))
+        return
+    student.upload_row = listed.upload_row
+    if listed.platform_mark and student.score is not None:
+        earlier = number(listed.platform_mark)
+        if not is_same_mark(earlier, run.platform_mark(student.score)):
+            student.add_flags(flag("replaces-mark", mark=listed.platform_mark))
+
+
+def _hand_ins(pairings: list[Pairing]) -> dict[Pairing, Submission]:
+    members = (member for pairing in pairings for member in pairing.members)
+    return {member: member.submission for member in members if member.submission}
+
+
+def _best_hand_in(pairing: Pairing, graded: dict[Pairing, Graded], course: Course) -> Pairing:
+    """Return the member whose submission counts for the group.
+
+    The best counts, not the latest: a partner's untouched copy may well be the later one.
+    """
+    due = deadline(pairing, course)
+    slip_days = min(member.student.slip_days for member in pairing.members)
+
+    def merit(member: Pairing) -> tuple[bool, float, float]:
+        result = graded[member].result
+        if result.raw_score is None:  # what the grader failed on could be the best
+            return result.status == "error", -1, -1
+        late = lateness(counted_time(member, course), due, slip_days, course)
+        return False, result.raw_score - late.penalty(result.raw_score, course), result.raw_score
+
+    return max(pairing.hand_ins, key=merit)
+
+
+def _describe_group_work(
+    student: StudentResult, pairing: Pairing, source: Pairing, graded: dict[Pairing, Graded]
+) -> None:
+    """Say whose submission counts, and flag the student if another member's differs."""
+    who = "" if source.by_group else f", from {source.student.name or source.student.id}"
+    student.notes.insert(0, f"This is the submission of group {pairing.student.group}{who}.")
+    if any(graded[member].files != graded[source].files for member in pairing.hand_ins):
+        marks = [f"{member.student.id} ({_mark(graded[member])})" for member in pairing.hand_ins]
+        student.add_flags(flag("group-differs", marks=", ".join(marks), best=source.student.id))
+
+
+def _mark(graded: Graded) -> str:
+    score = graded.result.raw_score
+    return graded.result.status if score is None else f"{score:g}"
+
+
 def _describe(student: StudentResult, pairing: Pairing, source: Pairing, course: Course) -> None:
-    listed, submission = pairing.student, source.submission
-    student.id, student.flags = listed.id, [*pairing.flags, *student.flags]
-    student.group = pairing.group
-    if submission:
-        student.commit = submission.commit
-        if source.by_group and submission.platform == "moodle":
-            student.group_folder = f"{submission.name}_{submission.id}"
-    if pairing.submission and not pairing.by_group:
-        student.download_name, student.origin = pairing.submission.name, pairing.submission.origin
+    """Fill in what the roster and the download say. `source` handed in the work that counts."""
+    listed = pairing.student
+    of_work = source.submission.flags if source.submission else ()
+    student.set_flags([*pairing.flags, *of_work, *student.flag_details])
+    student.id = listed.id
+    student.stray, student.excused = pairing.stray, listed.excused
+    student.group, student.group_folder = pairing.group, source.group_folder
+    if source.submission:
+        student.commit = source.submission.commit
+    if (own := pairing.submission) and not pairing.by_group:
+        student.download_name, student.origin = own.name, own.origin
+        student.attempt, student.late_status = own.attempt, own.late_status
     student.name = listed.name or student.download_name
     student.override, student.comment = listed.override, listed.comment
     student.score = student.raw_score
@@ -63,45 +137,20 @@ def _describe(student: StudentResult, pairing: Pairing, source: Pairing, course:
         student.submitted = local(time, ZoneInfo(course.timezone))
 
 
-def settle(student: StudentResult, pairing: Pairing, course: Course, run: Results) -> None:
-    """Takes `score` from the mark before lateness to the final one, and readies the upload."""
-    listed = pairing.student
-    late = lateness(student.submitted, student.due, listed.slip_days, course)
-    student.days_late = late.days
-    if student.override is not None:
-        student.score = student.override
-        if student.override > course.max_score:
-            student.flags.append("The override is above the maximum, which Moodle would skip.")
-    elif student.raw_score is not None:
-        student.slip_days_used, student.past_late_limit = late.slip_days_used, late.past_limit
-        if earned := student.score:
-            student.late_penalty = late.penalty(earned, course)
-            student.score = max(0.0, round(earned - student.late_penalty, 4))
-            if not student.score:
-                student.flags.append(f"Lateness took the score from {earned:g} to 0.")
-        student.flags += _doubts_about_lateness(student, pairing, course)
-
-    if listed.held:
-        student.flags.append(f"{listed.held}, so the upload leaves this student alone.")
-        return
-    student.upload_row = listed.upload_row
-    if listed.platform_mark and student.score is not None:
-        earlier = number(listed.platform_mark)
-        if not is_same_mark(earlier, run.platform_mark(student.score)):
-            student.flags.append(f"The upload replaces the earlier mark {listed.platform_mark}.")
-
-
-def _doubts_about_lateness(student: StudentResult, pairing: Pairing, course: Course) -> list[str]:
-    """Where another course's rules would give another score."""
-    flags, time, limit = [], student.submitted, course.late_days_limit
+def _doubts_about_lateness(
+    student: StudentResult, time: datetime | None, pairing: Pairing, course: Course
+) -> list[Flag]:
+    """Return flags for where another course's rules, or more facts, would give another score."""
+    flags = []
     alone = lateness(time, course.due_for(pairing.student.due), 0, course)
     if alone.days > student.days_late and len(pairing.members) > 1:
-        flags.append("A partner's extension covers this student, who has none that is as long.")
+        flags.append(flag("partners-extension"))
     allowances = {member.student.slip_days for member in pairing.members}
     if len({lateness(time, student.due, days, course) for days in allowances}) > 1:
-        flags.append(
-            "The group's members have different slip days, so lateness costs them unequally."
-        )
+        flags.append(flag("unequal-slip-days"))
+    limit = course.late_days_limit
     if limit is not None and student.days_late > limit and not student.past_late_limit:
-        flags.append("Only slip days keep this work within `late_days_limit`.")
+        flags.append(flag("saved-by-slip-days"))
+    if student.slip_days_used and pairing.student.slip_days_doubt:
+        flags.append(pairing.student.slip_days_doubt)
     return flags

@@ -172,8 +172,8 @@ GRADEBOOK: dict[str, Kind] = {
     ),
     "slip-days-unmatched": Kind(
         "Slip days that may be spent",
-        "Slip days were spent, but this student cannot be found for certain in the results of "
-        "{homework}. Give the days that are left in the roster's column `slip_days {this}`.",
+        "Slip days were spent, but this student cannot be found for certain in "
+        "{results}. Give the days that are left in the roster's column `{column}`.",
         blocks_upload=True,
     ),
     **{

@@ -37,11 +37,6 @@ class Work:
     copies: dict[str, list[Copy]] = field(default_factory=dict)  # by part, the likeliest first
 
 
-def canvas_assignment_of(origin: str) -> str:
-    """The assignment's address, or "" if the work was not collected from Canvas."""
-    return origin.rpartition("/submissions/")[0]
-
-
 def answer_path(question: str) -> str:
     """Where a written answer is among a work's files."""
     return f"answers/{question}.md"

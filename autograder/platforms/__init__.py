@@ -1,1 +1,1 @@
-"""All that is known of each course platform, with one folder for each."""
+"""All that is known of each course platform, with one file or folder for each."""

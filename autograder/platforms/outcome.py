@@ -1,4 +1,4 @@
-"""What happened to one student's feedback, or would happen."""
+"""What happened to one student's feedback in `publish`, or would happen."""
 
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ class Outcome(NamedTuple):
 
 
 def not_ready(student: StudentResult) -> str:
-    """Why this student's feedback must wait, or "" if it can go."""
+    """Say why this student's feedback must wait, or return "" if it can go."""
     if student.score is not None:
         return ""
     if student.status == "error":

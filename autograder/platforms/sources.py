@@ -15,7 +15,7 @@ from autograder.intake.listing import opened
 from autograder.intake.work import UNREADABLE, parts_in, read_work
 from autograder.model.errors import Refused, UsageError
 from autograder.model.submission import Submission, refused
-from autograder.platforms.collection import download as collected
+from autograder.platforms import collection as collected
 from autograder.platforms.downloads import read_download
 from autograder.platforms.nbgrader import download as nbgrader
 

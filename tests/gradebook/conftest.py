@@ -1,16 +1,16 @@
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
 
 from autograder.course.settings import Course
-from autograder.gradebook.groups import shard_of
-from autograder.gradebook.lateness import flag_lateness
-from autograder.gradebook.match import match, match_warnings
 from autograder.gradebook.scores import settle, share_out, to_grade
+from autograder.gradebook.shards import shard_of
+from autograder.gradebook.slip_days import deduct_spent
 from autograder.model.results import Results, StudentResult
 from autograder.model.submission import Graded
-from autograder.platforms.rosters import read_roster
+from autograder.platforms.rosters import pair_up, read_roster
 from tests.small_assignment import COURSE
 
 
@@ -33,11 +33,12 @@ def roster_of(tmp_path_factory):
 def scored(roster_of):
     """All that `grade` does around the grader, for submissions made by `rosters.work`."""
 
-    def run(text, submissions, shard=(1, 1), **settings):
+    def run(text, submissions, shard=(1, 1), after=(), **settings):
         course, roster = course_with(settings), text and roster_of(text, **settings)
-        entries = match(submissions, roster)
-        warnings = [*match_warnings(entries, roster), *flag_lateness(entries, course)]
-        results = Results(max_score=100, students=[], warnings=warnings)
+        earlier = [(Path(f"results-{run.results.homework}"), run.results) for run in after]
+        deduct_spent(roster, earlier, course)
+        entries, warnings = pair_up(submissions, roster, course)
+        results = Results(homework=course.homework, max_score=100, students=[], warnings=warnings)
         results.upload = roster and roster.upload
         entries = shard_of(entries, *shard)
         graded = [_graded(submission.open()) for submission in to_grade(entries)]
@@ -50,6 +51,7 @@ def scored(roster_of):
             warnings=" ".join(warnings),
             students={s.id: s for s in results.students},
             scores={s.id: s.score for s in results.students},
+            kinds={s.id: [f.kind for f in s.flag_details] for s in results.students if s.flags},
             flags={s.id: " ".join(s.flags) for s in results.students if s.flags},
         )
 

@@ -1,6 +1,10 @@
 """One sample roster of each kind, and submissions whose marks are known."""
 
+import csv
+import io
+
 from autograder.model.submission import Submission
+from autograder.platforms.rosters import platform_csv
 
 PLAIN = """\
 id,name,submitted,due,override,comment
@@ -41,3 +45,9 @@ Homework 1 Points Grade <Numeric MaxPoints:20 Weight:5>,End-of-Line Indicator
 def work(id_, outcome=100, name="", **fields):
     """A submission that the `scored` fixture gives this mark, status or result."""
     return Submission(id_, lambda: outcome, name, **fields)
+
+
+def upload(run):
+    """The rows of the file that goes back to the platform, after a run of `scored`."""
+    text = platform_csv(run.results, run.results.upload).decode("utf-8-sig")
+    return list(csv.reader(io.StringIO(text)))

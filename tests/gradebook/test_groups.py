@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.gradebook.groups import team_of_student
 from autograder.gradebook.match import match
+from autograder.gradebook.shards import team_of_student
 from autograder.model.errors import UsageError
 from autograder.model.results import PartOutline, QuestionResult, Results, StudentResult, Upload
-from autograder.platforms.gradebook_files import upload_files
+from autograder.platforms.rosters import upload_files
 from tests.gradebook.rosters import work
 
 DUE = "2027-03-01 23:59"
@@ -17,8 +17,8 @@ PAIR = "id,name,group\na,Sample A,Pair 1\nb,Sample B,pair 1\nc,Sample C,none\nd,
 WORKSHEET = """\
 Identifier,Full name,Status,Group,Grade,Maximum Grade,Last modified (submission),\
 Last modified (grade)
-Participant 11,Sample One,Submitted for grading,Team: A,,100,"Tuesday, 2 March 2027, 9:00 AM",-
-Participant 12,Sample Two,Submitted for grading,Team: A,,100,"Tuesday, 2 March 2027, 9:00 AM",-
+Participant 11,Sample One,Submitted - 9 hours late,Team: A,,100,"Tuesday, 2 March 2027, 9:00 AM",-
+Participant 12,Sample Two,Submitted - 9 hours late,Team: A,,100,"Tuesday, 2 March 2027, 9:00 AM",-
 Participant 13,Sample Three,Submitted for grading,Sample One fans,,100,"1 March 2027, 9:00 AM",-
 Participant 14,Sample Four,No submission,Default group,,100,-,-
 """

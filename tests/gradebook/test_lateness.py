@@ -93,10 +93,8 @@ def test_an_override_replaces_lateness_and_spends_no_slip_day(scored):
 
 def test_the_graders_flags_are_kept(scored):
     result = StudentResult("", "graded", 50, flags=["Look at line 3."])
-    assert scored("id\nb\n", [work("a", result)]).students["a"].flags == [
-        "Matches nobody on the roster.",
-        "Look at line 3.",
-    ]
+    run = scored("id\nb\n", [work("a", result), work("b")])
+    assert run.kinds == {"a": ["stray", "other"]} and run.flags["a"].endswith("Look at line 3.")
 
 
 def test_an_unknown_time_is_flagged_or_warned_of(scored):

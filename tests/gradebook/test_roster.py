@@ -1,6 +1,7 @@
 import csv
 import io
 from contextlib import suppress
+from operator import attrgetter
 
 import pytest
 from hypothesis import example, given, settings
@@ -10,7 +11,7 @@ from autograder.course.settings import Homework
 from autograder.gradebook.match import match
 from autograder.model.errors import UsageError
 from autograder.model.submission import Submission
-from tests.gradebook.rosters import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, PLAIN
+from tests.gradebook.rosters import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, PLAIN, work
 
 COURSE = {"canvas_assignment": "homework 1", "due": "2027-03-01"}
 
@@ -131,7 +132,7 @@ def test_a_time_that_is_not_needed_stops_nothing(roster_of):
 
 def test_a_column_may_be_for_one_homework(roster_of):
     term = {"homeworks": [Homework(name, name, [], None) for name in ("hw1", "hw2")]}
-    text = "id,override hw1,slip_days,slip_days_hw2\na,5,2,1\n"
+    text = "id,override hw1,slip_days,slip_days_hw2,submitted,submitted hw2\na,5,2,1,2027-03-01,\n"
     first, second = (roster_of(text, homework=name, **term) for name in ("hw1", "hw2"))
     assert (first.students[0].override, first.students[0].slip_days) == (5, 2)
     assert (second.students[0].override, second.students[0].slip_days) == (None, 1)
@@ -177,6 +178,7 @@ def test_a_column_settles_its_own_dates(roster_of):
         ("id,name\n", "no student"),
         ("", "no header"),
         (b"PK\x03\x04\x14\x00\x06\x00", "save as CSV"),
+        (BRIGHTSPACE.replace("Points Grade", "Scheme Symbol"), "no '<item> Points Grade' column"),
         ("Identifier,Grade,Scale,Last modified (grade)\nParticipant 1,,a,-\n", "in points"),
     ],
 )
@@ -210,15 +212,29 @@ def test_a_damaged_roster_is_read_or_refused(roster_of, text, data):
         assert all(ids) and len(set(ids)) == len(ids)
 
 
+@given(st.sampled_from([PLAIN, CANVAS, MOODLE, BLACKBOARD, BRIGHTSPACE]), st.data())
+def test_damage_to_a_name_changes_nothing_else(roster_of, text, data):
+    junk = data.draw(st.lists(st.sampled_from(PIECES[6:] + list(";\t")), max_size=4).map("".join))
+    damaged = roster_of(text.replace("Zoë", f"Zo{junk}ë"), **COURSE).students
+    facts = attrgetter("id", "submitted", "due", "override", "held")
+    assert [*map(facts, damaged)] == [*map(facts, roster_of(text, **COURSE).students)]
+
+
 def paired(ids, roster):
     entries = match([Submission(id_, open=None) for id_ in ids], roster)
-    return {e.student.id: (e.submission and e.submission.id, " ".join(e.flags)) for e in entries}
+    return {
+        e.student.id: (e.submission and e.submission.id, " ".join(flag.text for flag in e.flags))
+        for e in entries
+    }
 
 
 def test_ids_are_text_and_case_is_reported(roster_of):
     assert paired(["123", "AB"], roster_of("id\n00123\nab\n")) == {
         "00123": (None, ""),
-        "123": ("123", "Matches nobody on the roster. Is it 00123?"),
+        "123": (
+            "123",
+            "Matches nobody on the roster. Is it 00123? Ids are text, so leading zeros count.",
+        ),
         "ab": ("AB", "Handed in as AB, which differs only by case."),
     }
     assert all("only by case" in flags for _, flags in paired(["AB", "ab"], None).values())
@@ -234,14 +250,33 @@ def test_a_login_matches_only_when_it_is_unambiguous(roster_of):
     }
 
 
-def test_a_moodle_group_does_not_take_the_mark_of_the_participant_with_its_number(roster_of):
-    roster = roster_of(MOODLE, **COURSE)
-    first = roster.students[0]
-    own, anonymous, group = (
-        Submission(first.id, None, name) for name in (first.name.upper(), "Participant", "Team B")
-    )
-    for submission in (own, anonymous):
-        assert match([submission], roster)[0].submission is submission
-    entries = {entry.student.id: entry for entry in match([group], roster)}
-    assert entries[first.id].submission is None
-    assert "Matches nobody" in entries[f"Team B_{first.id}"].flags[0]
+def test_a_moodle_group_does_not_take_the_mark_of_the_participant_with_its_number(scored):
+    for name in ("SAMPLE ZOË", "Participant"):
+        assert scored(MOODLE, [work("731", 70, name)]).scores["731"] == 70
+    run = scored(MOODLE, [work("731", 70, "Team B"), work("732")])
+    assert run.scores["731"] is None and run.kinds["Team B_731"] == ["stray"]
+
+
+def test_strays_and_excused_students_are_marked_as_such(scored):
+    students = scored(CANVAS, [work("4821"), work("x")], **COURSE).students.values()
+    assert [(s.id, s.stray, s.excused) for s in students] == [
+        ("4821", False, False),
+        ("4822", False, True),
+        ("x", True, False),
+    ]
+    assert not scored("", [work("x")]).students["x"].stray
+    assert not scored(MOODLE, [work("731")]).students["732"].excused  # only locked
+
+
+@pytest.mark.parametrize("platform", ["", "canvas", "moodle", "blackboard", "brightspace"])
+def test_a_roster_that_matches_nothing_stops_the_run(scored, platform):
+    with pytest.raises(UsageError, match=r"have '9' \(Sample Nine\).* has 'a' \(Sample A\)"):
+        scored("id,name\na,Sample A\n", [work("9", 100, "Sample Nine", platform=platform)])
+
+
+def test_zeros_that_a_spreadsheet_dropped_are_named(scored):
+    cause = "has 123 for 00123, so a spreadsheet may have dropped the leading zeros"
+    assert cause in scored("id\n123\n999\n", [work("00123"), work("999")]).flags["00123"]
+    for roster in ("id\n123\n", "id,student_id\na,123\n"):
+        with pytest.raises(UsageError, match=cause):
+            scored(roster, [work("0"), work("00123")])

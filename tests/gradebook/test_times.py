@@ -117,19 +117,3 @@ def test_any_moment_reads_back(moment, spelling):
 def test_with_a_deadline_at_the_end_of_a_day_late_days_are_calendar_days(day, later, clock):
     submitted = datetime.combine(day + timedelta(later), clock, NEW_YORK)
     assert days_late(submitted, when(f"{day} 23:59", deadline=True), NEW_YORK) == later
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Montag, 1. November 2027, 23:59",
-        "lunes, 1 de noviembre de 2027, 23:59",
-        "poniedziałek, 1 listopada 2027, 23:59",  # in Croatian, listopad is October
-        "ponedjeljak, 1. studenoga 2027., 23:59",
-        "понедельник, 1 ноября 2027, 23:59",
-        "2027年 11月 1日(月曜日) 23:59",
-    ],
-)
-def test_a_time_in_another_language(text):
-    moment = parse_time(text, NEW_YORK, deadline=False, any_language=True)
-    assert moment == when("2027-11-01 23:59")

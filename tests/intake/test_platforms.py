@@ -144,7 +144,22 @@ def test_blackboard(find):
     assert one.open().files.items() >= (WORK | {"word_games.py": SHOUT}).items()
     assert (two.open().files, two.open().flags) == (WORK, [])
     flag_lateness(pairings := match([one, two], None), PARIS)
-    assert "an earlier one was on time" in pairings[0].flags[0] and not pairings[1].flags
+    assert pairings[0].flags[0].kind == "late-attempt" and not pairings[1].flags
+
+
+@pytest.mark.parametrize("word", ["attempt", "尝试", "Versuch", "lần thử"])
+@pytest.mark.parametrize("late", [{}, {"_report.pdf": b"%PDF"}, {"_shapes.py": RIGHT}])
+def test_a_late_blackboard_attempt_that_adds_no_work_makes_nothing_late(find, word, late):
+    first, last = (f"hw_1_987_{word}_2027-03-0{day}-10-00-00" for day in (1, 4))
+    files = {f"{start}.txt": "Name: Sample (987)\n" for start in (first, last)}
+    files |= {f"{first}_shapes.py": RIGHT} | {last + end: data for end, data in late.items()}
+    [only] = find(files, course=PARIS).submissions
+    assert (only.id, only.platform, only.submitted.day) == ("987", "blackboard", 1)
+
+
+def test_a_students_own_dated_files_are_not_a_blackboard_download(find):
+    logs = {f"{name}_2027-03-01-10-00-00.txt": "loss 0.1" for name in ("run_a_log", "run_b_log")}
+    assert find(WORK | logs, "alice").single
 
 
 @pytest.mark.parametrize("separator", ["/", " - "])
@@ -155,6 +170,7 @@ def test_brightspace(find, separator):
         "40218-88310 - s2 - Sample Two-Three - March 1, 2027 1205 AM{}shapes.py": RIGHT,
         "40219-88310 - s3 Sample Four - 1 March 2027 2359{}shapes.py": RIGHT,
         "40220-88310 - Sample Five - 1 mars 2027 1005{}shapes.py": RIGHT,
+        "40221-88310 - Sample Six-Seven 100001- Mar 1, 2027 905 PM{}shapes.py": RIGHT,
         "index.html": b"<html>",
     }
     files = {name.format(separator): data for name, data in files.items()}
@@ -165,6 +181,7 @@ def test_brightspace(find, separator):
         ("40217", "Sample One", "01 09:05"),
         ("40218", "Sample Two-Three", "01 00:05"),
         ("40220", "Sample Five", None),
+        ("40221", "Sample Six-Seven 100001", "01 21:05"),
         ("s3", "Sample Four", "01 23:59"),
     ]
     assert all(each.open().files == WORK for each in found.submissions)

@@ -19,10 +19,17 @@ API = f"/api/v1/courses/{COURSE}"
 SUBMISSION = rf"{API}/assignments/(\d+)/submissions/(\d+)"
 
 
+def _stored_score(assignment, mark):
+    kind, is_all_or_nothing = assignment["grading_type"], mark in (0, assignment["points_possible"])
+    return None if kind == "not_graded" or (kind == "pass_fail" and not is_all_or_nothing) else mark
+
+
 class Canvas:
     def __init__(self):
         self.users, self.assignments, self.groups, self.files = {}, {}, {}, {}
         self.submissions = defaultdict(dict)  # by assignment and user
+        self.inactive = set()  # users who are deactivated in the course
+        self.now = "2027-03-20T00:00:00Z"
         self.late_percent_per_day = 0
         self.upload_ends_in = 303  # or 201; the documentation has both
         self.requests, self.faults, self._ids = [], [], count(5000)
@@ -45,6 +52,9 @@ class Canvas:
             "course_id": COURSE,
             "name": name,
             "points_possible": points,
+            "grading_type": "points",
+            "moderated_grading": False,
+            "grades_published": False,
             "group_category_id": None,
             "grade_group_students_individually": False,
         } | more
@@ -54,6 +64,7 @@ class Canvas:
                 "user_id": user,
                 "assignment_id": id_,
                 **dict.fromkeys(["submitted_at", "excused", "late_policy_status", "entered_score"]),
+                **dict.fromkeys(["attempt", "submission_type", "seconds_late_override"]),
                 "cached_due_date": due,
                 "group": {"id": None, "name": None},
                 "submission_history": [],
@@ -61,9 +72,12 @@ class Canvas:
             }
         return f"{self.site}/courses/{COURSE}/assignments/{id_}"
 
-    def submit(self, assignment, user, files, time):
-        attempt = {"submitted_at": time}
-        if files:  # Canvas leaves the key out for a text or a link
+    def submit(self, assignment, user, files, time, kind=None):
+        """A link is the `kind` online_url, and its files are Canvas's screenshot."""
+        kind = kind or ("online_upload" if files else "online_text_entry")
+        number = (self.submissions[assignment][user]["attempt"] or 0) + 1
+        attempt = {"submitted_at": time, "attempt": number, "submission_type": kind}
+        if files:
             attempt["attachments"] = [self._file(name, data) for name, data in files.items()]
         group, members = self._group(assignment, user)
         for member in members:
@@ -71,6 +85,10 @@ class Canvas:
             record.pop("attachments", None)
             record |= attempt | {"group": group, "late_policy_status": None}
             record["submission_history"].append(attempt)
+
+    def set_status(self, assignment, user, status, days=0):
+        record = self.submissions[assignment][user]
+        record |= {"late_policy_status": status, "seconds_late_override": days * 86_400}
 
     def fail(self, method, pattern, status, body=b"", times=1):
         """The next requests like this get that reply. Status 0 drops the connection."""
@@ -84,6 +102,11 @@ class Canvas:
     def pages(self, assignment, user):
         comments = self.submissions[assignment][user]["submission_comments"]
         return [self.files[id_]["data"] for each in comments for id_ in each["file_ids"]]
+
+    def attempts_with_feedback(self, assignment, user):
+        """A comment with no attempt shows under the first."""
+        comments = self.submissions[assignment][user]["submission_comments"]
+        return [comment["attempt"] or 1 for comment in comments]
 
     @property
     def writes(self):
@@ -103,14 +126,17 @@ class Canvas:
             ("GET", rf"{API}/assignments/(\d+)"): self.assignments.get,
             ("GET", rf"{API}/assignments/(\d+)/submissions"): lambda id_: [
                 self._shown(record, query.get("include[]", []))
-                for record in self.submissions[id_].values()
+                for user, record in self.submissions[id_].items()
+                if user not in self.inactive
             ],
             ("GET", f"{API}/groups"): lambda: [
                 {"id": id_, "name": name, "group_category_id": 1}
                 for id_, (name, _) in self.groups.items()
             ],
             ("GET", r"/api/v1/groups/(\d+)/users"): lambda id_: [
-                self.users[user] for user in self.groups[id_][1]
+                self.users[user]
+                for user in self.groups[id_][1]
+                if user not in self.inactive or query.get("exclude_inactive") != ["true"]
             ],
             ("POST", f"{SUBMISSION}/comments/files"): lambda *_: self._begin_upload(body),
             ("GET", r"/api/v1/files/(\d+)/create_success"): self._finish_upload,
@@ -121,6 +147,8 @@ class Canvas:
                 reply = route(*map(int, match.groups()))
                 if isinstance(reply, list):
                     return self._page(reply, path, query)
+                if isinstance(reply, tuple):
+                    return reply
                 if reply:
                     return 200, {}, reply
         return 404, {}, {"errors": [{"message": "The specified resource does not exist."}]}
@@ -137,36 +165,46 @@ class Canvas:
     def _shown(self, record, include):
         times = record["submitted_at"], record["cached_due_date"]
         handed_in, due = (datetime.fromisoformat(t).timestamp() if all(times) else 0 for t in times)
-        late = handed_in > due and not (record["late_policy_status"] or record["excused"])
+        status, seconds = record["late_policy_status"], max(0, handed_in - due)
+        if status == "late":
+            seconds = record["seconds_late_override"] or 0
+        late = not record["excused"] and (status == "late" if status else seconds > 0)
         score = record["entered_score"]
         if late and score is not None:
             maximum = self.assignments[record["assignment_id"]]["points_possible"]
-            days = -((due - handed_in) // 86_400)
+            days = -(-seconds // 86_400)
             score = max(0, score - days * self.late_percent_per_day * maximum / 100)
         shown = record | {"late": late, "score": score, "user": self.users[record["user_id"]]}
+        shown["seconds_late"] = seconds
+        del shown["seconds_late_override"]
         optional = {"user", "group", "submission_history", "submission_comments"}
         return {key: value for key, value in shown.items() if key not in optional - {*include}}
 
     def _update(self, assignment, user, body):
         form, records = parse_qs(body.decode()), self.submissions[assignment]
-        alone = self.assignments[assignment]["grade_group_students_individually"]
+        details, posted = self.assignments[assignment], form.get("submission[posted_grade]")
+        if posted and details["moderated_grading"] and not details["grades_published"]:
+            return 401, {}, {"status": "unauthorized"}
+        alone = details["grade_group_students_individually"]
         for member in [user] if alone else self._group(assignment, user)[1]:
             record = records[member]
-            if "submission[posted_grade]" in form and (member == user or not record["excused"]):
-                record["entered_score"] = float(form["submission[posted_grade]"][0])
+            if posted and (member == user or not record["excused"]):
+                record["entered_score"] = _stored_score(details, float(posted[0]))
                 record["excused"] = False
             if "submission[late_policy_status]" in form:
                 record["late_policy_status"] = form["submission[late_policy_status]"][0]
         if "comment[text_comment]" in form:
             file_ids = [int(id_) for id_ in form.get("comment[file_ids][]", [])]
             assert all(self.files[id_]["available"] for id_ in file_ids)
-            self.comment(assignment, user, TEACHER, form["comment[text_comment]"][0], file_ids)
+            text, attempt = form["comment[text_comment]"][0], form.get("comment[attempt]", [0])[0]
+            self.comment(assignment, user, TEACHER, text, file_ids, int(attempt))
         return self._shown(records[user], ["submission_comments"])
 
-    def comment(self, assignment, user, author, text, file_ids=()):
+    def comment(self, assignment, user, author, text, file_ids=(), attempt=0):
         comment = {"id": next(self._ids), "author_id": author, "comment": text}
         comments = self.submissions[assignment][user]["submission_comments"]
-        comments.append(comment | {"file_ids": list(file_ids)})
+        comment |= {"created_at": self.now, "attempt": attempt, "file_ids": list(file_ids)}
+        comments.append(comment)
 
     def _group(self, assignment, user):
         for id_, (name, members) in self.groups.items():

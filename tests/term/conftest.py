@@ -1,4 +1,5 @@
 import base64
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import NamedTuple
@@ -6,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from autograder.cli import main
-from autograder.platforms.canvas import http as canvas_http
+from autograder.platforms.canvas import api
 from tests.term.canvas_server import TOKEN, Canvas
 
 
@@ -33,7 +34,7 @@ def command(tmp_path, monkeypatch, capsys):
 def canvas(monkeypatch):
     monkeypatch.setenv("CANVAS_TOKEN", TOKEN)
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr(canvas_http, "PAUSES", [0, 0, 0])
+    monkeypatch.setattr(api, "PAUSES", [0, 0, 0])
     server = Canvas()
     for id_, name in enumerate(["Ada Sample", "Bo Example", "Cy Specimen"], 101):
         server.enrol(id_, name, sis_user_id=f"s{id_}", login_id=name.split()[0].lower())
@@ -50,12 +51,19 @@ def serve(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     servers, finished = [], threading.Event()
 
-    def start(redirect=None, delay=0, status=401, kind="text/html"):
+    def start(redirect=None, delay=0, status=401, kind="text/html", api=None):
+        """`api` is the reply to a request with a token: a status, or GitHub's JSON."""
         logins = []
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 if finished.wait(delay):
+                    return
+                if api and self.path.startswith("/api/v3/repos/"):
+                    logins.append(self.headers["Authorization"])
+                    self.send_response(api if isinstance(api, int) else 200)
+                    self.end_headers()
+                    self.wfile.write(json.dumps(api).encode())
                     return
                 if login := self.headers["Authorization"]:
                     logins.append(base64.b64decode(login.split()[1]).decode())

@@ -4,9 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from autograder.course.settings import read_course
-from autograder.gradebook.lateness import flag_lateness
-from autograder.gradebook.match import match
 from autograder.model.errors import Refused
+from autograder.platforms.rosters import pair_up
 from autograder.platforms.sources import find_submissions
 from tests.helpers import contents, write
 from tests.small_assignment import SOURCE, modules
@@ -63,8 +62,29 @@ def test_an_earlier_attempt_gives_only_what_the_last_one_lacks(collect, canvas, 
     collect()
     ada = collected(tmp_path)["101"]
     assert texts(ada) == WRONG and len(ada.open().copies["shapes"]) == 1
-    flag_lateness(pairings := match([ada], None), read_course(tmp_path / "c.toml"))
-    assert ada.submitted.day == 2 and "an earlier one was on time" in pairings[0].flags[0]
+    [pairing], _ = pair_up([ada], None, read_course(tmp_path / "c.toml"))
+    assert ada.submitted.day == 2 and [flag.kind for flag in pairing.flags] == ["late-attempt"]
+
+
+@pytest.mark.parametrize(
+    ("files", "kind"),
+    [({"shot.png": b"PNG"}, "online_url"), ({"report.pdf": b"%PDF"}, None), (RIGHT, None)],
+)
+def test_a_late_attempt_that_adds_no_work_makes_nothing_late(
+    collect, canvas, tmp_path, files, kind
+):
+    canvas.submit(1, 101, RIGHT, EARLY)
+    canvas.submit(1, 101, files, LATE, kind)
+    for _ in ("fetched", "kept"):
+        collect()
+        ada = collected(tmp_path)["101"]
+        assert (texts(ada), ada.submitted.day, ada.attempt) == (RIGHT, 1, 2)
+
+
+def test_a_file_with_no_size_is_fetched(collect, canvas, tmp_path):
+    canvas.submit(1, 101, RIGHT, EARLY)
+    canvas.submissions[1][101]["attachments"][0]["size"] = None
+    assert collect().status == 0 and texts(collected(tmp_path)["101"]) == RIGHT
 
 
 def test_a_text_entry_hides_no_files(collect, canvas, tmp_path):
@@ -82,7 +102,8 @@ def test_odd_file_names_stay_inside_the_zip(collect, canvas, tmp_path):
     odd = {"../../x.txt": "x", "earlier attempt 1": "y", "a/b.txt": "z", "": "w"}
     canvas.submit(1, 101, RIGHT | odd, EARLY)
     assert collect().status == 0
-    assert texts(collected(tmp_path)["101"]) == RIGHT
+    assert texts(collected(tmp_path)["101"]).items() >= RIGHT.items()
+    assert not any(".." in name for name in texts(collected(tmp_path)["101"]))
 
 
 def test_a_groups_files_are_fetched_once_and_a_rerun_fetches_only_news(collect, canvas, tmp_path):
@@ -154,7 +175,7 @@ def test_what_stops_the_run(collect, canvas, monkeypatch):
     canvas.fail("GET", "submissions", 200, b"[]")
     assert "lists no student" in collect().said
     canvas.fail("GET", "submissions", 429, times=4)
-    assert "Rate Limit Exceeded" in collect().said
+    assert "429 Too Many Requests" in collect().said
     canvas.fail("GET", "submissions", 400, f"bad token {TOKEN}".encode())
     assert "bad token ***" in collect().said
     assert "Not Found" in collect(url=f"{canvas.site}/courses/12/assignments/8").said

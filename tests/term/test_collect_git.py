@@ -10,7 +10,7 @@ import pytest
 from autograder.cli import collect, parse
 from autograder.course.settings import read_course
 from autograder.model.errors import Refused, UsageError
-from autograder.platforms.collection import pack
+from autograder.platforms import collection
 from autograder.platforms.git import commands as remote_git
 from autograder.platforms.sources import find_submissions
 from tests.helpers import commit, git, write
@@ -27,7 +27,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(rows="a,a,", day=2, due="2027-03-01", refresh=None, settings="", homework=""):
-        monkeypatch.setattr(collect, "_now", lambda: noon(day))
+        monkeypatch.setattr(collection, "now", lambda: noon(day))
         course = f"{SOURCE}{due and f'due = {due}'}\n{settings}"
         write(tmp_path, {"r.csv": f"id,repo,due,slip_days,group\n{rows}\n", "c.toml": course})
         command = "collect --roster r.csv --course c.toml --out out --homework"
@@ -70,7 +70,7 @@ def test_the_commits_date_is_the_time_unless_it_is_in_the_future(run, tmp_path, 
     on_time = push(tmp_path, OTHER)
     push(tmp_path, RIGHT, day=dated)
     assert run(day=22) == {"a": RIGHT} and collected(tmp_path).submitted == noon(expected)
-    assert f"on time was {on_time[:12]}" in collected(tmp_path).open().flags[0].text
+    assert f"on time was {on_time[:12]}" in collected(tmp_path).flags[0].text
 
 
 @pytest.mark.parametrize("finished", [1, 3])
@@ -81,6 +81,40 @@ def test_later_commits_that_leave_the_work_alone_do_not_make_it_later(run, tmp_p
         push(tmp_path, RIGHT, day=day, **{"word_games.py": f"x = {day}", "README.md": f"{day}"})
     run(day=7, settings=TERM, homework="one")
     assert (collected(tmp_path).commit, collected(tmp_path).submitted) == (head, noon(finished))
+
+
+def test_a_partners_pull_after_the_deadline_makes_nothing_late(run, tmp_path):
+    push(tmp_path, OTHER)
+    git(tmp_path, "clone", "a", "partner")
+    on_time = push(tmp_path, RIGHT)
+    commit(tmp_path / "partner", {"README.md": "Our names"}, date=noon(3))
+    git(tmp_path / "partner", "pull", "--no-rebase", "--no-edit", date=noon(4))
+    git(tmp_path / "a", "pull", "--ff-only", "../partner", "HEAD")
+    assert run(day=5) == {"a": RIGHT}
+    assert (collected(tmp_path).commit, collected(tmp_path).submitted) == (on_time, noon(1))
+
+
+def test_work_that_was_changed_and_put_back_dates_from_when_it_first_stood(run, tmp_path):
+    for day, code in ((1, RIGHT), (3, OTHER), (4, RIGHT)):
+        push(tmp_path, code, day=day)
+    assert run(day=5) == {"a": RIGHT} and collected(tmp_path).submitted == noon(1)
+
+
+@pytest.mark.parametrize("first_run", [1, 2])
+def test_work_that_was_collected_on_time_stays_on_time(run, tmp_path, first_run):
+    push(tmp_path, RIGHT)
+    run(day=first_run, settings="late_days_limit = 5")
+    commit(tmp_path / "a", {"README.md": "Rewritten history"}, "--amend", date=noon(4))
+    run(day=5, settings="late_days_limit = 5")
+    assert collected(tmp_path).submitted == noon(1) and not collected(tmp_path).flags
+
+
+def test_flags_that_were_stored_as_text_still_open(run, tmp_path):
+    head = push(tmp_path, RIGHT)
+    run()
+    old = {"a": {"commit": head, "time": "2027-03-02T12:00:00Z", "flags": ["The commit is late."]}}
+    write(tmp_path, {"out/collected.json": json.dumps(old)})
+    assert [flag.text for flag in collected(tmp_path).flags] == ["The commit is late."]
 
 
 def test_a_collection_from_before_dates_and_homeworks_still_opens(run, tmp_path):
@@ -128,7 +162,7 @@ def test_work_is_collected_for_as_long_as_it_may_come(run, tmp_path, allowance):
     push(tmp_path, OTHER)
     run(**allowance)
     push(tmp_path, RIGHT, day=3)
-    assert run(day=4, **allowance) == {"a": RIGHT} and not collected(tmp_path).open().flags
+    assert run(day=4, **allowance) == {"a": RIGHT} and not collected(tmp_path).flags
     push(tmp_path, OTHER, day=3)
     assert run(day=5, **allowance) == {"a": RIGHT}
 
@@ -146,7 +180,7 @@ def test_a_commit_that_is_dated_before_it_existed_is_flagged(run, tmp_path):
     run()
     push(tmp_path, RIGHT, day=1)
     run(day=5, refresh=[])
-    assert "later than its date says" in collected(tmp_path).open().flags[0].text
+    assert "later than its date says" in collected(tmp_path).flags[0].text
 
 
 def test_only_branches_with_work_of_their_own_are_named(run, tmp_path):
@@ -199,7 +233,7 @@ def test_a_git_lfs_pointer_is_named(run, tmp_path, name):
 
 
 def test_what_does_not_fit_is_named(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(pack, "MAX_READ", 5000)
+    monkeypatch.setattr(collection, "size_limit", lambda course: 5000)
     push(
         tmp_path, RIGHT, **{"work.7z": bytes(5000), "answers.md": "Because.", "a.png": bytes(5000)}
     )

@@ -168,3 +168,61 @@ def test_the_token_never_travels_unencrypted():
     assert ADDRESS.fullmatch("https://canvas.example.edu/courses/1/assignments/2?module_item_id=3")
     for site in ("http://canvas.example.edu", "http://localhost.example.edu", "https://a@b"):
         assert not ADDRESS.fullmatch(f"{site}/courses/1")
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ({"grading_type": "pass_fail"}, "stores no score"),
+        ({"grading_type": "not_graded"}, "stores no score"),
+        ({"moderated_grading": True}, "moderated grading"),
+    ],
+)
+def test_an_assignment_that_takes_no_marks_is_refused_in_the_dry_run(
+    publish, canvas, setting, words
+):
+    canvas.assignments[1] |= setting
+    status, said = publish(options=())
+    assert status == 2 and words in said
+
+
+def test_moderated_marks_go_once_the_grades_are_released(publish, canvas):
+    canvas.assignments[1] |= {"moderated_grading": True, "grades_published": True}
+    assert publish().status == 0 and scores(canvas) == [10, 8, 0]
+
+
+@pytest.mark.parametrize(
+    ("stored", "words"),
+    [
+        (b'{"user_id": 101}', "sent the mark 10, but holds no mark"),
+        (b'{"user_id": 101, "entered_score": 1}', "but holds 1."),
+        (b'{"user_id": 101, "entered_score": 10}', "did not store the comment"),
+    ],
+)
+def test_each_reply_is_checked_against_what_was_sent(publish, canvas, stored, words):
+    canvas.fail("PUT", "/101", 200, stored)
+    status, said = publish()
+    assert status == 1 and words in said and "1 failed" in said
+
+
+def test_a_deactivated_member_does_not_block_their_group(publish, canvas):
+    canvas.assignments[1]["group_category_id"] = 1
+    canvas.groups[70], canvas.inactive = ("Team 7", [101, 102]), {102}
+    assert publish([CLASS[0]]).status == 0 and canvas.score(1, 101) == 10
+
+
+def test_a_partner_who_is_held_back_holds_the_group_back(publish, canvas):
+    canvas.assignments[1]["group_category_id"] = 1
+    canvas.groups[70] = "Team 7", [101, 102]
+    canvas.set_status(1, 102, "none")
+    late = [student(id_, score=45, late_penalty=5) for id_ in ("101", "102")]
+    assert "2 held back" in publish(late).said and not canvas.writes
+
+
+def test_a_stored_result_with_no_attempt_number_is_checked_by_its_time(publish, canvas):
+    page = f"{canvas.site}/courses/12/assignments/1/submissions/101"
+    graded = [student("101", origin=page, submitted=DUE)]
+    canvas.submit(1, 101, {"a.py": ""}, DUE.isoformat())
+    assert "1 to send" in publish(graded, options=()).said
+    canvas.submit(1, 101, {"a.py": ""}, (DUE + timedelta(1)).isoformat())
+    assert "later than the one collected" in publish(graded).said and not canvas.writes

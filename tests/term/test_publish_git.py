@@ -1,6 +1,7 @@
+import socket
+
 import pytest
 
-from autograder.model.errors import Refused
 from autograder.model.results import StudentResult
 from autograder.platforms.git import visibility
 from autograder.platforms.git.commands import origin_of
@@ -84,30 +85,76 @@ def test_a_repository_that_another_student_can_read_gets_nothing(publish, tmp_pa
     assert not any("feedback" in branches(tmp_path / id_) for id_ in "ab")
 
 
+@pytest.fixture
+def hosted(publish, tmp_path, monkeypatch):
+    """Publishes with a's repository at this host. Gives what was said, and whether a got it."""
+
+    def run(host, *options):
+        # The staff have a login, and git reaches the repositories that the host stands for.
+        files = {"netrc": "default login staff password s3cret"}
+        write(tmp_path, files | {"config": f'[url "{tmp_path.as_posix()}"]\ninsteadOf = {host}\n'})
+        monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+        monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+        _, said = publish(roster=f"id,repo\na,{host}/a\nb,b\n", options=("--yes", *options))
+        assert "feedback" in branches(tmp_path / "b")
+        return said, "feedback" in branches(tmp_path / "a")
+
+    return run
+
+
+@pytest.mark.parametrize("kind", ["application/x-git-upload-pack-advertisement", "text/plain"])
+def test_a_public_repository_gets_nothing(hosted, serve, kind):
+    host, logins = serve(status=200, kind=kind)
+    said, sent = hosted(host, "--assume-private")
+    assert "a (failed): The repository is public" in said and not sent and not logins
+
+
+@pytest.mark.parametrize("status", [401, 404, 200])  # the last is a page that asks for a login
+def test_a_host_that_turns_strangers_away_has_a_private_repository(hosted, serve, status):
+    host, logins = serve(status=status)
+    assert hosted(host)[1] and not logins
+
+
+@pytest.mark.parametrize("fault", [503, 429, 407, "timeout", "tls", "proxy", "closed"])
+def test_silence_is_not_taken_for_private(hosted, serve, monkeypatch, fault):
+    host, _ = serve(status=fault if isinstance(fault, int) else 401, delay=5 * (fault == "timeout"))
+    monkeypatch.setattr(visibility, "TIMEOUT_SECONDS", 0.2 if fault == "timeout" else 5)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        closed = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        if fault == "proxy":
+            monkeypatch.setenv("no_proxy", "none.invalid")
+            monkeypatch.setenv("http_proxy", closed)
+        if fault in ("tls", "closed"):  # as for a repository that is reached by SSH
+            website = closed if fault == "closed" else host.replace("http", "https")
+            monkeypatch.setattr(visibility, "web_address", lambda url: website * (host in url))
+        said, sent = hosted(host)
+        assert "a (held back)" in said and "--assume-private" in said and not sent
+        assert hosted(host, "--assume-private")[1]
+
+
 @pytest.mark.parametrize(
-    ("reply", "outcome"),
+    ("api", "outcome"),
     [
-        ({"status": 200, "kind": "application/x-git-upload-pack-advertisement"}, "is public"),
-        ({"status": 503}, "check that it is private"),
-        ({"status": 429}, "check that it is private"),
-        ({"delay": 5}, "check that it is private"),
-        ({"status": 401}, "2 sent"),
-        ({"status": 200}, "2 sent"),  # a page that asks for a login
+        ({"private": True, "visibility": "internal"}, "a (failed): The repository is internal"),
+        ({"private": True, "visibility": "private"}, "2 sent"),
+        (404, "2 sent"),  # the token cannot tell, and strangers are turned away
+        (502, "a (held back)"),
     ],
 )
-def test_a_public_repository_gets_nothing(publish, serve, tmp_path, monkeypatch, reply, outcome):
-    host, logins = serve(**reply)
-    if "delay" in reply:
-        monkeypatch.setattr(visibility, "TIMEOUT_SECONDS", 0.05)
-    # The staff have a login, and git reaches the repositories that the host stands for.
-    files = {"netrc": "default login staff password s3cret"}
-    write(tmp_path, files | {"config": f'[url "{tmp_path.as_posix()}"]\ninsteadOf = {host}\n'})
-    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
-    status, said = publish(roster=f"id,repo\na,{host}/a\nb,b\n")
-    sent = "feedback" in branches(tmp_path / "a")
-    assert outcome in said and sent == (outcome == "2 sent") == (status == 0)
-    assert "feedback" in branches(tmp_path / "b") and not logins
+def test_a_token_tells_an_internal_repository_on_github(hosted, serve, monkeypatch, api, outcome):
+    host, logins = serve(api=api)
+    monkeypatch.delenv("GITHUB_API_URL", raising=False)
+    monkeypatch.setenv("GITHUB_SERVER_URL", host)
+    monkeypatch.setenv("PUBLISH_TOKEN", "sample-token")
+    said, sent = hosted(host)
+    assert outcome in said and sent == (outcome == "2 sent") and logins == ["Bearer sample-token"]
+
+
+def test_the_token_is_not_shown_to_another_host(serve, monkeypatch):
+    other, logins = serve(api=200)
+    monkeypatch.setenv("GITHUB_SERVER_URL", serve()[0])
+    assert visibility.visibility(f"{other}/a", "sample-token") == "private" and not logins
 
 
 def test_the_check_does_not_log_in_after_a_redirect(serve, tmp_path, monkeypatch):
@@ -115,16 +162,8 @@ def test_the_check_does_not_log_in_after_a_redirect(serve, tmp_path, monkeypatch
     moved_to, logins = serve()
     write(tmp_path, {"netrc": "default login staff password s3cret"})
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    assert not visibility.is_public(f"{serve(redirect=moved_to)[0]}/a")
+    assert visibility.visibility(f"{serve(redirect=moved_to)[0]}/a", "") == "private"
     assert not logins
-
-
-def test_a_slow_website_is_not_taken_for_a_host_that_has_only_ssh(serve, monkeypatch):
-    host, _ = serve(delay=5)
-    monkeypatch.setattr(visibility, "TIMEOUT_SECONDS", 0.2)
-    monkeypatch.setattr(visibility, "web_address", lambda url: f"{host}/a")
-    with pytest.raises(Refused, match="check that it is private"):
-        visibility.is_public("git@h.invalid:a")
 
 
 def test_a_repository_is_checked_on_the_web_however_it_is_reached():
@@ -176,3 +215,22 @@ def test_input_that_cannot_be_used(publish, command):
     assert publish(roster="id\na\n").status == publish(roster="id,repo\na,a\na,b\n").status == 2
     assert command("publish", "results").status == 2
     assert command("publish", "nowhere", "--roster", "r.csv").status == 2
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "publish loop --roster r.csv",
+        "publish results --roster loop",
+        "collect --roster loop --out out",
+        "collect --roster r.csv --out loop",
+        "collect --roster r.csv --out loop/out",
+        "collect --roster r.csv --out out --after loop",
+        "collect --roster r.csv --out out --course loop",
+    ],
+)
+def test_a_symlink_loop_is_input_that_cannot_be_used(publish, command, tmp_path, arguments):
+    publish(options=())
+    (tmp_path / "loop").symlink_to("loop")
+    status, said = command(*arguments.split())
+    assert status == 2 and "loop" in said

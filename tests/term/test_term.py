@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from autograder.cli import collect
+from autograder.platforms import collection
 from tests.helpers import commit, contents, git, linux_only, students_in, write
 from tests.small_assignment import SOURCE, modules
 from tests.term.canvas_server import TOKEN
@@ -22,17 +22,17 @@ parts = ["word_games"]
 due = 2027-03-15T23:59:00
 canvas_assignment = "Homework 2"
 """
-ROSTER = """id,repo,group two,slip_days two
+ROSTER = """id,repo,group two,slip_days
 101,101,Pair,
 102,102,Pair,
-103,103,,1
+103,103,,2
 """
 SPY = "import os\nraise ValueError(os.environ.get('CANVAS_TOKEN', 'no token'))"
 SHAPES, GAMES = ({name: modules()[name]} for name in ("shapes.py", "word_games.py"))
 BROKEN_VOLUME = {"shapes.py": modules(volume=SPY)["shapes.py"]}
 BROKEN_SHOUT = {"word_games.py": modules(shout="return word")["word_games.py"]}
-ONE = {"101": 50, "102": 30, "103": 45}  # 103 is a day late
-TWO = {"101": 40, "102": 40, "103": 50}  # 103 is a day late again, and has a slip day
+ONE = {"101": 50, "102": 30, "103": 50}  # 103 is a day late, and has two slip days
+TWO = {"101": 40, "102": 40, "103": 45}  # 103 is two days late, and has one left
 
 
 def march(day):
@@ -50,9 +50,10 @@ def staff(command, tmp_path, monkeypatch):
 
     def mark(homework, day, *place):
         """Collects, grades and publishes. Returns the scores, and what `publish` said."""
-        monkeypatch.setattr(collect, "_now", lambda: march(day))
+        monkeypatch.setattr(collection, "now", lambda: march(day))
         work, out = f"collected-{homework}", f"results-{homework}"
         which = "--course", "term.toml", "--homework", homework
+        which += ("--after", "results-one") if homework == "two" else ()
         run("collect", *place, "--out", work, *which)
         run("grade", work, "--roster", "roster.csv", "--out", out, *which)
         scores = {id_: student["score"] for id_, student in students_in(tmp_path / out).items()}
@@ -81,7 +82,7 @@ def test_a_term_by_git(staff, command, tmp_path):
         git(tmp_path / id_, "pull", "--no-rebase", "--no-edit", date=march(8))
         assert "YOUR CODE HERE" in (tmp_path / id_ / "word_games.py").read_text()
     commit(tmp_path / "102", SHAPES | BROKEN_SHOUT, date=march(15))  # and mends homework 1
-    commit(tmp_path / "103", GAMES, date=march(16))
+    commit(tmp_path / "103", GAMES, date=march(17))
     assert staff.mark("two", 17, *place)[0] == TWO
     assert students_in(tmp_path / "results-two")["103"]["slip_days_used"] == 1
     for id_ in ONE:
@@ -97,7 +98,7 @@ def test_a_term_by_git(staff, command, tmp_path):
 
 
 def test_a_term_through_canvas(staff, canvas, tmp_path):
-    write(tmp_path, {"roster.csv": "id,slip_days two\n101,\n102,\n103,1\n"})
+    write(tmp_path, {"roster.csv": "id,slip_days\n101,\n102,\n103,2\n"})
     canvas.late_percent_per_day = 25
     place = "--canvas", canvas.assign(1, "Homework 1", due="2027-03-01T23:59:59Z").split("/ass")[0]
     for user, work, day in ((101, SHAPES, 4), (102, BROKEN_VOLUME, 1), (103, SHAPES, 2)):
@@ -110,7 +111,7 @@ def test_a_term_through_canvas(staff, canvas, tmp_path):
     canvas.assign(2, "Homework 2", due="2027-03-15T23:59:59Z", group_category_id=1)
     canvas.groups[70] = "Pair", [101, 102]
     canvas.submit(2, 102, BROKEN_SHOUT, march(15).isoformat())
-    canvas.submit(2, 103, GAMES, march(16).isoformat())
+    canvas.submit(2, 103, GAMES, march(17).isoformat())
     assert staff.mark("two", 17, *place)[0] == TWO
     assert not any(student["flags"] for student in students_in(tmp_path / "results-two").values())
 

@@ -1,47 +1,56 @@
-"""One assignment on a Canvas site, through canvasapi. Every reply is checked for its shape."""
+"""One assignment on a Canvas site, through its REST API. Every reply is checked for its shape."""
 
 import os
 import re
-import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
 
 import msgspec
 import requests
-from canvasapi.course import Course
-from canvasapi.exceptions import CanvasException, InvalidAccessToken
-from canvasapi.requester import Requester
-from canvasapi.submission import Submission
-from canvasapi.upload import Uploader
+from requests.adapters import HTTPAdapter
 
 from autograder.model.errors import UsageError
-from autograder.platforms.canvas.http import session_for
 
 TOKEN = "CANVAS_TOKEN"
 ADDRESS = re.compile(
     r"(?P<site>https://[\w.-]+(?::\d+)?|http://(?:127\.0\.0\.1|localhost)(?::\d+)?)"
     r"/courses/(?P<course>\d+)(?:/assignments/(?P<assignment>\d+))?(?:[/?#].*)?"
 )
+TIMEOUT_SECONDS = 60
+PAUSES: list[float] = [1, 2, 4, 8, 16]  # seconds before each retry
 Time = Annotated[datetime, msgspec.Meta(tz=True)]
+Reply = TypeVar("Reply")
 
 
 class CanvasFailed(Exception):
     """One exchange failed. The message holds no token and no signed address."""
 
 
-class Attachment(msgspec.Struct):
+class Identified(msgspec.Struct):
     id: int
+
+
+class Attachment(Identified):
     display_name: str
-    size: int = 0
+    size: int | None = None
     url: str = ""
 
 
 class Attempt(msgspec.Struct):
+    attempt: int | None = None  # its number, from 1
     submitted_at: Time | None = None
+    submission_type: str | None = None
     attachments: list[Attachment] = []
+
+    @property
+    def has_files(self) -> bool:
+        """Whether the student uploaded any. Canvas attaches its own screenshot to a link."""
+        is_upload = self.submission_type in (None, "online_upload")
+        return bool(self.submitted_at and self.attachments and is_upload)
 
 
 class User(msgspec.Struct):
@@ -53,11 +62,12 @@ class User(msgspec.Struct):
 class Group(msgspec.Struct):
     id: int | None = None
     name: str | None = None
+    group_category_id: int | None = None
 
 
-class Comment(msgspec.Struct):
-    id: int
+class Comment(Identified):
     author_id: int | None = None
+    created_at: Time | None = None
     comment: str | None = None
 
 
@@ -69,45 +79,133 @@ class CanvasStudent(Attempt, kw_only=True):
     group: Group = msgspec.field(default_factory=Group)
     excused: bool | None = None
     late: bool = False
-    late_policy_status: str | None = None
+    late_policy_status: str | None = None  # once set, it beats the times
+    seconds_late_override: float | None = None  # what a person gave with the status "late"
+    seconds_late: float | None = None  # the same, under that status
     cached_due_date: Time | None = None  # this student's own deadline
-    entered_score: float | None = None  # before Canvas's late policy
+    entered_score: float | None = None
+    score: float | None = None  # after Canvas's late policy
     submission_history: list[Attempt] = []
     submission_comments: list[Comment] = []
 
+    @property
+    def attempts_with_files(self) -> dict[datetime, Attempt]:
+        """Those attempts by their times, the last first."""
+        by_time = {
+            attempt.submitted_at: attempt
+            for attempt in [*self.submission_history, self]
+            if attempt.submitted_at and attempt.has_files
+        }
+        return {time: by_time[time] for time in sorted(by_time, reverse=True)}
 
-class Details(msgspec.Struct):
-    id: int
+
+class Details(Identified):
     name: str
     points_possible: float | None = None
+    due_at: Time | None = None
+    grading_type: str | None = None
+    moderated_grading: bool | None = None
+    grades_published: bool | None = None
     group_category_id: int | None = None
     grade_group_students_individually: bool | None = None
 
 
+class UploadTicket(msgspec.Struct):
+    upload_url: str
+    upload_params: dict[str, Any]
+
+
 class CanvasAssignment:
     def __init__(self, url: str, wanted: str) -> None:
-        """`url` is an assignment's or its course's, and `wanted` is `canvas_assignment`."""
-        if not (match := ADDRESS.fullmatch(url.strip().lower())):
+        """Look the assignment up by its or its course's `url`. `wanted` is `canvas_assignment`."""
+        address = ADDRESS.fullmatch(url.strip().lower())
+        if not address:
             example = "https://canvas.example.edu/courses/12/assignments/345"
             raise UsageError(f"--canvas takes the address of the assignment's page, like {example}")
         self._token = os.environ.get(TOKEN, "").strip()
         if not re.fullmatch(r"[!-~]+", self._token):
             raise UsageError(f"set {TOKEN} to an access token, from Account, Settings in Canvas")
-        site = match["site"].removesuffix(":443")
-        self._requester = Requester(site, "")
-        self._requester._session = session_for(site, self._token)
-        self._course = Course(self._requester, {"id": int(match["course"])})
+        site = address["site"].removesuffix(":443")
+        self._session = requests.Session()
+        for scheme in ("https://", "http://"):
+            self._session.mount(scheme, _Transport(site, self._token))
+        course = f"courses/{int(address['course'])}"
+        self._api = f"{site}/api/v1"
+        self._course = f"{self._api}/{course}"
         with self._exchange(UsageError):
-            self._assignment = self._find(match["assignment"], wanted)
-            self.details = msgspec.convert(self._assignment, Details, from_attributes=True)
-        self.url = f"{site}/courses/{self._course.id}/assignments/{self.details.id}"
+            self.details = self._find(address["assignment"], wanted)
+        self.url = f"{site}/{course}/assignments/{self.details.id}"
+        self._submissions = f"{self._course}/assignments/{self.details.id}/submissions"
 
-    def _find(self, id_: str | None, wanted: str) -> Any:
-        known = [self._course.get_assignment(id_)] if id_ else list(self._course.get_assignments())
-        found = [each for each in known if _is_called(each, wanted) or (id_ and not wanted)]
+    def page_of(self, student: CanvasStudent) -> str:
+        return f"{self.url}/submissions/{student.user_id}"
+
+    def students(self) -> list[CanvasStudent]:
+        include = {"include[]": ["user", "group", "submission_history", "submission_comments"]}
+        with self._exchange(UsageError):
+            students = self._list(self._submissions, list[CanvasStudent], include)
+        if not students:
+            raise UsageError(f"Canvas lists no student for {self.details.name!r}. Is it published?")
+        return students
+
+    def groups_marked_together(self) -> list[list[int]]:
+        """Return the active members of each group in which Canvas gives one's mark to all."""
+        category = self.details.group_category_id
+        if not category or self.details.grade_group_students_individually:
+            return []
+        members = []
+        with self._exchange(UsageError):
+            for group in self._list(f"{self._course}/groups", list[Group], {}):
+                if group.group_category_id == category:
+                    url = f"{self._api}/groups/{group.id}/users"
+                    users = self._list(url, list[Identified], {"exclude_inactive": "true"})
+                    members.append([user.id for user in users])
+        return members
+
+    def download(self, file: Attachment, limit: int) -> bytes:
+        """Return a file's bytes, or the first few past `limit` if it has more."""
+        data = bytearray()
+        with self._exchange(), self._session.get(file.url, stream=True) as reply:
+            if not reply.ok:
+                raise CanvasFailed(f"status code {reply.status_code} for a file")
+            for chunk in reply.iter_content(2**16):
+                data += chunk
+                if len(data) > limit:
+                    break
+            if file.size not in (None, len(data)):
+                raise CanvasFailed("a file arrived with the wrong size")
+        return bytes(data)
+
+    def upload_for_comment(self, user_id: int, name: str, data: bytes) -> int:
+        """Upload a file and return its id. The student sees it once a comment names that id."""
+        with self._exchange():
+            url = f"{self._submissions}/{user_id}/comments/files"
+            reply = self._session.post(url, {"name": name, "size": len(data)})
+            ticket = self._read(reply, UploadTicket)
+            files = {"file": (name, data)}
+            reply = self._session.post(ticket.upload_url, ticket.upload_params, files=files)
+            if reply.status_code == 201 and not reply.content:  # it gave only the file's address
+                reply = self._session.get(reply.headers.get("Location", ""))
+            return self._read(reply, Identified).id
+
+    def update(self, user_id: int, form: dict[str, str]) -> CanvasStudent:
+        """Send changes to a student's submission, and return it as Canvas now holds it."""
+        with self._exchange():
+            url = f"{self._submissions}/{user_id}"
+            reply = self._session.put(url, form | {"prefer_points_over_scheme": "true"})
+            return self._read(reply, CanvasStudent)
+
+    def _find(self, id_: str | None, wanted: str) -> Details:
+        if id_:
+            known = [self._read(self._session.get(f"{self._course}/assignments/{id_}"), Details)]
+        else:
+            known = self._list(f"{self._course}/assignments", list[Details], {})
+        found = [
+            details for details in known if _is_called(details, wanted) or (id_ and not wanted)
+        ]
         if len(found) == 1:
             return found[0]
-        titles = ", ".join(f"'{each.name} ({each.id})'" for each in known) or "it has none"
+        titles = ", ".join(f"'{details.name} ({details.id})'" for details in known) or "it has none"
         if id_:
             raise UsageError(f"--canvas names {titles}, but this homework is for {wanted!r}")
         raise UsageError(
@@ -115,71 +213,74 @@ class CanvasAssignment:
             f"to one of the course's: {titles}"
         )
 
-    def page_of(self, student: CanvasStudent) -> str:
-        return f"{self.url}/submissions/{student.user_id}"
+    def _list(self, url: str, shape: type[list[Reply]], query: dict[str, Any]) -> list[Reply]:
+        """Return the items of every page of a list."""
+        reply = self._session.get(url, params=query | {"per_page": 100})
+        items, visited = self._read(reply, shape), set()
+        while next_url := reply.links.get("next", {}).get("url"):
+            if next_url in visited:
+                raise CanvasFailed("its list of pages never ends")
+            visited.add(next_url)
+            reply = self._session.get(next_url)
+            items += self._read(reply, shape)
+        return items
 
-    def students(self, *include: str) -> list[CanvasStudent]:
-        with self._exchange(UsageError):
-            listed = list(self._assignment.get_submissions(include=["user", *include]))
-            students = msgspec.convert(listed, list[CanvasStudent], from_attributes=True)
-        if not students:
-            raise UsageError(f"Canvas lists no student for {self.details.name!r}. Is it published?")
-        return students
-
-    def groups_marked_together(self) -> list[list[int]]:
-        """The members of each group in which Canvas gives one member's mark to all."""
-        category = self.details.group_category_id
-        if not category or self.details.grade_group_students_individually:
-            return []
-        with self._exchange(UsageError):
-            groups = [g for g in self._course.get_groups() if g.group_category_id == category]
-            return [[user.id for user in group.get_users()] for group in groups]
-
-    def download(self, file: Attachment) -> Iterator[bytes]:
-        """canvasapi's own download would hold a reply of any size in memory."""
-        with self._exchange(), self._requester._session.get(file.url, stream=True) as reply:
-            if not reply.ok:
-                raise CanvasException(f"status code {reply.status_code} for a file")
-            size = 0
-            for chunk in reply.iter_content(2**16):
-                if (size := size + len(chunk)) > file.size:
-                    break
-                yield chunk
-            if size != file.size:
-                raise CanvasException("a file arrived with the wrong size")
-
-    def upload_for_comment(self, user_id: int, name: str, data: bytes) -> int:
-        """Returns the file's id. The student sees it only once a comment names that id."""
-        assignment = f"courses/{self._course.id}/assignments/{self.details.id}"
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, name).write_bytes(data)
-            endpoint = f"{assignment}/submissions/{user_id}/comments/files"
-            with self._exchange():
-                return int(Uploader(self._requester, endpoint, Path(folder, name)).start()[1]["id"])
-
-    def update(self, user_id: int, **changes: object) -> None:
-        ids = {"course_id": self._course.id, "assignment_id": self.details.id, "user_id": user_id}
-        with self._exchange():
-            saved = Submission(self._requester, ids).edit(**changes)
-            if not hasattr(saved, "id"):
-                raise CanvasException("it did not confirm the change")
+    def _read(self, reply: requests.Response, shape: type[Reply]) -> Reply:
+        if reply.status_code == 401 and "WWW-Authenticate" in reply.headers:
+            raise UsageError(f"Canvas does not accept the token in {TOKEN}")
+        if not reply.ok:
+            raise CanvasFailed(f"status code {reply.status_code} {reply.reason} {reply.text}")
+        # Some file stores put this before JSON, so that no web page can run it as a script.
+        return msgspec.json.decode(reply.content.removeprefix(b"while(1);"), type=shape)
 
     @contextmanager
     def _exchange(self, failure: type[Exception] = CanvasFailed) -> Iterator[None]:
+        """Turn whatever goes wrong into `failure`, with a message that is safe to show."""
         try:
             yield
-        except InvalidAccessToken:
-            raise UsageError(f"Canvas does not accept the token in {TOKEN}") from None
-        except CanvasException as error:
+        except CanvasFailed as error:
             said = " ".join(str(error).replace(self._token, "***").split())[:200]
             raise failure(f"Canvas failed ({said}).") from None
-        # canvasapi does not check replies, so an empty or odd one ends in any of these.
-        except (ValueError, TypeError, LookupError, AttributeError):
+        except (msgspec.MsgspecError, UnicodeError):
             raise failure("Canvas sent a reply that is empty or cannot be read.") from None
         except requests.RequestException as error:
             raise failure(f"Canvas could not be reached ({type(error).__name__}).") from None
 
 
-def _is_called(assignment: Any, wanted: str) -> bool:
+class _Transport(HTTPAdapter):
+    """Adds a time limit and retries to each request, and the token to those for Canvas alone.
+
+    Each step of a redirect passes through here, so the token never reaches the file store.
+    """
+
+    def __init__(self, site: str, token: str) -> None:
+        super().__init__()
+        self._site, self._token = urlsplit(site)[:2], token
+
+    def send(
+        self, request: requests.PreparedRequest, *args: Any, **options: Any
+    ) -> requests.Response:
+        request.headers.pop("Authorization", None)
+        if urlsplit(request.url or "")[:2] == self._site:
+            request.headers["Authorization"] = f"Bearer {self._token}"
+        options["timeout"] = TIMEOUT_SECONDS
+        response = super().send(request, *args, **options)
+        for pause in PAUSES:
+            if not _is_worth_a_retry(request, response):
+                break
+            response.close()
+            time.sleep(pause)
+            response = super().send(request, *args, **options)
+        return response
+
+
+def _is_worth_a_retry(request: requests.PreparedRequest, response: requests.Response) -> bool:
+    """Say whether to ask again. A write that met a server error may have been done already."""
+    status = response.status_code
+    throttled = status == 429 or (status == 403 and "Rate Limit Exceeded" in response.text)
+    return throttled or (status >= 500 and request.method == "GET")
+
+
+def _is_called(assignment: Details, wanted: str) -> bool:
     names = [str(assignment.id), assignment.name, f"{assignment.name} ({assignment.id})"]
     return wanted.casefold().split() in [name.casefold().split() for name in names]

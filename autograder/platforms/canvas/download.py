@@ -1,4 +1,4 @@
-"""Canvas: `<name>[_LATE]_<user>_<attachment>_<file>`. A group has one member's user id."""
+"""Canvas's zip of submissions: `<name>[_LATE]_<user>_<attachment>_<file>`."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,7 @@ from collections.abc import Collection
 from autograder.course.settings import Course
 from autograder.intake.entries import CODE, Entry
 from autograder.intake.names import own_words, unnumbered
-from autograder.platforms.upload import Upload, Uploads, by_student
+from autograder.platforms.attempts import Item, Items, by_student
 
 NUMBER = r"([1-9]\d{0,19})"
 # Canvas keeps `_<digits>_` out of a person's name, so the first such pair is its own.
@@ -18,7 +18,8 @@ QUIZ = re.compile(r"(.*?)(\d{1,30})_question")  # where a name would be, before 
 NUMBERED = re.compile(rf"{NUMBER}_(.+)", re.S)
 
 
-def uploads(entries: list[Entry], course: Course, ids: Collection[str]) -> Uploads:
+def read_names(entries: list[Entry], course: Course, ids: Collection[str]) -> Items:
+    """Return the entries that are named as in a Canvas download. A group has a member's id."""
     pairs = {entry.name: FILE.fullmatch(entry.name) for entry in entries}
     plain = [len(pair[2]) for pair in pairs.values() if pair and not NUMBERED.fullmatch(pair[4])]
     shortest = min([3, *plain])  # a number with fewer digits than this is not a user's id
@@ -35,30 +36,34 @@ def uploads(entries: list[Entry], course: Course, ids: Collection[str]) -> Uploa
             continue
         if name.endswith(("_LATE", "_late")):
             name, late = name[:-5], name[-4:]
-        found[entry.name] = Upload(id_, name, entry._replace(name=original), late=bool(late))
+        own = entry._replace(name=original)
+        evidence = 0 if name == name.lower() else -1  # Canvas writes names in lower case
+        found[entry.name] = Item(id_, name, own, late=bool(late), evidence=evidence)
         attachments[entry.name] = int(attachment or 0)
     # One student's own perceptron_2027_11_15.py has the same shape, but names nobody.
     parts = course.assignment.parts
-    if any(u.id in ids or not u.name or own_words(u.name, parts) for u in found.values()):
+    if any(
+        item.id in ids or not item.name or own_words(item.name, parts) for item in found.values()
+    ):
         return _with_ages(found, attachments)
     return {}
 
 
-def is_download(uploads: Uploads, *, alone: bool) -> bool:
-    """A student's own plot_1_2_a.png is named like an upload, and so is smith_2027_3_hw/.
+def is_download(items: Items, *, alone: bool) -> bool:
+    """Say whether these are a class's, for a student's own plot_1_2_a.png has the same shape.
 
-    So most ids must have one name each, and two must have code, unless nothing else is there.
+    Most ids must have one name each, and two must have code, unless nothing else is there.
     """
-    students = by_student(uploads)
-    people = [each for each in students if len({upload.name for upload in each}) == 1]
+    students = by_student(items)
+    people = [own for own in students if len({item.name for item in own}) == 1]
     with_code = sum(
-        any(u.entry.is_container or u.entry.suffix in CODE for u in each) for each in people
+        any(item.entry.is_container or item.entry.suffix in CODE for item in own) for own in people
     )
     return len(people) * 2 > len(students) and (alone or with_code > 1)
 
 
 def _read_pair(pair: re.Match[str], shortest: int, ids: Collection[str]) -> tuple[str, ...]:
-    """The name, the user, the attachment and the file's own name."""
+    """Return the name, the user, the attachment and the file's own name."""
     name, first, second, rest = pair.groups()
     if quiz := QUIZ.fullmatch(name):  # the user's id follows the name, which may end in a digit
         digits = quiz[2]
@@ -72,8 +77,8 @@ def _read_pair(pair: re.Match[str], shortest: int, ids: Collection[str]) -> tupl
     return name, first, second, rest
 
 
-def _with_ages(found: dict[str, Upload], attachments: dict[str, int]) -> Uploads:
-    """Canvas adds -1 to a name that is uploaded again. Only then does it say which came last."""
+def _with_ages(found: dict[str, Item], attachments: dict[str, int]) -> Items:
+    """Order the uploads of one name, to which Canvas adds -1. Of others it gives no order."""
     again = defaultdict(list)
     for key, upload in found.items():
         stem = unnumbered(upload.entry.stem)[0]

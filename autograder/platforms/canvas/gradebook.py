@@ -1,13 +1,20 @@
-"""Canvas's gradebook, as Grades, Export writes it and Grades, Import reads it."""
+"""Canvas's gradebook, as Grades, Export writes it, and what to check about a class from Canvas."""
 
 import re
+from collections.abc import Sequence
 
 from autograder.course.settings import Course
 from autograder.formats.table import Table, key
-from autograder.gradebook.columns import STAFF_COLUMNS, Roster, marks_column, read_students
+from autograder.gradebook.lateness import counted_time, deadline, lateness, submitted
+from autograder.gradebook.match import Pairing, letters, words
+from autograder.gradebook.roster import STAFF_COLUMNS, Roster, marks_column, read_students
+from autograder.model.flags import Flag, flag
 from autograder.model.results import Upload
+from autograder.model.submission import Submission
+from autograder.model.wording import plural
 
 COLUMNS = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
+HEADINGS = {"student", "section"}
 NO_ASSIGNMENT = {*map(key, COLUMNS), "lastname", "firstname", "integration id", "root account", ""}
 TOTALS = re.compile(r"(current|final|override) (score|points|grade)")
 TITLE_AND_ID = re.compile(r"(.*) \((\d+)\)", re.DOTALL)
@@ -23,7 +30,8 @@ ANONYMOUS = (
 )
 
 
-def read(table: Table, course: Course) -> Roster | None:
+def read_gradebook(table: Table, course: Course) -> Roster | None:
+    """Return the roster, or None if the table is not Canvas's."""
     id_column = table.find("id") if _is_gradebook(table) else None
     if id_column is None:
         return None
@@ -57,9 +65,70 @@ def read(table: Table, course: Course) -> Roster | None:
     held = {"ex": "Excused", "excused": "Excused", "n/a": "Not assigned"}
     for student in listed:
         if why := held.get(key(student.platform_mark)):
-            student.held = f"{why} in Canvas"
+            student.excuse(f"{why} in Canvas")
     steps = [STEP, GROUP_STEP] if any(student.group for student in listed) else [STEP]
     return Roster(listed, Upload("canvas", head, len(COLUMNS), maximum, steps))
+
+
+def anonymity_warnings(submissions: Sequence[Submission]) -> list[str]:
+    if submissions and all(work.platform == "canvas" and not work.name for work in submissions):
+        return [f"This download is anonymous. {ANONYMOUS}"]
+    return []
+
+
+def review(pairings: list[Pairing], course: Course) -> list[str]:
+    """Flag the work whose lateness Canvas sees otherwise, and return warnings about the class."""
+    warnings, may_pay_twice = [], False
+    for pairing in pairings:
+        if work := pairing.submission:
+            pairing.flags += _lateness_flags(pairing, work, course)
+            may_pay_twice |= work.marked_late and _days_late(pairing, course) > 0
+    if may_pay_twice and course.late_percent_per_day:
+        warnings.append(
+            "Lateness is charged here. Turn off Canvas's late policy before you import a CSV, "
+            "or late students pay twice."
+        )
+    if _groups_are_unlisted(pairings):
+        warnings.append(
+            "This looks like Canvas's download of a group assignment, which names one member of "
+            "each group. The others get the mark once the roster has a `group` column."
+        )
+    return warnings
+
+
+def _days_late(pairing: Pairing, course: Course) -> int:
+    return lateness(counted_time(pairing, course), deadline(pairing, course), 0, course).days
+
+
+def _lateness_flags(pairing: Pairing, work: Submission, course: Course) -> list[Flag]:
+    time, due = submitted(pairing), deadline(pairing, course)
+    if not (time and due):
+        return [flag("late-for-platform", platform="Canvas")] if work.marked_late else []
+    days = _days_late(pairing, course)
+    if work.late_status:
+        status = work.late_status.title()
+        if work.late_by is None:
+            return [flag("unclear-late-status", platform="Canvas", status=status)]
+        counts_as = f"{plural(days, 'day')} late" if days else "on time"
+        return [flag("late-status", platform="Canvas", status=status, counts_as=counts_as)]
+    if work.due and due == course.due and lateness(time, work.due, 0, course).days > days:
+        own_due = work.due.astimezone(due.tzinfo)
+        return [flag("earlier-deadline", platform="Canvas", due=f"{own_due:%Y-%m-%d %H:%M}")]
+    return []
+
+
+def _groups_are_unlisted(pairings: list[Pairing]) -> bool:
+    """Say whether most files bear nobody's name, as a group's do. The gradebook has no groups."""
+    if any(pairing.student.group for pairing in pairings):
+        return False
+    if all(pairing.submission for pairing in pairings):
+        return False
+    strange = [
+        not any(word in letters(pairing.submission.name) for word in words(pairing.student.name))
+        for pairing in pairings
+        if pairing.submission and pairing.submission.platform == "canvas" and pairing.student.name
+    ]
+    return sum(strange) * 2 > len(strange)
 
 
 def _is_gradebook(table: Table) -> bool:
@@ -76,7 +145,7 @@ def _is_maximum(row: list[str]) -> bool:
 
 
 def _assignments(table: Table, course: Course) -> dict[int, tuple[str, ...]]:
-    """Canvas also takes a bare title, which is how the staff add a column for a new assignment."""
+    """Return each assignment's title and id, by column. A new one may have a bare title."""
     with_id: dict[int, tuple[str, ...]] = {}
     bare = []
     for index, heading in enumerate(table.header):

@@ -1,125 +1,151 @@
-"""Copies the work in a student's repository into a collection."""
+"""Collects each student's repository, and decides which of several collections counts."""
 
-import subprocess
-from bisect import bisect_left
-from collections.abc import Callable
-from datetime import UTC, datetime
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from autograder.course.settings import Course
-from autograder.intake.beside import work_in_use
-from autograder.intake.entries import Entry, member_path, nest
-from autograder.intake.limits import MAX_INDEX
-from autograder.intake.work import read_work
+from autograder.formats.table import key
+from autograder.gradebook.lateness import lateness
+from autograder.gradebook.roster import Student
 from autograder.model.errors import Refused
-from autograder.model.wording import listed
-from autograder.platforms.collection.manifest import Record, save
-from autograder.platforms.collection.pack import pack
-from autograder.platforms.git.commands import (
-    FEEDBACK_TRAILER,
-    Git,
-    OverLimit,
-    environment,
-    scratch_copy,
-)
-
-TOKEN = "COLLECT_TOKEN"
-HISTORY = 100  # commits of each branch
-
-IsLate = Callable[[datetime], bool]
+from autograder.model.flags import flag
+from autograder.platforms import collection
+from autograder.platforms.attempts import graded_files
+from autograder.platforms.collection import Collected, Record
+from autograder.platforms.git.commands import in_parallel, origin_of, require_git
+from autograder.platforms.git.history import save_work
 
 
-def collect_repository(
-    url: str, out: Path, course: Course, now: datetime, is_late: IsLate
-) -> tuple[Record, str]:
-    """Writes `<commit>.zip` into `out`, or raises Refused. Also gives the last commit on time."""
-    with scratch_copy(url, TOKEN) as git:
-        doubts = []
-        try:
-            git.clone(f"--depth={HISTORY}", "--no-single-branch")
-        except OverLimit:  # the size may be in files that the student has since removed
-            git.clone("--depth=1")
-            doubts.append("The history is too large to fetch, so other branches were not seen.")
-        empty = "is empty, or has no commit on its default branch"
-        git.run("rev-parse", "--quiet", "--verify", "HEAD^{commit}", failure=empty)
-        commits = _back_to_the_deadline(git, now, is_late)
-        commit, date = _oldest_with_the_same_work(git, commits, course)
-        archive, left_out = _pack_commit(git, commit)
-        if branches := _unmerged_branches(git):
-            doubts.append(
-                "Only the default branch is graded. These have commits that it lacks: "
-                f"{listed(branches)}."
-            )
-    save(out / f"{commit}.zip", archive)
-    on_time = next((each for each, dated in commits if not is_late(dated)), "")
-    return Record(now, commit=commit, submitted=date, doubts=doubts + left_out), on_time
+@dataclass(frozen=True)
+class Allowance:
+    """One repository, and the time that its student has."""
+
+    id: str
+    repo: str
+    due: datetime | None
+    slip_days: int
+    course: Course
+
+    def days_late(self, time: datetime) -> int:
+        return lateness(time, self.due, 0, self.course).days
+
+    def is_late(self, time: datetime) -> bool:
+        return self.days_late(time) > 0
+
+    def is_closed(self, time: datetime) -> bool:
+        """Say whether the slip days, and the late days that the course accepts, have run out."""
+        return self.days_late(time) > self.slip_days + (self.course.late_days_limit or 0)
 
 
-def _back_to_the_deadline(git: Git, now: datetime, is_late: IsLate) -> list[tuple[str, datetime]]:
-    """The default branch's commits with their dates, from the newest to the first on time."""
-    commits = []
-    for line in git.run("rev-list", "--first-parent", "--timestamp", "HEAD", "--").splitlines():
-        seconds, commit = line.split()
-        # A wrong clock may date a commit later than it was collected.
-        date = datetime.fromtimestamp(min(int(seconds), now.timestamp()), UTC)
-        commits.append((commit, date))
-        if not is_late(date):
-            break
-    return commits
-
-
-def _oldest_with_the_same_work(
-    git: Git, commits: list[tuple[str, datetime]], course: Course
-) -> tuple[str, datetime]:
-    """Pulling or starting the next homework after the deadline does not make this one late."""
-    if len(commits) == 1 or not (newest := _work_in(git, commits[0][0], course)):
-        return commits[0]
-    first_other = bisect_left(commits, True, 1, key=lambda c: _work_in(git, c[0], course) != newest)
-    return commits[first_other - 1]
-
-
-def _work_in(git: Git, commit: str, course: Course) -> object:
-    """What would be graded at this commit, to compare with another. None if nothing would."""
+def collect(
+    students: list[Student], out: Path, course: Course, refresh: list[str] | None
+) -> Collected:
+    """Bring `out` up to date with the repositories whose time had not run out at the last run."""
+    require_git()
+    allowances = _allowances(students, course)
+    afresh = collection.ids_to_refresh(refresh, set(allowances), "the roster has no repository")
+    records = collection.open_folder(out, course)
+    wanted = [
+        allowance
+        for id_, allowance in allowances.items()
+        if id_ in afresh or _is_wanted(allowance, records.get(id_), collection.now())
+    ]
+    remarks, fetched = [], 0
     try:
-        data, doubts = _pack_commit(git, commit)
-        work = read_work(Entry("work.zip", chunks=lambda: [data], size=len(data)), course)
-    except Refused:
-        return None
-    return work_in_use(work, course), doubts
+        for allowance, new in zip(wanted, in_parallel(partial(_fetch, out), wanted), strict=True):
+            id_, kept = allowance.id, new
+            if id_ in records:
+                kept = _which_counts(allowance, records[id_], new, out, refreshed=id_ in afresh)
+            records[id_] = kept
+            fetched += kept is new and not new.problem
+            if new.problem and kept is not new:
+                remarks.append(f"{id_}: {new.problem} The earlier commit is kept.")
+    finally:
+        collection.save_records(records, out, course)
+    if any(records[id_].problem for id_ in allowances):
+        remarks.append(
+            "`--refresh ID` tries again, and takes whatever the repository holds by then."
+        )
+    return Collected({id_: records[id_] for id_ in allowances}, fetched, remarks)
 
 
-def _unmerged_branches(git: Git) -> list[str]:
-    """Those with commits that the default branch lacks, apart from what `publish` made."""
-    shape = "--format=%(refname:lstrip=2)%00%(trailers:separator=%x20)"
-    lines = git.run("for-each-ref", "--no-merged=HEAD", shape, "refs/heads").split("\n")
-    branches = (line.partition("\0") for line in lines if "\0" in line)
-    return [member_path(name) for name, _, trailers in branches if FEEDBACK_TRAILER not in trailers]
+def _allowances(students: list[Student], course: Course) -> dict[str, Allowance]:
+    """Return each repository's time. A group has the most that any member has."""
+    groups = defaultdict(list)
+    for student in students:
+        groups[key(student.group)].append(student)
+    found = {}
+    for student in students:
+        if student.repo:
+            members = groups[key(student.group)] if student.group else [student]
+            extension = max((member.due for member in members if member.due), default=None)
+            slip_days = max(member.slip_days for member in members)
+            due = course.due_for(extension)
+            found[student.id] = Allowance(student.id, student.repo, due, slip_days, course)
+    return found
 
 
-def _pack_commit(git: Git, commit: str) -> tuple[bytes, list[str]]:
-    # A few small trees that repeat one another can list millions of files.
-    tree = git.run("ls-tree", "-rtlz", commit, room=MAX_INDEX)
-    command, pipe = [*git.command, "cat-file", "--batch"], subprocess.PIPE
-    with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment()
-    ) as blobs:
+def _is_wanted(allowance: Allowance, record: Record | None, now: datetime) -> bool:
+    """Say whether to fetch again. The first try after a student's time has run out is final.
 
-        def read(blob: str, size: int) -> list[bytes]:
-            assert blobs.stdin and blobs.stdout
-            blobs.stdin.write(f"{blob}\n".encode())
-            blobs.stdin.flush()
-            if blobs.stdout.readline().split()[1:2] != [b"blob"]:
-                raise Refused("The repository is damaged.")
-            return [blobs.stdout.read(size + 1)[:size]]  # git ends it with a line break
+    That holds even if it failed, or hiding a repository for a few days would be an extension.
+    """
+    if record is None:
+        return True
+    if allowance.due is None:
+        return bool(record.problem)
+    may_differ = record.problem or allowance.due != allowance.course.due or allowance.due <= now
+    return bool(may_differ) and not allowance.is_closed(record.time)
 
-        members = []
-        for line in tree.split("\0")[:-1]:
-            details, _, path = line.partition("\t")
-            mode, kind, blob, size = details.split()
-            if mode.startswith("100") and size.isdecimal():
-                chunks = partial(read, blob, int(size))
-                members.append(Entry(member_path(path), chunks=chunks, size=int(size)))
-            elif kind != "tree":
-                members.append(Entry(member_path(path)))
-        return pack(nest(members))
+
+def _fetch(out: Path, allowance: Allowance) -> Record:
+    now = collection.now()
+    try:
+        record, on_time = save_work(allowance.repo, out, allowance.course, now, allowance.is_late)
+    except Refused as error:
+        return Record(now, problem=str(error))
+    record.origin = origin_of(allowance.repo)
+    if on_time and record.submitted and allowance.is_closed(record.submitted):
+        record.flags.append(flag("late-commit", commit=on_time[:12]))
+    return record
+
+
+def _which_counts(
+    allowance: Allowance, earlier: Record, new: Record, out: Path, *, refreshed: bool
+) -> Record:
+    """Return the record to keep, by the table in docs/term.md."""
+    if earlier.problem:
+        new.commit = new.commit or earlier.commit
+        new.note = f"An attempt at {earlier.time:%Y-%m-%d %H:%M %Z} had failed."
+        return new
+    was_trial = allowance.due is not None and earlier.time < allowance.due
+    if new.problem:
+        new.commit = earlier.commit  # so that the staff can still find its zip
+        return new if was_trial and _is_wanted(allowance, earlier, new.time) else earlier
+    assert new.submitted
+    if _is_same_work(earlier, new, out, allowance.course):
+        # A rebase gives old work a new date, but the earlier collection shows that it existed.
+        new.submitted = min(new.submitted, earlier.submitted or new.submitted)
+        new.flags, new.note = earlier.flags, earlier.note
+    elif was_trial:
+        return new
+    elif allowance.is_closed(new.submitted) and not refreshed:
+        earlier.time = new.time  # which makes it final
+        earlier.doubts.append(f"Commit {new.commit[:12]} came too late, and was not graded.")
+        return earlier
+    elif allowance.days_late(new.submitted) < allowance.days_late(earlier.time):
+        new.flags.append(flag("backdated-commit", time=f"{earlier.time:%Y-%m-%d %H:%M %Z}"))
+    return new
+
+
+def _is_same_work(earlier: Record, new: Record, out: Path, course: Course) -> bool:
+    if earlier.commit == new.commit:
+        return True
+    if not (out / earlier.zip_name).is_file():
+        return False
+    old_work = graded_files(collection.saved_zip(out / earlier.zip_name), course)
+    new_work = graded_files(collection.saved_zip(out / new.zip_name), course)
+    return bool(new_work) and new_work == old_work

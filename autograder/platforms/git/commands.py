@@ -54,7 +54,7 @@ class Git:
     def run(
         self, *arguments: str, failure: str = "cannot be read", text: str = "", room: int = 0
     ) -> str:
-        """Git's output, given `text` as input. `room` is how many more bytes it may write."""
+        """Run git on `text`, and return its output. `room` is how many more bytes it may write."""
         deadline = time.monotonic() + MAX_SECONDS
         given, output, errors = (self.scratch / name for name in ("input", "output", "errors"))
         given.write_bytes(text.encode())
@@ -89,10 +89,10 @@ class Git:
         return f" (git: {cause[1]})" if cause else ""
 
     def _credentials(self) -> list[str]:
-        """Git asks the helper only about the one host. A header would follow a redirect."""
+        """Return options that offer the token to GitHub alone. A header would follow a redirect."""
         if not os.environ.get(self.token_name):
             return []
-        key = f"credential.{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}.helper"
+        key = f"credential.{github_server()}.helper"
         helper = f'!f() {{ echo username=x-access-token; echo "password=${self.token_name}"; }}; f'
         # The empty value turns off the user's own helpers, which would save the token.
         return ["-c", f"{key}=", "-c", f"{key}={helper}"]
@@ -109,7 +109,7 @@ def scratch_copy(url: str, token_name: str) -> Iterator[Git]:
 
 
 def in_parallel(visit: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Visits several repositories at once, and gives the results in order."""
+    """Visit several repositories at once, and yield the results in order."""
     with ThreadPoolExecutor(AT_ONCE) as pool:
         yield from pool.map(visit, items)  # if interrupted, it starts no more
 
@@ -119,13 +119,17 @@ def require_git() -> None:
         raise UsageError("this needs git, which is not on the PATH")
 
 
+def github_server() -> str:
+    return os.environ.get("GITHUB_SERVER_URL", "https://github.com").rstrip("/")
+
+
 def environment() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if name not in ELSEWHERE}
     return kept | {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
 
 
 def origin_of(url: str) -> str:
-    """A digest of a repository's address: the same by HTTPS or SSH, with or without `.git`."""
+    """Return a digest of a repository's address: the same by HTTPS or SSH, and without `.git`."""
     place = re.sub(r"^(\w+://)?([^/]*@)?(www\.)?", "", url.strip().casefold()).replace(":", "/")
     place = posixpath.normpath(place).removesuffix(".git").rstrip("/")
     return sha256(place.encode()).hexdigest()[:16]

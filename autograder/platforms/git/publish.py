@@ -1,5 +1,6 @@
 """Pushes each student's feedback to a branch of their own repository."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -12,9 +13,10 @@ from autograder.platforms.git.commands import (
     Git,
     in_parallel,
     origin_of,
+    require_git,
     scratch_copy,
 )
-from autograder.platforms.git.visibility import is_public
+from autograder.platforms.git.visibility import NoAnswer, visibility
 from autograder.platforms.outcome import Outcome, not_ready
 from autograder.report.markdown import feedback
 
@@ -24,8 +26,14 @@ BRANCHES = ("feedback", "autograder-feedback")
 IDENTITY = [word for key, value in STAFF.items() for word in ("-c", f"{key}={value}")]
 
 
-def publish(results: Results, repos: dict[str, str], send: bool) -> Iterator[Outcome]:
-    """`repos` has the roster's URL for each id. A member with none uses their group's."""
+def publish(
+    results: Results, repos: dict[str, str], *, send: bool, assume_private: bool
+) -> Iterator[Outcome]:
+    """Yield what happens to each student, or would happen.
+
+    `repos` has the roster's URL for each id. A member with none uses their group's.
+    """
+    require_git()
     teams = {s.id: s.team for s in results.students}
     team_repos = {teams[id_]: url for id_, url in repos.items() if id_ in teams}
     # Who can read each repository, by the roster as it is now and as it was for `collect`.
@@ -37,38 +45,57 @@ def publish(results: Results, repos: dict[str, str], send: bool) -> Iterator[Out
     readers = defaultdict(list)
     for student in results.students:
         team = teams[student.id]
-        if not (url := repos.get(student.id) or team_repos.get(team, "")):
+        url = repos.get(student.id) or team_repos.get(team, "")
+        if not url:
             yield Outcome(student.id, "held back", "The roster has no `repo` for this student.")
         elif strangers := [id_ for id_ in owners[origin_of(url)] if teams.get(id_) != team]:
             why = f"That `repo` is or was {strangers[0]}'s, who was not graded in the same group."
             yield Outcome(student.id, "failed", why)
         else:
             readers[origin_of(url)].append((url, student))
-    for outcomes in in_parallel(partial(_deliver, results, send), readers.values()):
+    deliver = partial(_deliver, results, send=send, assume_private=assume_private)
+    for outcomes in in_parallel(deliver, readers.values()):
         yield from outcomes
 
 
 def _deliver(
-    results: Results, send: bool, readers: list[tuple[str, StudentResult]]
+    results: Results, readers: list[tuple[str, StudentResult]], *, send: bool, assume_private: bool
 ) -> list[Outcome]:
+    """Send one page to one repository, for all the students who share it."""
     members = [student for _, student in readers]
-    if why := next(filter(None, map(not_ready, members)), ""):
-        return [Outcome(each.id, "held back", why) for each in members]
-    name = f"{results.homework or 'README'}.md"
+    outcome = Outcome("", "held back", next(filter(None, map(not_ready, members)), ""))
+    if not outcome.detail:
+        name = f"{results.homework or 'README'}.md"
+        try:
+            with scratch_copy(readers[0][0], TOKEN) as git:
+                _check_private(git.url, assume_private=assume_private)
+                branch = _push(git, name, feedback(members, results), send=send)
+            sent = Outcome("", "sent", f"{name} on {branch} in {git.url}")
+            outcome = sent if branch else Outcome("", "unchanged")
+        except NoAnswer as error:
+            why = (
+                f"The host did not say whether the repository is private ({error}). "
+                "Try again, or give --assume-private if you know that it is."
+            )
+            outcome = Outcome("", "held back", why)
+        except Refused as error:
+            outcome = Outcome("", "failed", str(error))
+    return [outcome._replace(id=member.id) for member in members]
+
+
+def _check_private(url: str, *, assume_private: bool) -> None:
     try:
-        with scratch_copy(readers[0][0], TOKEN) as git:
-            if is_public(git.url):
-                raise Refused("The repository is public. Ask the student to make it private.")
-            branch = _push(git, name, feedback(members, results), send)
-    except Refused as error:
-        return [Outcome(each.id, "failed", str(error)) for each in members]
-    if not branch:
-        return [Outcome(each.id, "unchanged") for each in members]
-    return [Outcome(each.id, "sent", f"{name} on {branch} in {git.url}") for each in members]
+        found = visibility(url, os.environ.get(TOKEN, "").strip())
+    except NoAnswer:
+        if assume_private:
+            return
+        raise
+    if found != "private":
+        raise Refused(f"The repository is {found}. Ask the student to make it private.")
 
 
-def _push(git: Git, name: str, page: str, send: bool) -> str:
-    """Returns the branch that needed the page, or "" if it was there already."""
+def _push(git: Git, name: str, page: str, *, send: bool) -> str:
+    """Commit the page, and return its branch, or "" if it was there already."""
     git.run("init", "--quiet", "--bare", "--template=")
     branch, parent = _choose_branch(git)
     if parent:
@@ -89,7 +116,7 @@ def _push(git: Git, name: str, page: str, send: bool) -> str:
 
 
 def _choose_branch(git: Git) -> tuple[str, str]:
-    """The first of BRANCHES that is free or ends in a commit of ours, and that commit."""
+    """Return the first of BRANCHES that is free or ends in a commit of ours, and that commit."""
     listed = git.run("ls-remote", "--heads", "--", git.url, failure="cannot be reached")
     taken = [line.partition("\trefs/heads/")[2] for line in listed.splitlines()]
     if not taken:
