@@ -370,23 +370,28 @@ def _salvage(file: Outline, lines: list[Line]) -> None:
     if kind == "class":
         _salvage_class(file, lines, name)
         return
-    # A `def` whose own indentation is the error was meant to be the next function.
-    slipped = [
-        index
-        for index, line in enumerate(lines)
-        if isinstance(parsed, IndentationError)
-        and line.first == parsed.lineno
-        and _first_decorator(lines, index) > 0
-        and _header_of(lines[index:])[0] == "def"
-    ]
-    if slipped:
-        for piece in _cut(lines, slipped):
+    if slipped := _slipped_def(lines, parsed):
+        for piece in _cut(lines, [slipped]):
             _salvage(file, piece)
     elif kind == "def":
         file.errors.setdefault(name, []).append(parsed)
         file.tree.body.append(_broken_function(name, lines, parsed))
     else:
         _salvage_statement(file, lines, parsed)
+
+
+def _slipped_def(lines: list[Line], error: SyntaxError) -> int:
+    """Find an inner `def` whose indentation is the error: it was meant to be the next function.
+
+    Python reports that at the `def`, or at the line below it. Return its index, or else 0.
+    """
+    if isinstance(error, IndentationError):
+        at = sum(line.first <= (error.lineno or 0) for line in lines) - 1
+        for index in (at, at - 1):
+            is_inner = index > 0 and _first_decorator(lines, index) > 0
+            if is_inner and _header_of(lines[index:])[0] == "def":
+                return index
+    return 0
 
 
 def _salvage_statement(file: Outline, lines: list[Line], error: SyntaxError) -> None:

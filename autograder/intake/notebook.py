@@ -20,7 +20,7 @@ MAX_RESCANS = 20  # of one cell, for magics that leave a bracket or a string ope
 # What the notebook edition writes to check, plot and mark: none of it is the student's.
 EDITION = re.compile(
     r"""(?mx)^(?: from[ ](?:notebook_tools|autograder\.)
-    | (?:check|plots\.\w++)\((?=.*\bmy_(?:code|module)\b) | mark\(".*"\)$ ).*"""
+    | (?:check|\w++\.\w++)\((?=.*\bmy_(?:code|module)\b) | mark\(".*"\)$ ).*"""
 )
 MAGIC = re.compile(r"(?m)^[ \t]*+(?:(?:[\w.]++ *+= *+)?(?:%[A-Za-z]|!(?!=)|\?)|[\w.]++\?++ *+$)")
 CELL_MAGIC = re.compile(r"\s*+%%(\w+)(.*)")

@@ -77,6 +77,7 @@ def what_works(text):
         ("return 2", "return [2", "Box.grow"),
         ("return 3", "return '3", "Box.shrink"),
         ("def last", "def other():\n    pass\n def last", "last"),
+        ("def last", "def other():\n    pass\n    def last", "last"),
         ("import math", "import math\n    stray words", ""),
         ("import math", "print((1\nimport math", ""),
         ('"""A box."""', "size = = 1", ""),
