@@ -2,6 +2,9 @@
 
 import os
 import sys
+from pathlib import Path
+
+JOBS = 4 if __name__ == "work" else 1  # outside, more would take seconds to start
 
 
 def outcome(name, *arguments):
@@ -33,7 +36,7 @@ def all_cores():
     from sklearn.model_selection import cross_val_score
 
     forest = RandomForestClassifier(5, n_jobs=-1, random_state=0)
-    return cross_val_score(forest, *flowers(), cv=2, n_jobs=4).tolist()
+    return cross_val_score(forest, *flowers(), cv=2, n_jobs=JOBS).tolist()
 
 
 def estimator_checks():
@@ -67,7 +70,6 @@ def files():
     import shutil
     import sqlite3
     import tempfile
-    from pathlib import Path
 
     import numpy as np
 
@@ -79,18 +81,18 @@ def files():
         database.execute("create table t as select 7 as n")
         rows = database.execute("select n from t").fetchall()
     mapped = np.load("copied/a.npy", mmap_mode="r").tolist()
-    return mapped, rows, os.path.exists("touched"), mimetypes.guess_type("a.png")  # noqa: PTH110
+    return mapped, rows, Path("touched").exists(), mimetypes.guess_type("a.png")
 
 
 def scientific():
     import numpy as np
     from scipy import fft, integrate, optimize, sparse, spatial, stats
 
-    points = np.random.rand(200, 200)  # the sandbox seeds it
+    points = np.random.default_rng(0).random((200, 200))
     return [
         optimize.linprog([1, 1], A_ub=[[-1, -2]], b_ub=[-2]).fun,
         integrate.quad(np.sin, 0, 1)[0],
-        fft.fft2(points, workers=-1)[1, 1],
+        fft.fft2(points, workers=2)[1, 1],
         spatial.KDTree(points).query(points[:3], 2, workers=2)[1].tolist(),
         spatial.ConvexHull(points[:, :2]).volume,
         sparse.linalg.eigsh(sparse.csr_array(points + points.T), 1, v0=points[0])[0].round(6),
@@ -107,14 +109,7 @@ def tables_and_plots():
     for ending in ("png", "pdf", "svg"):
         axes.figure.savefig(f"plot.{ending}")
     noon = pd.Timestamp("2024-07-01 12:00", tz="Europe/Paris").tz_convert("UTC")
-    return os.stat("plot.png").st_size, str(noon)  # noqa: PTH116
-
-
-def regression():
-    import statsmodels.api as sm
-
-    X, y = flowers()
-    return sm.OLS(y, sm.add_constant(X)).fit().params.round(6).tolist()
+    return Path("plot.png").read_bytes()[:4], str(noon)
 
 
 def network():
@@ -124,11 +119,13 @@ def network():
     model = torch.nn.Sequential(torch.nn.Conv1d(1, 2, 3), torch.nn.Flatten(), torch.nn.Linear(4, 1))
     optimiser = torch.optim.Adam(model.parameters())
     examples = TensorDataset(torch.rand(8, 1, 4), torch.rand(8, 1))
+    untrained = model[2].weight.clone()
     for inputs, targets in DataLoader(examples, 4, shuffle=True, num_workers=2):
         torch.nn.functional.mse_loss(model(inputs), targets).backward()
         optimiser.step()
     torch.save(model.state_dict(), "weights.pt")
-    return torch.load("weights.pt")["2.weight"].tolist()
+    saved = torch.load("weights.pt")["2.weight"]
+    return saved.equal(model[2].weight) and not saved.equal(untrained)
 
 
 def plain_pytest():

@@ -71,7 +71,7 @@ class Channel:
         if not (waited or time.monotonic() - self.checked > TICK or self.watch.budget.exhausted):
             return
         self.checked = time.monotonic()
-        if cause := self.watch.check(lambda: waited and self._is_silent()):
+        if cause := self.watch.check(self._is_silent if waited else None):
             self.stop(cause)
 
     def _is_silent(self) -> bool:

@@ -103,7 +103,7 @@ class StatusPage:
     """
 
     SUFFIX = ".status"
-    TICKS, CALL, REFUSALS, IMPORTS = range(4)  # the places of the counters
+    TICKS, CALL, REFUSALS, IMPORTS, SLEPT = range(5)  # the places of the counters
     SLOTS, SLOT_SIZE = 15, 256  # for the latest refusals, after one slot of counters
     SIZE = (1 + SLOTS) * SLOT_SIZE
 
@@ -124,6 +124,13 @@ class StatusPage:
     def begin_call(self, index: int) -> None:
         self.counters[self.TICKS] += 1
         self.counters[self.CALL] = index
+
+    def add_sleep(self, seconds: float) -> None:
+        self.counters[self.SLEPT] += int(seconds * 1e9)
+
+    @property
+    def slept(self) -> float:
+        return self.counters[self.SLEPT] / 1e9
 
     @contextmanager
     def importing(self) -> Iterator[None]:

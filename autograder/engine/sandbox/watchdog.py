@@ -57,7 +57,10 @@ class Watch:
         self.began = self.call_began = self.own_cpu
         self.new_call = True
         self.ticks = 0
-        self.longest_call = self.asleep = self.bookkeeping = 0.0
+        self.longest_call = self.bookkeeping = 0.0
+        self.asleep = 0.0  # the greater of what was seen from outside and what the worker reports
+        self.sleep_seen = 0.0
+        self.slept_before = page.slept if page else 0.0
         self.seen_asleep: tuple[float, float] | None = None  # when, and `cpu` at the time
         # These are set by the first check.
         self.process: Any = None
@@ -70,10 +73,12 @@ class Watch:
         return self.own_cpu - self.began - min(self.bookkeeping, MAX_BOOKKEEPING)
 
     def settle(self) -> None:
-        """Charge the budget for the processor time used since the last check."""
-        before = self.cpu
+        """Charge the budget for the processor time and sleep since the last time."""
+        before = self.cpu + self.asleep
         self._read_clocks()
-        self.budget.spent += self.cpu - before
+        reported = self.page.slept - self.slept_before if self.page else 0.0
+        self.asleep = max(self.asleep, self.sleep_seen, reported)
+        self.budget.spent += self.cpu + self.asleep - before
 
     def _read_clocks(self) -> None:
         imports = self._imports()
@@ -84,42 +89,35 @@ class Watch:
     def _imports(self) -> int:
         return self.page.counters[StatusPage.IMPORTS] if self.page else 0
 
-    def check(self, owes_reply: Callable[[], bool]) -> str | None:
+    def check(self, is_silent: Callable[[], bool] | None = None) -> str | None:
         """Return the limit that has been passed, if any.
 
-        `owes_reply` says whether the grader has waited a whole tick, and is waiting still.
+        `is_silent` is given after a whole tick with no reply, and says whether there is still none.
         """
         import psutil
 
+        if is_silent:
+            self._look_for_sleep(is_silent)
+        self.settle()
         try:
-            if not self.process:
-                self.process = psutil.Process(self.pid)
-                self.first_written = _written(self.process)
-            self.settle()
-            with self.process.oneshot():
-                self._count_sleep(owes_reply)
-                return self._time_limit() or self._space_limit()
+            return self._time_limit() or self._space_limit()
         except psutil.NoSuchProcess:
             return None
 
-    def _count_sleep(self, owes_reply: Callable[[], bool]) -> None:
-        """Add the time that the process has slept. Waiting for a core or a disk is not sleep."""
-        now, before = time.monotonic(), self.seen_asleep
-        self.seen_asleep = None
-        if sys.platform == "linux":
-            is_asleep = self.process.status() == "sleeping" and _all_threads_sleep(self.pid)
-            # A thread that ran meanwhile may have woken one that had been seen asleep.
-            if not (is_asleep and processor_seconds(self.pid) == self.cpu and owes_reply()):
-                return
-        elif not owes_reply():
+    def _look_for_sleep(self, is_silent: Callable[[], bool]) -> None:
+        """Count the time that the process has slept. Waiting for a core or a disk is not sleep."""
+        now, cpu = time.monotonic(), processor_seconds(self.pid)
+        before, self.seen_asleep = self.seen_asleep, None
+        if sys.platform == "linux" and not _all_threads_sleep(self.pid):
             return
-        self.seen_asleep = now, self.cpu
-        if before and before[1] == self.cpu and not self.new_call:
-            slept = now - before[0]  # it has not run at all, however late this check is
-        else:
-            slept = TICK if sys.platform == "linux" else 0.0
-        self.asleep += slept
-        self.budget.spent += slept
+        # A thread that ran meanwhile may have woken one that had been seen asleep.
+        if processor_seconds(self.pid) != cpu or not is_silent():
+            return
+        self.seen_asleep = now, cpu
+        if before and before[1] == cpu and not self.new_call:
+            self.sleep_seen += now - before[0]  # it has not run at all, however late this check is
+        elif sys.platform == "linux":
+            self.sleep_seen += TICK
 
     def _time_limit(self) -> str | None:
         limits = self.limits
@@ -139,6 +137,11 @@ class Watch:
         return "student" if self.budget.exhausted else None
 
     def _space_limit(self) -> str | None:
+        import psutil
+
+        if not self.process:
+            self.process = psutil.Process(self.pid)
+            self.first_written = _written(self.process)
         # On Linux the worker's own limit on address space acts first, unless it has been lifted.
         memory = _private_memory(self.process)
         imports = self._imports()

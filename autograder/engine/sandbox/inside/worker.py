@@ -13,6 +13,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from functools import wraps
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -53,6 +54,18 @@ running: list["Worker"] = []
 def next_call() -> None:
     """Restart the clock for one call. This is `autograder.testing.next_call` in a worker."""
     running[0].progress.tick()
+
+
+def _counted(sleep: Callable[[Any], None], page: StatusPage) -> Callable[[Any], None]:
+    """Return a `time.sleep` that reports itself, since the watch cannot see very short naps."""
+
+    @wraps(sleep)
+    def counted_sleep(seconds: Any, /) -> None:
+        sleep(seconds)
+        if threading.current_thread() is threading.main_thread():  # others may sleep side by side
+            page.add_sleep(seconds)
+
+    return counted_sleep
 
 
 class Output(io.RawIOBase):
@@ -156,6 +169,7 @@ class Worker:
         warnings.simplefilter("always")
         warnings.showwarning = self._warn
         threading.stack_size(THREAD_STACK)
+        time.sleep = _counted(time.sleep, self.progress)
         adapt_libraries()
         excuse_imports(self.folder, self._importing_a_library)
 
