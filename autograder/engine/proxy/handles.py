@@ -134,7 +134,6 @@ def make_proxy_class(
     if any(issubclass(base, BaseException) for base in bases):
         members = _as_an_error(members)
     members["__side__"] = side
-    members["_side"] = side
     members["__dropped_bases__"] = dropped_bases
     members["__module__"] = original.module
     members["__qualname__"] = original.name

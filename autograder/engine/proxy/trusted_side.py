@@ -29,7 +29,6 @@ from autograder.engine.proxy.surroundings import GlobalGenerator, Surroundings
 
 TEST_TOOLS = ("_pytest", "pytest", "unittest", "autograder", "hypothesis", "bdb", "__main__")
 WORKER = "autograder.engine.sandbox.inside.worker"  # has the `next_call` of a sandboxed function
-WAY_OUT = "Move that part of the test into a function with @sandboxed: see docs/boundary.md"
 
 
 class Sandboxed(NamedTuple):

@@ -17,15 +17,6 @@ STAND_IN = 2  # between the student's code and the reference, likewise relayed
 BATCH = 3  # a list of calls that each stand alone, or of their replies
 
 
-def reuse_freed_pages() -> None:
-    """Once glibc has freed a block this large, it keeps smaller ones for reuse (`man mallopt`).
-
-    Otherwise each large message gets new pages, which cost more than copying it. It is not for a
-    worker, where the kept blocks would count against the student's memory.
-    """
-    bytes(12 * MB)
-
-
 class TooLong(Exception):
     """A message, or a value for one, that is over the limit."""
 
