@@ -27,7 +27,8 @@ def main() -> None:
         print(textwrap.indent("\n".join(mark["messages"]), "    "))
         if mark["score"] < mark["max_score"]:
             wrong += 1
-            hinted += bool(set(mark["mistakes"]) - VAGUE or "fault" in mark["message_kinds"])
+            has_hint = "hint" in mark["message_kinds"] and set(mark["mistakes"]) - VAGUE
+            hinted += bool(has_hint or "fault" in mark["message_kinds"])
     print(f"{hinted} of {wrong} wrong answers get a hint: {hinted / wrong:.0%}")
 
 

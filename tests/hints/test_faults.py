@@ -12,9 +12,9 @@ from autograder.engine.hints.errors import (
     REMOVED_FROM_NUMPY,
     explain_error,
     missing_import,
+    needs_newer_python,
 )
 from autograder.engine.hints.faults import faults_in, forbidden_uses
-from autograder.engine.hints.newer_python import needs_newer_python
 from autograder.source import is_untouched
 
 ORIGINAL = '''\

@@ -60,7 +60,7 @@ def test_every_body_loses_marks_and_no_two_mistakes_behave_alike(suite, question
         assert name == other or not same(answers, others), (name, other)
 
 
-def test_the_command_names_every_body_and_takes_marks_off_once(grade_bodies):
+def test_every_body_gets_its_name_and_hint_and_loses_marks_once(grade_bodies):
     by_part = [
         [
             (q.id, each, body)
@@ -86,6 +86,8 @@ def test_the_command_names_every_body_and_takes_marks_off_once(grade_bodies):
         for question, mistake, _ in made:
             if marks[question]["score"] < round(mistake.credit * POINTS[question], 2):
                 faults.append((question, mistake.name, "has less than its credit"))
+            if "hint" not in marks[question]["message_kinds"]:
+                faults.append((question, mistake.name, "shows no call that bears its hint out"))
     assert not faults
 
 

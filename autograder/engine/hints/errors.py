@@ -3,9 +3,13 @@
 Advice states only what the error proves. A likely cause is offered as a condition or a question.
 """
 
+import json
 import re
+import subprocess
+import sys
 import unicodedata
 
+from autograder.model.errors import GraderError
 from autograder.source import bare_code
 
 LONGEST_TEXT = 1000
@@ -87,6 +91,9 @@ UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 REMOVED = re.compile(r"module 'numpy' has no attribute '(\w+)'|`np\.(\w+)` was removed")
 # `if weights:`, `if weights == None:`, `weights = weights or ...` and the like.
 TESTS_A_NAME = re.compile(r"\b(?:if|not) +\w+ *(?::|else\b)|[=!]= *None\b|= *\w+ +or\b")
+# The rules for what parses but does not compile, such as a `return` outside a function.
+COMPILE_ERRORS = "F404,F407,F622,F701,F702,F704,F706,F707"
+ADDED_IN = re.compile(r"syntax was added in Python 3\.(\d+)")
 
 
 def explain_error(kind: str, text: str, line_of_code: str) -> str:
@@ -149,6 +156,28 @@ def explain_syntax_error(error: SyntaxError, line: str) -> str:
     if line.lstrip().startswith((">>>", "```", "%", "!")):
         return "This line belongs to a prompt, a notebook or a web page, and is not Python."
     return f"Python cannot read this line: {message.rstrip('.')}."
+
+
+def needs_newer_python(source: str) -> str:
+    """Return a version, such as "3.12", if newer syntax is all that is wrong with a file; or "".
+
+    Ruff is asked because it has a parser of its own. pyflakes uses the running Python's.
+    """
+    command = [sys.executable, "-P", "-m", "ruff", "check", "--isolated", "--no-cache"]
+    command += ["--exit-zero", "--ignore-noqa", "--output-format=json"]
+    command += [f"--select={COMPILE_ERRORS}", f"--target-version=py3{sys.version_info.minor}", "-"]
+    try:
+        text = source.encode(errors="replace")
+        done = subprocess.run(command, input=text, capture_output=True, timeout=60)
+    except subprocess.TimeoutExpired:
+        return ""
+    if done.returncode < 0:  # nesting so deep that ruff crashes is valid in no Python
+        return ""
+    if done.returncode:
+        raise GraderError(f"ruff failed: {done.stderr.decode(errors='replace').strip()}")
+    added = [ADDED_IN.search(problem["message"]) for problem in json.loads(done.stdout)]
+    versions = [int(found[1]) for found in added if found]
+    return f"3.{max(versions)}" if versions and all(added) else ""
 
 
 def removed_from_numpy(name: str) -> str:

@@ -81,12 +81,6 @@ def faults_in(
     return list(by_text.values())[:MOST_FAULTS]
 
 
-def find_faults(
-    source: str, function: str, original: str = "", modules: Collection[str] = ()
-) -> list[tuple[int, str]]:
-    return [(fault.line, fault.text) for fault in faults_in(source, function, original, modules)]
-
-
 def forbidden_uses(source: str, forbidden: list[str]) -> list[tuple[int, str]]:
     """List each line that uses one of these dotted names, or anything inside one, by any alias."""
     if not forbidden:

@@ -134,7 +134,7 @@ class StudentCode:
 
     def newer_python(self, files: set[str]) -> tuple[str, str] | None:
         """Return a file that fails only because it is for a later Python, and that version."""
-        from autograder.engine.hints.newer_python import needs_newer_python
+        from autograder.engine.hints.errors import needs_newer_python
 
         for file in sorted(files):
             if version := needs_newer_python(self.text(file)):
