@@ -1,6 +1,7 @@
 """The command line. It imports a subcommand only to run it, so that --help is instant."""
 
 import argparse
+import errno
 import gc
 import io
 import os
@@ -53,8 +54,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
         help="a CSV of hand marks; repeat it for each marker",
     )
     option("--jobs", type=positive, metavar="N", help="students at a time (default: one a core)")
+    option("--fresh", action="store_true", help="grade everyone again, whatever --out holds")
     some = grade.add_mutually_exclusive_group().add_argument
-    some("--only", metavar="ID", help="grade one student, and keep the others' results")
+    some("--only", action="append", default=[], metavar="ID", help="run this student's code again")
     some("--shard", type=shard, metavar="K/N", help="grade the Kth of N shares of the class")
     option(
         "--no-sandbox", action="store_true", help="do not confine the code: only if you trust it"
@@ -118,9 +120,21 @@ def parse(argv: list[str]) -> argparse.Namespace:
     return top.parse_args(argv)
 
 
+def _refuse_link_loops(options: argparse.Namespace) -> None:
+    """Refuse a path that cannot be resolved, which pathlib would report as a RuntimeError."""
+    values = (value if isinstance(value, list) else [value] for value in vars(options).values())
+    for path in (path for listed in values for path in listed if isinstance(path, Path)):
+        try:
+            path.stat()
+        except OSError as error:
+            if error.errno == errno.ELOOP:
+                raise UsageError(f"{path} is a symbolic link that leads back to itself") from None
+
+
 def main(argv: list[str] | None = None) -> int:
     options = parse(sys.argv[1:] if argv is None else argv)
     try:
+        _refuse_link_loops(options)
         status: int = import_module(f"autograder.cli.{options.command}").run(options)
     except BrokenPipeError:  # as when piped into `head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

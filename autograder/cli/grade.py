@@ -1,16 +1,16 @@
 """autograder grade: read the class, grade it, apply the roster, and write the results."""
 
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 
+from autograder.cli.progress import TerminalProgress
 from autograder.course.homework import part_outlines, written_questions
 from autograder.course.settings import Course, read_course, refuse_unread_settings
-from autograder.engine.graders import AnyGrader, open_grader
+from autograder.engine.cache import ResultCache
 from autograder.engine.hints.diagnose import hint_for
-from autograder.engine.run import grade_with
+from autograder.engine.run import Engine
+from autograder.engine.sandbox.protocol import Confinement
 from autograder.gradebook import marks
 from autograder.gradebook.marks_file import read_marks
 from autograder.gradebook.match import Pairing
@@ -20,10 +20,10 @@ from autograder.gradebook.shards import describe_shard, shard_of, team_of_studen
 from autograder.gradebook.slip_days import deduct_spent
 from autograder.model.errors import UsageError
 from autograder.model.results import Results, StudentResult
-from autograder.model.wording import listed
+from autograder.model.wording import listed, plural
 from autograder.platforms.rosters import pair_up, read_roster, upload_files
 from autograder.platforms.sources import Found, find_submissions
-from autograder.report import only, terminal
+from autograder.report import terminal
 from autograder.report.earlier import check_replaceable, read_results
 from autograder.report.folder import locked
 from autograder.report.output import write_results
@@ -38,31 +38,34 @@ def run(options: Namespace) -> int:
     private = _given(
         options.path, *options.after, options.out or DEFAULT_OUT, options.roster, *options.marks
     )
-    # Its processes start up while the class is being read.
-    with open_grader(course, "none" if options.no_sandbox else "landlock", private) as grader:
-        return _run(options, grader)
+    confinement: Confinement = "none" if options.no_sandbox else "landlock"
+    cache = ResultCache(options.out or DEFAULT_OUT, course, confinement)
+    with Engine(course, confinement, private, cache, options.fresh) as engine:
+        return _run(options, engine)
 
 
-def _run(options: Namespace, grader: AnyGrader) -> int:
-    course = grader.with_questions()
+def _run(options: Namespace, engine: Engine) -> int:
+    course = engine.course
     roster = read_roster(options.roster, course) if options.roster else None
     deduct_spent(roster, [(folder, read_results(folder)) for folder in options.after], course)
     ids = {student.id for student in roster.students} if roster else set()
     found = find_submissions(options.path, course, ids)
     if not options.out and (options.shard or not found.single):
         options.out = DEFAULT_OUT
+    if not options.out:  # one submission is shown in the terminal, and nothing is kept
+        engine.cache = None
 
     entries, warnings = pair_up(found.submissions, roster, course)
     results = _without_students(options, course, roster, found, warnings)
     if options.out:
         _check_place(options.out, options.path, found)
     with locked(options.out) if options.out else nullcontext():
-        results, earlier = _grade_and_write(options, grader, entries, results)
+        results, earlier = _grade_and_write(options, engine, entries, results)
 
     alone = [
         student
         for student in results.students
-        if student.id == options.only or (found.single and student.status != "missing")
+        if [student.id] == options.only or (found.single and student.status != "missing")
     ]
     lines = terminal.marks_table(alone[0], results) if alone else []
     if options.out:
@@ -74,29 +77,30 @@ def _run(options: Namespace, grader: AnyGrader) -> int:
 
 
 def _grade_and_write(
-    options: Namespace, grader: AnyGrader, entries: list[Pairing], results: Results
+    options: Namespace, engine: Engine, entries: list[Pairing], results: Results
 ) -> tuple[Results, Results | None]:
-    """Returns the new results, and those that they replaced."""
-    course, out = grader.course, options.out
+    """Return the new results, and those that they replaced."""
+    course, out = engine.course, options.out
     everyone = [entry.student.id for entry in entries]
     given = read_marks(options.marks, course, everyone) if options.marks else None
-    entries = _chosen(options, entries)
+    again = _named(options.only, entries)
+    entries = _chosen(options, entries, again)
     ids = [entry.student.id for entry in entries]
     inputs = _given(options.path, options.roster, *options.marks, options.course)
     earlier = check_replaceable(out, results, ids, inputs) if out else None
-    work = only.others_work(out, earlier, results, ids) if earlier and options.only else {}
+    if options.only and (absent := len(everyone) - len(entries)):
+        results.warnings.append(f"Not graded here, because of --only: {plural(absent, 'student')}.")
 
-    if out:  # while the judges are still starting
+    if out:  # while the testers are still starting
         from autograder.report.templating import compile_templates
 
         compile_templates()
-    submissions = to_grade(entries)
-    with _progress(len(submissions)) as on_graded:
-        graded = grade_with(grader, submissions, options.jobs, on_graded)  # type: ignore[arg-type]
+    anew = {submission.id for submission in to_grade(again)}
+    graded = engine.grade(to_grade(entries), options.jobs, anew, TerminalProgress())
     shared = share_out(entries, graded, course)  # each student's result and files, sorted by id
-    work |= {student.id: files for student, files in shared}
+    work = {student.id: files for student, files in shared}
     results.students = [student for student, _ in shared]
-    results.same_process = grader.same_process
+    results.same_process = engine.same_process
     results.hints = _hints(results.students, course)
 
     by_hand = given or marks.marks_of(earlier)
@@ -105,8 +109,6 @@ def _grade_and_write(
     marks.apply_marks(by_hand, results, earlier)
     for student, entry in zip(results.students, entries, strict=True):
         settle(student, entry, course, results)
-    if options.only:
-        results = only.among_the_others(results, earlier, everyone)
     return write_results(results, out, work, earlier, upload_files) if out else results, earlier
 
 
@@ -139,15 +141,26 @@ def _without_students(
     return results
 
 
-def _chosen(options: Namespace, entries: list[Pairing]) -> list[Pairing]:
-    """Those whom this run grades."""
+def _named(ids: list[str], entries: list[Pairing]) -> list[Pairing]:
+    """Return the students whom --only names, and their partners."""
+    named = set()
+    for id_ in ids:
+        if not (team := team_of_student(entries, id_)):
+            raise UsageError(f"--only {id_!r}: nobody in the class has that id")
+        named |= {entry.student.id for entry in team}
+    return [entry for entry in entries if entry.student.id in named]
+
+
+def _chosen(options: Namespace, entries: list[Pairing], named: list[Pairing]) -> list[Pairing]:
+    """Return those whom the results will hold. --only leaves out nobody who is there already."""
     if options.shard:
         return shard_of(entries, *options.shard)
-    if options.only is None:
+    if not named:
         return entries
-    if team := team_of_student(entries, options.only):
-        return team
-    raise UsageError(f"--only {options.only!r}: nobody in the class has that id")
+    is_rerun = options.out and (options.out / "results.json").exists()
+    earlier = read_results(options.out).students if is_rerun else []
+    wanted = {student.id for student in earlier} | {entry.student.id for entry in named}
+    return [entry for entry in entries if entry.student.id in wanted]
 
 
 def _given(*paths: Path | None) -> list[Path]:
@@ -155,24 +168,13 @@ def _given(*paths: Path | None) -> list[Path]:
 
 
 def _check_place(out: Path, source: Path, found: Found) -> None:
-    """Results may lie beside the students' entries, where a rerun knows them, but not in one."""
+    """Refuse a folder for results inside a submission. Beside the submissions will do."""
     out, source = out.resolve(), source.resolve()
     beside = not found.single and out.parent == source
     if out.is_relative_to(source) and not (
         beside and (out.name in found.passed_over or not out.exists())
     ):
         raise UsageError(f"{out} is inside the submissions; choose another folder with --out")
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[], object]]:
-    if total < 2 or not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=total, desc="Grading", unit=" students", leave=False) as bar:
-        yield bar.update
 
 
 def _hints(students: list[StudentResult], course: Course) -> dict[str, dict[str, str]]:

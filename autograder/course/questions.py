@@ -1,7 +1,7 @@
 """The parts and questions, as solutions/questions.toml states them."""
 
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Self, TypeVar
 
 import msgspec
 
@@ -21,6 +21,13 @@ class Question(msgspec.Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if not (self.uses or self.manual):
             self.function = self.function or self.id
+
+    @classmethod
+    def of_a_test(cls, id_: str, points: float, part: str) -> Self:
+        """Return the question for one test function, which is about no known function."""
+        question = cls(id_, points, part=part)
+        question.function = ""
+        return question
 
     @property
     def subject(self) -> str:

@@ -1,5 +1,6 @@
 """What an instructor may change, read from course.toml."""
 
+import dataclasses
 import re
 from datetime import datetime
 from pathlib import Path
@@ -132,6 +133,15 @@ class Course(msgspec.Struct, forbid_unknown_fields=True):
     def knows_its_questions(self) -> bool:
         """Without questions.toml, not until pytest has collected the tests."""
         return self.assignment.declared or bool(self.questions)
+
+    def with_questions(self, questions: list[Question]) -> "Course":
+        """Return the same course, with these as the questions of their parts."""
+        parts = {
+            name: msgspec.structs.replace(part, questions=[q for q in questions if q.part == name])
+            for name, part in self.assignment.parts.items()
+        }
+        assignment = dataclasses.replace(self.assignment, parts=parts)
+        return msgspec.structs.replace(self, assignment=assignment)
 
     @property
     def max_score(self) -> float:

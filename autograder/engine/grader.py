@@ -23,21 +23,19 @@ from autograder.engine.sandbox.protocol import Confinement
 from autograder.engine.sandbox.watchdog import Budget
 from autograder.model.errors import GraderError, Refused
 from autograder.model.results import StudentResult
-from autograder.model.submission import Files, Graded, Submission, Work
+from autograder.model.submission import Files, Graded, Submission, Work, failed
 
 
 class Grader:
-    """No submission can read what `private` names. Without `reuse`, no verdict is shared."""
+    """No submission can read what `private` names."""
 
     suite: Suite  # once it is loaded
 
-    def __init__(
-        self, course: Course, confinement: Confinement, private: Sequence[Path], reuse: bool = True
-    ) -> None:
+    def __init__(self, course: Course, confinement: Confinement, private: Sequence[Path]) -> None:
         if confinement != "none" and not launch.can_fork():
             raise launch.refusal("that takes Linux")
         self.course = course
-        self.processes = Processes(course, confinement, private, reuse)
+        self.processes = Processes(course, confinement, private)
         if not loading.mentions_same_process(self.processes):
             self.processes.start_testers(ignored=[])  # they start up while the class is being read
 
@@ -75,9 +73,32 @@ class Grader:
         """Leave a branch to the process that now has it."""
         self.processes.let_go()
 
-    def workspace(self, files: Files, budget: Budget | None = None) -> Workspace:
-        budget = budget or Budget(self.course.limits.student_seconds)
-        return Workspace(self.processes, self.suite, files, budget)
+    @property
+    def outside_files(self) -> list[str]:
+        """The files and folders that the tests read, outside the assignment and the libraries."""
+        footprint, assignment = self._collected[1], self.course.assignment
+        own = (assignment.solutions, assignment.grading)
+        read = [path for path, is_written in footprint.paths.items() if not is_written]
+        paths = [Path(path) for path in (*read, *footprint.listed_by_tests)]
+        return [str(path) for path in paths if not any(map(path.is_relative_to, own))]
+
+    def differences_from_pytest(self, files: Files, question: str | None) -> list[str]:
+        """List the checks on which plain pytest disagrees. The files must be the staff's own."""
+        rubrics = [each for each in self.suite.rubrics if question in (None, each.question.id)]
+        budget = Budget(self.course.limits.student_seconds)
+        workspace = Workspace(self.processes, self.suite, files, budget)
+        with Runner(workspace) as runner:
+            attempts = runner.run(rubrics)
+        # Plain pytest has no limits, and so no verdict on a question that passes one.
+        plain = loading.run_plainly(workspace, [each.rubric for each in attempts if not each.stop])
+        words = ("fails", "passes")
+        return [
+            f"{key.partition('#')[0]} {words[verdict.passed]} under the grader, "
+            f"but {words[plain[key].passed]} under plain pytest"
+            for attempt in attempts
+            for key, verdict in attempt.verdicts.items()
+            if key in plain and plain[key].passed != verdict.passed
+        ]
 
     def grade(self, submission: Submission) -> Graded:
         """Return the submission's result. A failure of the grader's is the status `error`."""
@@ -99,7 +120,7 @@ class Grader:
         tried: list[Marked] = []
 
         def mark_files(files: Files, parts: list[str], give_up_at: float) -> StudentResult:
-            with Runner(self.workspace(files, budget)) as runner:
+            with Runner(Workspace(self.processes, self.suite, files, budget)) as runner:
                 tried.append(mark(runner, id_, parts, give_up_at))
             lost_marks = any(each.score < each.question.points for each in tried[-1].scored)
             if lost_marks and shutil.disk_usage(self.processes.sandbox.scratch).free < MB:
@@ -119,9 +140,3 @@ class Grader:
         self.processes.close()
         if type(error) is GraderError and cause:
             raise GraderError(f"{error}: {cause}") from error
-
-
-def failed(submission: Submission, cause: str) -> Graded:
-    """Return the result for a student whom the grader has failed."""
-    reason = f"The grader failed, not the student: {cause}".strip()
-    return Graded(StudentResult(submission.id, "error", reason=reason), {})

@@ -5,12 +5,21 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, Protocol, Self, TypeVar
 
-from autograder.engine.grader import Grader
 from autograder.engine.sandbox.inside.forks import end_with_parent
 from autograder.engine.sandbox.launch import can_fork
 
+
+class Branching(Protocol):
+    def branch(self) -> Self:
+        """Return the same grader with fork servers of its own, for another process."""
+
+    def let_go(self) -> None:
+        """Leave a branch to the process that now has it."""
+
+
+Grader = TypeVar("Grader", bound=Branching)
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 

@@ -73,3 +73,9 @@ def refused(id_: str, reason: str) -> Submission:
 
 def _refuse(reason: str) -> Work:
     raise Refused(reason)
+
+
+def failed(submission: Submission, cause: str) -> Graded:
+    """Return the result for a student whom the grader has failed."""
+    reason = f"The grader failed, not the student: {cause}".strip()
+    return Graded(StudentResult(submission.id, "error", reason=reason), {})

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from autograder.course.notebooks import SourceCell
 from autograder.course.settings import Course, Limits
-from autograder.engine.grader import failed
 from autograder.engine.notebooks.answers import hand_marked
 from autograder.engine.notebooks.cells import Step, answer_to, arranged, solved
 from autograder.engine.notebooks.marks import Run, flags_for, mark_test, own_code
@@ -28,7 +27,7 @@ from autograder.formats.ipynb import read_cells
 from autograder.model.errors import GraderError, Refused
 from autograder.model.flags import Flag, flag
 from autograder.model.results import QuestionResult, StudentResult
-from autograder.model.submission import Files, Graded, Submission, Work
+from autograder.model.submission import Files, Graded, Submission, Work, failed
 from autograder.source import imports
 
 PATIENCE = 600  # seconds for a cell of the source notebook, unless the course allows more

@@ -25,11 +25,9 @@ NOT_A_MODULE = re.compile(r"test_|tests$|conftest|__")
 
 
 class Processes:
-    def __init__(
-        self, course: Course, confinement: Confinement, private: Sequence[Path], reuse: bool
-    ) -> None:
+    def __init__(self, course: Course, confinement: Confinement, private: Sequence[Path]) -> None:
         assignment = course.assignment
-        self.course, self.reuse = course, reuse
+        self.course = course
         self.is_confined = confinement != "none"
         modules = _modules_in(assignment)
         self.solutions = _sources(assignment, modules)
@@ -42,7 +40,7 @@ class Processes:
         roots = [*assignment.parts, *(name.removesuffix(".py") for name in tests)]
         self.libraries = libraries(self.solutions | tests, roots).preloaded
         self.sandbox = Sandbox(assignment, confinement, private, self.libraries)
-        self.verdicts = VerdictCache(self.sandbox.notes / "verdicts" if reuse else None)
+        self.verdicts = VerdictCache(self.sandbox.notes / "verdicts")
         self.stand_in_replies: dict[bytes, bytes] = {}
         self._testers: Testers | None = None
 
@@ -52,7 +50,7 @@ class Processes:
             setup = Setup(self.course, str(self.sandbox.notes), modules_of(self.libraries), ignored)
             module = "autograder.engine.runner.tester.server"
             launcher = launch.launcher(module, pickle.dumps(setup), self.sandbox.log)
-            self._testers = Testers(launcher, self.reuse)
+            self._testers = Testers(launcher)
 
     @property
     def testers(self) -> Testers:
@@ -81,7 +79,7 @@ class Processes:
         other = copy.copy(self)
         other.sandbox = self.sandbox.branch()
         if self._testers:
-            other._testers = Testers(self._testers.launcher.branch([]), self.reuse)
+            other._testers = Testers(self._testers.launcher.branch([]))
         return other
 
     def let_go(self) -> None:

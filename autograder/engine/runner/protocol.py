@@ -113,6 +113,7 @@ class Footprint:
     modules: set[str] = field(default_factory=set)  # of those that students hand in
     paths: dict[str, bool] = field(default_factory=dict)  # each file, and whether it was written
     listed: set[str] = field(default_factory=set)  # folders
+    listed_by_tests: set[str] = field(default_factory=set)  # and not by an import
     # For each place in a check, how often it opened each file. "" stands for any shared file.
     opens: dict[object, Counter[str]] = field(default_factory=dict)
     unpickled: set[str] = field(default_factory=set)
@@ -121,6 +122,7 @@ class Footprint:
         """Take in what another part of the reference's run has touched."""
         self.modules |= other.modules
         self.listed |= other.listed
+        self.listed_by_tests |= other.listed_by_tests
         self.opens |= other.opens
         self.unpickled |= other.unpickled
         for path, written in other.paths.items():

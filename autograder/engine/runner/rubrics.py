@@ -3,12 +3,9 @@
 Whether there is a questions.toml is settled here. Without one, each test function is a question.
 """
 
-import dataclasses
 import math
 import re
 from collections import Counter
-
-from msgspec.structs import replace
 
 from autograder.course.questions import Question
 from autograder.course.settings import Course, Limits
@@ -24,11 +21,7 @@ def with_questions(course: Course, checks: list[Check]) -> Course:
     scored = [question for question, _ in _tests_as_questions(course, checks) if question.points]
     if not any(question.part in course.parts for question in scored):
         raise UsageError(f"{course.assignment.grading} holds no test")
-    parts = {
-        name: replace(part, questions=[question for question in scored if question.part == name])
-        for name, part in course.assignment.parts.items()
-    }
-    return replace(course, assignment=dataclasses.replace(course.assignment, parts=parts))
+    return course.with_questions(scored)
 
 
 def group_checks(course: Course, checks: list[Check], limits: Limits) -> list[list[Rubric]]:
@@ -89,12 +82,11 @@ def _tests_as_questions(course: Course, checks: list[Check]) -> list[tuple[Quest
             continue
         name = test.rpartition("::")[2]
         points = own[0].gradescope.points
-        question = Question(
-            id=name if uses[name] == 1 else re.sub(r"(\.py)?::|/", ".", test),
-            points=(0 if is_weighted else 1) if points is None else points,
+        question = Question.of_a_test(
+            id_=name if uses[name] == 1 else re.sub(r"(\.py)?::|/", ".", test),
+            points=float(not is_weighted) if points is None else points,
             part=_part_of(own[0], list(course.assignment.parts)),
         )
-        question.function = ""
         found.append((question, own))
     return found
 

@@ -103,7 +103,7 @@ class StandIns:
             raise
         self.unsent.clear()
         is_small = len(message) + len(replies[-1]) < MAX_CACHED_BYTES
-        if self.processes.reuse and is_small and len(cached) < MAX_CACHED:
+        if is_small and len(cached) < MAX_CACHED:
             cached[self.history] = replies[-1]
         return replies[-1]
 

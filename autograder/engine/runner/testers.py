@@ -25,11 +25,11 @@ class StoppedInCall(Stopped):
 class Testers:
     """Ordinary tests get a new tester each time, so nothing of one student's reaches the next.
 
-    Pure checks and hints change nothing, so with `reuse` they share one.
+    Pure checks and hints change nothing, so they share one.
     """
 
-    def __init__(self, launcher: Launcher, reuse: bool) -> None:
-        self.launcher, self.reuse = launcher, reuse
+    def __init__(self, launcher: Launcher) -> None:
+        self.launcher = launcher
         self.idle: Channel | None = None
         self.busy: Channel | None = None
         self.budget: Budget | None = None
@@ -56,7 +56,7 @@ class Testers:
         budget: Budget | None = None,
     ) -> Finished:
         """Have a tester carry out an order, and charge its time to the budget."""
-        is_shared = self.reuse and not (isinstance(order, RunChecks) and order.batch is None)
+        is_shared = not (isinstance(order, RunChecks) and order.batch is None)
         if is_shared and self.idle:
             tester, self.idle = self.idle, None
         else:

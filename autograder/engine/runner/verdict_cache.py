@@ -11,9 +11,9 @@ Key = tuple[object, ...]
 
 
 class VerdictCache:
-    """A key holds every reply that its outcome depends on. With no `file`, nothing is kept."""
+    """A key holds every reply that its outcome depends on."""
 
-    def __init__(self, file: Path | None) -> None:
+    def __init__(self, file: Path) -> None:
         self.file, self.bytes_read = file, 0
         self.known: dict[Key, Any] = {}
 
@@ -24,7 +24,7 @@ class VerdictCache:
         return self.known.get(key)
 
     def add(self, key: Key, outcome: object) -> None:
-        if not self.file or self.bytes_read > MAX_BYTES:
+        if self.bytes_read > MAX_BYTES:
             return
         entry = pickle.dumps((key, outcome))
         if len(entry) < MAX_ENTRY:
@@ -33,7 +33,7 @@ class VerdictCache:
                 file.write(len(entry).to_bytes(4) + entry)
 
     def _catch_up(self) -> None:
-        if not (self.file and self.file.exists()):
+        if not self.file.exists():
             return
         with self.file.open("rb") as file:
             file.seek(self.bytes_read)

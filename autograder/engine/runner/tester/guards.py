@@ -13,7 +13,7 @@ import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from autograder.course.assignment import PACKAGE, Assignment
@@ -100,6 +100,15 @@ class Guard:
             return _NoModules()
         raise ImportError
 
+    def footprint(self) -> Footprint:
+        """Return what the tests have touched, with the modules that were imported before."""
+        self.seen.modules = self.modules.imported
+        for module in list(sys.modules.values()):
+            file = vars(module).get("__file__") if type(module) is ModuleType else None
+            if isinstance(file, str) and not self._is_public(file):
+                self._note(os.path.realpath(file))
+        return self.seen
+
     def check_answer(self, answer: Any, arguments: tuple[Any, ...]) -> None:
         """Refuse an answer that is a path into the suite: a test may compare files unopened."""
         text = os.fsdecode(answer) if len(str(answer)) < MAX_PATH else ""
@@ -145,6 +154,7 @@ class Guard:
             return
         if is_listing:
             self.seen.listed.add(path)
+            self.seen.listed_by_tests |= {path} if self._place() else set()
         else:
             self.seen.paths[path] = writes or self.seen.paths.get(path, False)
 

@@ -233,9 +233,7 @@ class Tester:
             if session.items:
                 run_checks(session, modules, order, self.setup.notes, self._report)
             notes = (*session.problems, *modules.notes)
-        footprint = self.guard.seen if self.guard and order.operators is None else None
-        if footprint:
-            footprint.modules = modules.imported
+        footprint = self.guard.footprint() if self.guard and order.operators is None else None
         is_pure = isinstance(side, PureSide)
         return Finished(
             notes=notes,
