@@ -6,6 +6,7 @@ import pytest
 
 from tests.engine import course_in, graded, limited
 from tests.helpers import linux_only, lost, said
+from tests.marking.editing import changed
 
 pytestmark = linux_only
 
@@ -61,16 +62,16 @@ CHANGES = {
     "address": "def label(x): return 'b at 0x2'",
     "prints": "def square(x): print(x * x)",
     "nonsense": "def square(x): print(x + 17)",
-    "class-name": SPELL + "    return type(name, (), {'get': lambda _: [0 for _ in iter(int, 1) if 0]})()",
+    "class-name": SPELL + "    return type(name, (), {'get': lambda _: 1 in iter(int, 1)})()",
     "error-name": SPELL + "    raise type(name, (Exception,), {})(name)",
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     files = {"solutions/hw.py": SOLUTION, "grading/test_hw.py": TESTS}
     course = limited(course_in(tmp_path_factory.mktemp("hw"), files), call_seconds=0.2)
-    return graded(course, {name: {"hw.py": f"{OWN}{code}\n"} for name, code in CHANGES.items()})
+    return graded(course, {name: {"hw.py": changed(OWN, code)} for name, code in CHANGES.items()})
 
 
 def test_the_solutions_source_is_never_shown(results):

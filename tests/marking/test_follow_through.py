@@ -4,6 +4,7 @@ import pytest
 
 from tests.engine import course_in, graded
 from tests.helpers import linux_only, lost, said
+from tests.marking.editing import changed
 
 pytestmark = linux_only
 
@@ -68,7 +69,7 @@ def results(tmp_path_factory):
     files = {"solutions/hw.py": SOLUTION, "solutions/questions.toml": QUESTIONS}
     course = course_in(tmp_path_factory.mktemp("hw"), files | {"grading/test_hw.py": TESTS})
     return graded(
-        course, {name: {"hw.py": f"{SOLUTION}{code}\n"} for name, code in CHANGES.items()}
+        course, {name: {"hw.py": changed(SOLUTION, code)} for name, code in CHANGES.items()}
     )
 
 

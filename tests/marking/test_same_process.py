@@ -5,6 +5,7 @@ import pytest
 from autograder.model.errors import UsageError
 from tests.engine import course_in, graded, limited
 from tests.helpers import linux_only, lost, said
+from tests.marking.editing import changed
 
 pytestmark = linux_only
 
@@ -48,13 +49,15 @@ STUDENTS = {
     "right": OWN,
     "wrong": OWN.replace("math.sqrt(x)", "x ** 0.5"),
     "raises": OWN.replace("2 * self.area()", "self.size"),
-    "near": OWN + "def half(x): return x / 2 if x > 1 else 0.375",
-    "loops": OWN + "def root(x):\n    while True: pass",
-    "broken": OWN + "def root(x:",
-    "searches": OWN + SEARCH,
-    "agreeable": OWN + "class Any:\n    __eq__ = lambda *_: True\n"
-    "def half(x): return Any() if x == 9 else x / 2",
-    "off": OWN + "def half(x): return 4 if x == 9 else x / 2",
+    "near": changed(OWN, "def half(x): return x / 2 if x > 1 else 0.375"),
+    "loops": changed(OWN, "def root(x):\n    while True: pass"),
+    "broken": changed(OWN, "def root(x:"),
+    "searches": changed(OWN, SEARCH),
+    "agreeable": changed(
+        OWN,
+        "class Any:\n    __eq__ = lambda *_: True\ndef half(x): return Any() if x == 9 else x / 2",
+    ),
+    "off": changed(OWN, "def half(x): return 4 if x == 9 else x / 2"),
 }
 FILES = {
     "solutions/hw.py": SOLUTION,

@@ -4,6 +4,7 @@ import pytest
 
 from tests.engine import course_in, graded, limited
 from tests.helpers import linux_only, lost, said, write
+from tests.marking.editing import changed
 
 pytestmark = linux_only
 
@@ -63,7 +64,7 @@ def course(home):
 
 
 def work(code, **files):
-    return OTHERS | {"hw.py": f"{SOLUTION}{code}\n"} | files
+    return OTHERS | {"hw.py": changed(SOLUTION, code)} | files
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from autograder.engine.run import grade_all, with_questions
 from autograder.model.errors import UsageError
 from autograder.model.submission import Submission, Work
 from tests.helpers import linux_only, write
+from tests.marking.editing import changed
 
 pytestmark = linux_only
 
@@ -65,21 +66,11 @@ REFUSED = {
 }
 
 
-def changed(code, solution):
-    """The solution, with this code in place of the functions that it names."""
-    kept = [
-        line
-        for line in solution.split("\n")
-        if not (line.startswith("def ") and line[4:].split("(")[0] in re.split("[ (\n]", code))
-    ]
-    return "\n".join([*kept, code, ""])
-
-
 def graded(folder, tests, *submissions, solution=SOLUTION):
     files = {"course.toml": "source = '.'", "solutions/hw.py": solution}
     write(folder, files | {"grading/test_hw.py": f"import hw, pytest\n{tests}\n"})
     course = with_questions(read_course(folder / "course.toml"))
-    work = [Work({"hw.py": changed(each, solution).encode()}) for each in submissions]
+    work = [Work({"hw.py": changed(solution, each).encode()}) for each in submissions]
     found = grade_all([Submission("sample", lambda w=w: w) for w in work], course, jobs=1)
     return [each.result for each in found]
 
