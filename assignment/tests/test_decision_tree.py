@@ -54,6 +54,11 @@ def test_entropy_of_ten_tenths():
     assert entropy(np.full(10, 1 / 10)) == close(3.321928095)
 
 
+@pytest.mark.entropy
+def test_entropy_with_a_rare_value():
+    assert entropy(array([0.0005, 0.9995])) == close(0.006204059)
+
+
 @pytest.mark.boolean_entropy
 def test_boolean_entropy_of_a_fair_coin():
     assert boolean_entropy(0.5) == close(1.0)
@@ -157,6 +162,14 @@ def test_remainder_of_food_type():
     assert remainder(columns["Food Type"], labels) == close(0.729574)
 
 
+@pytest.mark.remainder
+def test_remainder_of_unsorted_values_with_fractional_weights():
+    values = array(["L", "S", "L", "M", "S", "M"])
+    labels = array([True, True, False, True, False, True])
+    weights = array([1.0, 2.0, 3.0, 4.0, 5.0, 1.0]) / 7
+    assert remainder(values, labels, weights) == close(0.58043478)
+
+
 @pytest.mark.information_gain
 def test_information_gain_of_a_perfect_split():
     values = array(["S", "S", "L", "L"])
@@ -236,6 +249,14 @@ def test_information_gain_of_rush():
 def test_information_gain_of_food_type():
     columns, labels = load_lunch()
     assert information_gain(columns["Food Type"], labels) == close(0.250295)
+
+
+@pytest.mark.information_gain
+def test_information_gain_of_unsorted_values_with_fractional_weights():
+    values = array(["L", "S", "L", "M", "S", "M"])
+    labels = array([True, True, False, True, False, True])
+    weights = array([1.0, 2.0, 3.0, 4.0, 5.0, 1.0]) / 7
+    assert information_gain(values, labels, weights) == close(0.41956522)
 
 
 @pytest.mark.best_attribute
@@ -324,3 +345,9 @@ def test_best_attribute_when_the_gains_are_near():
 def test_best_attribute_for_lunch():
     columns, labels = load_lunch()
     assert best_attribute(columns, labels) == "Food Type"
+
+
+@pytest.mark.best_attribute
+def test_best_attribute_of_unsorted_values():
+    columns = {"Size": array(["L", "L", "S", "S"]), "Shape": array(["o", "x", "o", "x"])}
+    assert best_attribute(columns, array([True, False, True, False])) == "Shape"

@@ -92,6 +92,28 @@ def test_update_when_the_bias_puts_a_negative_example_wrong():
     assert after_update(w=[-1, 3], x=[2, 1], y=-1) == close((True, [-3, 2]))
 
 
+@pytest.mark.update
+def test_update_of_a_positive_example_with_a_negative_feature():
+    assert after_update(w=[2, 1], x=[-3, 1], y=+1) == close((True, [-1, 2]))
+
+
+@pytest.mark.update
+def test_update_of_a_negative_example_with_a_negative_feature():
+    assert after_update(w=[-2, 1], x=[-3, 1], y=-1) == close((True, [1, 0]))
+
+
+@pytest.mark.update
+def test_update_of_a_positive_example_with_five_features():
+    w, x = [1, 0, 2, 0, -3, 1], [1, -2, 0, 4, 2, 1]
+    assert after_update(w, x, y=+1) == close((True, [2, -2, 2, 4, -1, 2]))
+
+
+@pytest.mark.update
+def test_update_of_a_negative_example_with_five_features():
+    w, x = [-1, 0, 2, 0, 3, 1], [1, -2, 0, 4, 2, 1]
+    assert after_update(w, x, y=-1) == close((True, [-2, 2, 2, -4, 1, 0]))
+
+
 @pytest.mark.accuracy
 def test_accuracy_on_the_breast_cancer_data():
     X_train, X_test, y_train, y_test = load_breast_cancer()
@@ -123,3 +145,16 @@ def test_mistake_bound_with_a_bias_weight():
     X = array([[0.5, 0.0, 1.0], [-1.0, 2.5, 1.0]])
     w_star = array([3.0, -1.0, 0.5])
     assert mistake_bound(X, w_star) == close(84.5625)
+
+
+@pytest.mark.mistake_bound
+def test_mistake_bound_of_many_examples_and_features():
+    X = np.ones((6, 5))
+    X[5] = [2.0, -1.0, 0.5, 3.0, 1.0]
+    w_star = array([2.0, 2.0, -1.0, 1.0, 3.0])
+    assert mistake_bound(X, w_star) == close(289.75)
+
+
+@pytest.mark.mistake_bound
+def test_mistake_bound_without_rounding():
+    assert mistake_bound(array([[1 / 3, 1.0]]), array([4.0, 0.0])) == close(17.777777778)

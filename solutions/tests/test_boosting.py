@@ -86,6 +86,11 @@ def test_hypothesis_weight_of_a_tiny_error():
     assert hypothesis_weight(0.0005) == close(7.600402335)
 
 
+@pytest.mark.hypothesis_weight
+def test_hypothesis_weight_of_an_error_near_1():
+    assert hypothesis_weight(0.9995) == close(-7.600402335)
+
+
 @pytest.mark.reweight
 def test_reweight_docstring():
     weights = array([0.2, 0.2, 0.6])
@@ -126,6 +131,13 @@ def test_reweight_after_the_first_stump():
     weights = np.full(12, 1 / 12)
     correct = array([True] * 7 + [False] * 4 + [True])
     assert reweight(weights, correct, 4 / 12) == close([0.0625] * 7 + [0.125] * 4 + [0.0625])
+
+
+@pytest.mark.reweight
+def test_reweight_with_a_tiny_error():
+    weights = array([1.0, 99.0, 200.0]) / 300
+    correct = array([False, True, True])
+    assert reweight(weights, correct, 1 / 300) == close([0.5, 0.165551839, 0.334448161])
 
 
 @pytest.mark.weighted_vote
@@ -179,4 +191,16 @@ def test_weighted_vote_with_small_weights():
 def test_weighted_vote_of_five():
     votes = array([False, True, False, True, True])
     z = array([4.0, 5.0, 3.5, 1.0, 0.5])
+    assert weighted_vote(votes, z) == exactly(False)
+
+
+@pytest.mark.weighted_vote
+def test_weighted_vote_when_false_just_wins():
+    assert weighted_vote(array([True, False]), array([1.0, 1.0005])) == exactly(False)
+
+
+@pytest.mark.weighted_vote
+def test_weighted_vote_when_the_last_vote_decides():
+    votes = array([True, False, True, False, False])
+    z = array([2.0, 1.0, 2.0, 1.0, 3.0])
     assert weighted_vote(votes, z) == exactly(False)

@@ -23,6 +23,10 @@ STEP = "\nif mistake:\n    self.w = self.w + y * x\nreturn mistake"
 # Wrong code that is in no catalogue. Each once passed every public test.
 SLIPS = [
     ("update", "mistake = y * np.dot(self.w[:-1], x[:-1]) + self.w[-1] <= 0" + STEP),
+    ("update", "mistake = y * (self.w @ abs(x)) <= 0" + STEP),
+    ("mistake_bound", "return round((X**2).sum(axis=1).max(), 4) * (w_star @ w_star)"),
+    ("entropy", "return -sum(p * np.log2(p) for p in probabilities if p > 0.01)"),
+    ("weighted_vote", "return np.average(votes, weights=z) >= 0.49"),
 ]
 
 
