@@ -255,8 +255,8 @@ def test_information_gain_of_food_type():
 def test_information_gain_of_unsorted_values_with_fractional_weights():
     values = array(["L", "S", "L", "M", "S", "M"])
     labels = array([True, True, False, True, False, True])
-    weights = array([1.0, 2.0, 3.0, 4.0, 5.0, 1.0]) / 7
-    assert information_gain(values, labels, weights) == close(0.41956522)
+    weights = array([1.0, 2.0, 3.0, 4.0, 5.0, 6.0]) / 30
+    assert information_gain(values, labels, weights) == close(0.516475860)
 
 
 @pytest.mark.best_attribute
@@ -349,5 +349,5 @@ def test_best_attribute_for_lunch():
 
 @pytest.mark.best_attribute
 def test_best_attribute_of_unsorted_values():
-    columns = {"Size": array(["L", "L", "S", "S"]), "Shape": array(["o", "x", "o", "x"])}
+    columns = {"Size": array(["L", "L", "S", "L"]), "Shape": array(["o", "x", "o", "x"])}
     assert best_attribute(columns, array([True, False, True, False])) == "Shape"

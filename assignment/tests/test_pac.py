@@ -92,6 +92,11 @@ def test_epsilon_docstring():
 
 
 @pytest.mark.epsilon
+def test_epsilon_of_many_inputs():
+    assert epsilon(7, [50, 40]) == close(0.0035)
+
+
+@pytest.mark.epsilon
 def test_epsilon_without_rounding():
     assert epsilon(2, [3, 3]) == close(0.222222222)
 
