@@ -51,7 +51,6 @@ SPELL = "seen = []\ndef box(x):\n    seen.append(str(x))\n    if x < 7003: retur
 SPELL += "    name = 'x' + '_'.join(seen)\n"
 CHANGES = {
     "sorts": "def ordered(values): return sorted(values)",
-    "no-sort": "del ordered",
     "counts": "def count(path): return 2 * len(open(path).readlines())",
     "steep": "def slope(n): return np.full(n, 2.25)",
     "odd": "def any_even(): return 3",
@@ -71,7 +70,8 @@ CHANGES = {
 def results(tmp_path_factory):
     files = {"solutions/hw.py": SOLUTION, "grading/test_hw.py": TESTS}
     course = limited(course_in(tmp_path_factory.mktemp("hw"), files), call_seconds=0.2)
-    return graded(course, {name: {"hw.py": changed(OWN, code)} for name, code in CHANGES.items()})
+    students = {name: {"hw.py": changed(OWN, code)} for name, code in CHANGES.items()}
+    return graded(course, students | {"no-sort": {"hw.py": OWN.replace("ordered", "other")}})
 
 
 def test_the_solutions_source_is_never_shown(results):

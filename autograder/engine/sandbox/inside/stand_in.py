@@ -21,9 +21,10 @@ disabled_names: list[str] = []
 
 
 def install(
-    home: ModuleType, function: str, ask: Callable[[bytes], bytes], modules: list[ModuleType]
+    part: str, function: str, ask: Callable[[bytes], bytes], modules: list[ModuleType]
 ) -> ExitStack:
     """Replace the function, however the student's other code has hold of it, until closed."""
+    home = sys.modules[part]  # a notebook is one module for several parts, under its own name
     class_name, _, name = function.rpartition(".")
     owner = getattr(home, class_name, None) if class_name else home
     undo, original = ExitStack(), inspect.getattr_static(owner, name, None)
@@ -39,7 +40,7 @@ def install(
             bound.apply_defaults()
             arguments, keywords = bound.args[: max(given, default=0)], {}
         call = StandInCall([home, *modules], is_reference=False)
-        request = call.write(f"{home.__name__}:{function}", [arguments, keywords])
+        request = call.write(f"{part}:{function}", [arguments, keywords])
         outcome, (value,), _ = call.read(ask(request))
         if outcome == "raised":
             raise value

@@ -199,7 +199,7 @@ class Worker:
                 modules = own_modules(self.folder) if stand_ins or imports else []
                 for module, function in stand_ins:
                     if module in sys.modules:
-                        undo = stand_in.install(sys.modules[module], function, self.ask, modules)
+                        undo = stand_in.install(module, function, self.ask, modules)
                         self.installed.enter_context(undo)
                 for statement in imports:
                     self._supply(statement, modules)
