@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from autograder.course.notebooks import SourceCell
+from autograder.engine.notebooks.protocol import Figures
 from autograder.formats.ipynb import Cell
 
 INSTRUCTORS = ("test", "read-only", "task")
@@ -167,3 +168,31 @@ def answer_to(steps: list[Step], index: int) -> list[int]:
         added += [n] if steps[n].is_students else []
         n += direction
     return sorted(added)
+
+
+def _shown_to_a_marker(steps: list[Step]) -> set[int]:
+    by_hand = (n for n, step in enumerate(steps) if step.question and not step.is_test)
+    return {cell for index in by_hand for cell in answer_to(steps, index)}
+
+
+def last_needed(steps: list[Step]) -> int:
+    """Return the index of the last cell that a mark depends on, or -1."""
+    tests = (index for index, step in enumerate(steps) if step.is_test)
+    return max([-1, *tests, *_shown_to_a_marker(steps)])
+
+
+def figures_for(steps: list[Step]) -> list[Figures]:
+    """Say what to do with each cell's figures.
+
+    A test may look at a figure, so all are drawn from an answer to its test. Those of the given
+    cells elsewhere are illustrations.
+    """
+    shown = _shown_to_a_marker(steps)
+    figures: list[Figures] = []
+    awaits_a_test = False
+    for index, step in enumerate(steps):
+        awaits_a_test |= bool(step.source and step.source.role == "answer")
+        is_drawn = awaits_a_test or step.is_test or step.is_students
+        figures.append("keep" if index in shown else "draw" if is_drawn else "skip")
+        awaits_a_test &= not step.question
+    return figures

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from autograder.course.notebooks import SourceCell
 from autograder.course.settings import Course, Limits
 from autograder.engine.notebooks.answers import hand_marked
-from autograder.engine.notebooks.cells import Step, answer_to, arranged, solved
+from autograder.engine.notebooks.cells import Step, arranged, figures_for, last_needed, solved
 from autograder.engine.notebooks.marks import Run, flags_for, mark_test, own_code
 from autograder.engine.notebooks.protocol import SHELL
 from autograder.engine.notebooks.running import run_cells, written_files
@@ -136,7 +137,10 @@ class NotebookGrader:
             for name in sorted(fixed.keys() & handed_in.keys())
             if fixed[name].split() != handed_in[name].split()
         ]
-        return _laid_over(_laid_over(self.supporting, handed_in), fixed), replaced
+        files = dict(self.supporting)
+        _lay_over(files, handed_in)
+        _lay_over(files, fixed)
+        return files, replaced
 
     def _limits(self, part: str) -> Limits:
         """Give each cell the course's limit, or more if the source notebook has a slow cell.
@@ -151,12 +155,11 @@ class NotebookGrader:
 
     def _run(self, part: str, steps: list[Step], limits: Limits, files: Files) -> Run:
         """Run a notebook among these files, and add to them what it writes for the next one."""
-        shown = {index for index, step in enumerate(steps) if step.is_test}
-        for index, step in enumerate(steps):
-            if step.own and step.question and not step.is_test:
-                shown.update(answer_to(steps, index))
         is_last = part == self.course.parts[-1]
-        needed = steps[: max(shown, default=-1) + 1] if is_last else steps
+        figures = figures_for(steps)
+        needed = steps[: last_needed(steps) + 1] if is_last else steps
+        if not any(step.runs for step in needed):
+            return Run(part, steps, {}, limits, self.source.harmless_stderr)
         code = "\n".join(step.text for step in needed if step.runs).encode()
         used = libraries(files | {"__main__.py": code}, ["__main__"])
         more = [name for name in used.preloaded if not self._has(name)]
@@ -165,11 +168,9 @@ class NotebookGrader:
         budget = Budget(self.course.limits.student_seconds + cells * limits.question_seconds)
         sandbox = self.sandbox.with_modules(self.modules)
         with Program(sandbox, dict(files), [], limits, Libraries(more, [], []), budget) as program:
-            outcomes = run_cells(program, needed, shown)
+            outcomes = run_cells(program, needed, figures)
             if not is_last:
-                merged = _laid_over(files, written_files(program))
-                files.clear()
-                files |= merged
+                _lay_over(files, written_files(program))
         return Run(part, steps, outcomes, limits, self.source.harmless_stderr)
 
     def _has(self, library: str) -> bool:
@@ -189,14 +190,17 @@ def _for_a_cell(limits: Limits, seconds: float) -> Limits:
     return replace(limits, call_seconds=seconds, question_seconds=seconds, wall_seconds=seconds)
 
 
-def _laid_over(below: Files, above: Files) -> Files:
-    """Return both sets of files, without those below that are in the way of one above."""
-    folders = {parent.as_posix() for name in above for parent in Path(name).parents}
-    return {
-        name: data
-        for name, data in below.items()
-        if name not in folders and not any(up.as_posix() in above for up in Path(name).parents)
-    } | above
+def _lay_over(files: Files, above: Files) -> None:
+    """Add files, and remove those that are in the way, as a file `a` is of `a/b`."""
+    folders = {folder for name in above for folder in _folders_of(name)}
+    for name in list(files):
+        if name in folders or not above.keys().isdisjoint(_folders_of(name)):
+            del files[name]
+    files |= above
+
+
+def _folders_of(name: str) -> list[str]:
+    return list(accumulate(name.split("/")[:-1], "{}/{}".format))
 
 
 def _missing(part: str, cells: list[SourceCell]) -> dict[str, QuestionResult]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from autograder.course.settings import Limits
+from autograder.engine.marking.describe import portable
 from autograder.engine.notebooks.cells import Step
 from autograder.engine.notebooks.protocol import Error, Outcome, Output
 from autograder.engine.runner.stops import stoppage
@@ -17,7 +18,6 @@ from autograder.model.wording import clipped, points
 MAX_MESSAGE = 600
 MAX_CAUSES = 3  # earlier cells that are named under a failed test
 SHORTEST_SECRET = 12  # a shorter line of a hidden test, such as `else:`, gives nothing away
-ADDRESS = re.compile(r"(?<= at 0x)[0-9a-f]{6,}")
 # What an instructor may have meant as a score or a failure, but nbgrader takes for full marks.
 DOUBTFUL_VALUE = re.compile(r"False|np\.False_|np\.(float|u?int)\d+\(.*\)|-?[\d.e+-]+|nan|-?inf")
 
@@ -81,7 +81,7 @@ class Run:
         """Return text from the worker as a student may see it: with no line of a hidden test."""
         for secret in self._secrets:
             text = text.replace(secret, "(a hidden test)")
-        return clipped(ADDRESS.sub("…", text).strip("\n").rstrip(), most)
+        return clipped(portable(text).strip("\n").rstrip(), most)
 
     @cached_property
     def _secrets(self) -> list[str]:
@@ -261,18 +261,20 @@ def _identity(step: Step) -> str:
 
 
 def _why_the_source_fails(reference: Run, index: int) -> str:
-    """Name the test's own failure, after the first missing library or refusal in front of it."""
-    output = reference.verdict(index).output
-    own = (
-        reference.failure(index)
-        or f"wrote to stderr: {clipped(output.text if output else '', 200)}"
-    )
-    reasons = [f"the test {own}"]
+    """Give the test's own failure, after the first missing library or refusal in front of it."""
+    reason = f"the test {_for_the_staff(reference, index)}"
     for n, outcome in reference.outcomes.items():
         if n < index and outcome.error and outcome.error.builtin == "ModuleNotFoundError":
-            reasons.insert(0, f"cell {n + 1} {reference.failure(n)}")
-            break
+            return f"cell {n + 1} {_for_the_staff(reference, n)}, and {reason}"
         if n <= index and outcome.refused:
-            reasons.insert(0, f"cell {n + 1} was not allowed to {outcome.refused[0]}")
-            break
-    return ", and ".join(reason.partition("\n")[0] for reason in reasons)
+            return f"cell {n + 1} was not allowed to {outcome.refused[0]}, and {reason}"
+    return reason
+
+
+def _for_the_staff(reference: Run, index: int) -> str:
+    outcome, output = reference.outcome(index), reference.verdict(index).output
+    if outcome.error:
+        text = f"raised {outcome.error.name}: {outcome.error.message}".removesuffix(": ")
+    else:
+        text = f"wrote to stderr: {output.text}" if output else reference.failure(index)
+    return clipped(" ".join(portable(text).split()), 300)

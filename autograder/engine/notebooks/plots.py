@@ -5,7 +5,7 @@ from IPython.core.pylabtools import print_figure
 
 from autograder.engine.notebooks.shell import shell
 
-shell.enable_matplotlib()
+shell.run_line_magic("matplotlib", "inline")
 figure, axes = plt.subplots()
 axes.plot([0, 1], label="$x^2$")
 axes.legend()

@@ -8,11 +8,14 @@ SHELL = "autograder.engine.notebooks.shell"
 MAX_TEXT = 10_000  # characters that are kept of one output
 MAX_OUTPUTS = 30  # for one cell
 
+# Drawing takes most of a notebook's time. "draw" lays a figure out, which a test may depend on.
+Figures = Literal["skip", "draw", "keep"]
+
 
 class Order(msgspec.Struct):
     number: int
     code: str
-    keep_outputs: bool  # otherwise no figure is drawn either
+    figures: Figures
     statements: int | None = None  # run only so many, since the next one ended an earlier worker
 
 

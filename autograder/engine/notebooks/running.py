@@ -1,6 +1,5 @@
 """Runs a notebook's cells in a worker, and carries on in a new one if a cell ends it."""
 
-from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import TypeVar
 
@@ -8,7 +7,7 @@ import msgspec
 from msgspec import msgpack
 
 from autograder.engine.notebooks.cells import Step
-from autograder.engine.notebooks.protocol import SHELL, Order, Outcome
+from autograder.engine.notebooks.protocol import SHELL, Figures, Order, Outcome
 from autograder.engine.sandbox.channel import Stopped
 from autograder.engine.sandbox.program import Program
 from autograder.model.errors import GraderError
@@ -19,8 +18,8 @@ T = TypeVar("T")
 MAX_WORKERS = 100  # for one notebook
 
 
-def run_cells(program: Program, steps: list[Step], shown: Collection[int]) -> dict[int, Outcome]:
-    """Return what each cell did, by index. Figures are drawn only for the cells in `shown`.
+def run_cells(program: Program, steps: list[Step], figures: list[Figures]) -> dict[int, Outcome]:
+    """Return what each cell did, by index.
 
     After a loop or a crash, a new worker runs the earlier cells again, and the guilty cell up to
     the statement that did it. So the rest of the notebook goes on as after any other error.
@@ -33,8 +32,8 @@ def run_cells(program: Program, steps: list[Step], shown: Collection[int]) -> di
             break
         _start(program)
         for index in waiting:
-            is_shown = index in shown and index not in outcomes
-            outcome = _run(program, Order(index, steps[index].text, is_shown, cut_short.get(index)))
+            order = Order(index, steps[index].text, figures[index], cut_short.get(index))
+            outcome = _run(program, order)
             outcomes.setdefault(index, outcome)
             if outcome.stopped:
                 cut_short[index] = 0 if index in cut_short else program.last_call()
@@ -79,6 +78,8 @@ def _run(program: Program, order: Order) -> Outcome:
         outcome.stopped = ""
     except Stopped as stopped:
         outcome = Outcome(stopped=stopped.cause)
+    if program.channel:
+        program.channel.settle()
     outcome.refused, outcome.seconds = program.refused, program.budget.spent - spent
     return outcome
 

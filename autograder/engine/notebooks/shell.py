@@ -23,7 +23,7 @@ from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.core.pylabtools import select_figure_formats
+from IPython.core.pylabtools import print_figure
 from msgspec import msgpack
 from traitlets.config import Config
 
@@ -86,7 +86,7 @@ class Displays(DisplayPublisher):
 
 
 class Shell(InteractiveShell):
-    order = Order(0, "", keep_outputs=False)
+    order = Order(0, "", "skip")
     outcome = Outcome()
     clears_next = False
     statements_begun = 0
@@ -110,10 +110,7 @@ class Shell(InteractiveShell):
     async def run_order(self, order: Order) -> None:
         self.order, self.outcome = order, Outcome()
         self.statements_begun, self.clears_next = 0, False
-        assert self.display_formatter
-        self.display_formatter.active_types = TEXTS + PICTURES if order.keep_outputs else TEXTS[-1:]
-        if order.keep_outputs and "matplotlib.figure" in sys.modules:
-            select_figure_formats(self, "png")  # whatever format the notebook has asked for
+        self._set_formats()
         try:
             python = self.transform_cell(order.code)
         except Exception:
@@ -125,10 +122,23 @@ class Shell(InteractiveShell):
         name = self.compile.get_code_name(order.code, python, self.execution_count)
         self.cells[name] = order.number, blank_lines if lines_hold else None
         result = await self.run_cell_async(order.code, store_history=True, transformed_cell=python)
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.uninstall_repl_displayhook()  # which would draw every figure once more
         self.events.trigger("post_execute")
         self.events.trigger("post_run_cell", result)
         if error := result.error_before_exec or result.error_in_exec:
             self._record(error)
+
+    def _set_formats(self) -> None:
+        """Format only what will be used, and figures as PNG whatever the notebook has asked for."""
+        formatter: Any = self.display_formatter
+        formatter.active_types = (TEXTS if self.order.figures == "keep" else TEXTS[-1:]) + PICTURES
+        formatter.formatters["image/png"].for_type("matplotlib.figure.Figure", self._draw)
+
+    def _draw(self, figure: Any) -> Any:
+        if self.order.figures == "draw":
+            figure.draw_without_rendering()
+        return print_figure(figure) if self.order.figures == "keep" else None
 
     async def run_code(
         self, code_obj: CodeType, result: Any = None, *, async_: bool = False
@@ -190,7 +200,9 @@ class Shell(InteractiveShell):
             self.user_ns["_exit_code"] = done.returncode
 
     def enable_matplotlib(self, gui: Any = None) -> Any:
-        return super().enable_matplotlib("inline")
+        backend = super().enable_matplotlib("inline")
+        self._set_formats()
+        return backend
 
     def enable_gui(self, gui: Any = None) -> None:
         pass
