@@ -122,6 +122,7 @@ class Shell(InteractiveShell):
         name = self.compile.get_code_name(order.code, python, self.execution_count)
         self.cells[name] = order.number, blank_lines if lines_hold else None
         result = await self.run_cell_async(order.code, store_history=True, transformed_cell=python)
+        self._set_formats()  # the cell may have changed them
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.uninstall_repl_displayhook()  # which would draw every figure once more
         self.events.trigger("post_execute")
@@ -133,7 +134,8 @@ class Shell(InteractiveShell):
         """Format only what will be used, and figures as PNG whatever the notebook has asked for."""
         formatter: Any = self.display_formatter
         formatter.active_types = (TEXTS if self.order.figures == "keep" else TEXTS[-1:]) + PICTURES
-        formatter.formatters["image/png"].for_type("matplotlib.figure.Figure", self._draw)
+        if figures := sys.modules.get("matplotlib.figure"):
+            formatter.formatters["image/png"].for_type(figures.Figure, self._draw)
 
     def _draw(self, figure: Any) -> Any:
         if self.order.figures == "draw":
