@@ -89,10 +89,10 @@ def test_each_function_is_a_question_of_one_point(results):
     ("question", "words"),
     [
         ("test_a_tuple", "swap((1, 2))\n  returned [2, 1]\n  expected (2, 1)"),
-        ("test_the_input_is_unchanged", "but changed an argument to [1, 2]"),
+        ("test_the_input_is_unchanged", "and changed an argument to [1, 2]"),
         ("test_special_methods", "stack = Stack([1, 2])\nlen(stack)\n  returned 1\n  expected 2"),
-        ("test_a_warning", "where a right answer warned of 'RuntimeWarning'"),
-        ("test_the_students_own_exception", "expected it to raise KitError: code 7"),
+        ("test_a_warning", "returned -inf\n  and then the test failed: DID NOT WARN"),
+        ("test_the_students_own_exception", "expected it to raise KitError"),
     ],
 )
 def test_the_feedback_shows_the_call_at_fault(results, question, words):
