@@ -130,10 +130,10 @@ def test_credit_needs_the_whole_behaviour_of_an_entry(assignment, diagnose, func
 
 def test_a_second_mistake_says_whether_the_call_shows_it(diagnose):
     apart = diagnose(math.log)
-    assert apart.hints == ["Nats.", "Other calls show a second mistake. Zero."]
+    assert apart.hints == ["Nats.", "Other calls go wrong in another way. Zero."]
     assert apart.true_of == ALL_BUT_ZERO
     together = diagnose(lambda count: round(math.log(count or 1), 3))
-    assert together.hints == ["Rounded.", "This call shows a second mistake too. Nats."]
+    assert together.hints == ["Rounded.", "This call shows something else too. Nats."]
     assert together.true_of == ALL_BUT_ZERO
 
 

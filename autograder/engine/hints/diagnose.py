@@ -25,9 +25,10 @@ WRONG_OBJECT = {"TypeError", "AttributeError", "IndexError"}
 TELLTALE_TOLERANCE = 1e-3
 ENOUGH_VALUES = 4  # so many different wrong numbers agree only if the code works them out alike
 
-SECOND_HERE = "This call shows a second mistake too. "
-SECOND_ELSEWHERE = "Other calls show a second mistake. "
-NOT_ALL = " That is not the only mistake, so test again once it is fixed."
+# One cause can show in two ways, so these never say how many mistakes the code has.
+SECOND_HERE = "This call shows something else too. "
+SECOND_ELSEWHERE = "Other calls go wrong in another way. "
+NOT_ALL = " Some of your answers go wrong in another way, so test again once this is fixed."
 
 
 @dataclass

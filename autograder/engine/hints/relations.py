@@ -101,8 +101,8 @@ TEXTS = {
     "not-shares": "The entries of your <answer> should add up to 1, and they do not.",
     "needless-change": "You change {an argument} in a case where it should stay as it is. Which "
     "condition in the docstring decides that, and does your code test it?",
-    "missing-change": "You leave {an argument} as it is in a case where it should change. Which "
-    "condition in the docstring decides that, and does your code test it?",
+    "missing-change": "You leave {an argument} as it is in a case where it should change. Does a "
+    "condition in your code skip the work?",
     "impossible-sign": "Your <answer> is negative, and no right one in the tests is. Print each "
     "term of this call, and check its sign.",
     "impossible-size": "Your <answer> is above 1, and no right one in the tests is. Print each "
@@ -497,11 +497,13 @@ class Relations:
                 lambda got, _: _is_numbers(got) and not self._is_shares(got),
             )
         for name in self._parameters:
-            kept = [self.same(call.right, call.arguments[name]) for call in self.examples]
-            if all(map(_is_numbers, self.right)) and ENOUGH_CALLS <= sum(kept) < len(kept):
-                words = (f"`{name}`",)
+            values = [call.arguments[name] for call in self.examples]
+            if not all(map(_is_numbers, values + self.right)):
+                continue
+            words = (f"`{name}`",)
+            if sum(map(self.same, self.right, values)) >= ENOUGH_CALLS:
                 yield Finding("needless-change", words), partial(self._changes_needlessly, name)
-                yield Finding("missing-change", words), partial(self._is_made_from, name, list)
+            yield Finding("missing-change", words), partial(self._is_made_from, name, list)
         if all(is_number(right) and right > -NEAR for right in self.right):
             yield Finding("impossible-sign"), lambda got, _: is_number(got) and got < -NEAR
             if len(set(self.right)) >= ENOUGH_FOR_A_RANGE and max(self.right) < 1 + NEAR:
@@ -517,7 +519,7 @@ class Relations:
 def _special_cases(value: Any, *, is_share: bool, is_signed: bool) -> Iterator[str]:
     """Describe an argument in the ways that code is known to trip over.
 
-    Sizes and the like are left out: they follow the size of a call, and so match by chance.
+    Other sizes are left out: they go with many things in a call, and so match by chance.
     """
     yield "is None or left out" if value is None else "is given"
     if type(value) is bool:
@@ -538,6 +540,8 @@ def _special_cases(value: Any, *, is_share: bool, is_signed: bool) -> Iterator[s
         numbers = list(filter(is_number, items))
         if not value:
             yield "is empty"
+        if len(value) == 1:
+            yield "has one item"
         if 0 in numbers:
             yield "holds a 0"
         if any(number < 0 for number in numbers):
