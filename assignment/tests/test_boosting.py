@@ -161,11 +161,6 @@ def test_weighted_vote_when_one_true_outweighs_two():
 
 
 @pytest.mark.weighted_vote
-def test_weighted_vote_in_a_tie():
-    assert weighted_vote(array([False, True]), array([0.5, 0.5])) == exactly(True)
-
-
-@pytest.mark.weighted_vote
 def test_weighted_vote_when_two_false_outweigh_one():
     assert weighted_vote(array([True, False, False]), array([3.0, 2.0, 2.0])) == exactly(False)
 
@@ -173,6 +168,11 @@ def test_weighted_vote_when_two_false_outweigh_one():
 @pytest.mark.weighted_vote
 def test_weighted_vote_when_two_true_outweigh_one():
     assert weighted_vote(array([False, True, True]), array([3.0, 2.0, 2.0])) == exactly(True)
+
+
+@pytest.mark.weighted_vote
+def test_weighted_vote_in_a_tie():
+    assert weighted_vote(array([False, True]), array([0.5, 0.5])) == exactly(True)
 
 
 @pytest.mark.weighted_vote

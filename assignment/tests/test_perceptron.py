@@ -18,13 +18,8 @@ def after_update(w, x, y):
 
 
 @pytest.mark.update
-def test_perceptron_update_docstring():
-    assert after_update(w=[1, 0, 0], x=[2, 3, 1], y=-1) == close((True, [-1, -3, -1]))
-
-
-@pytest.mark.update
-def test_update_positive_example_on_the_wrong_side():
-    assert after_update(w=[1, -2, 0], x=[2, 3, 1], y=+1) == close((True, [3, 1, 1]))
+def test_update_negative_example_on_its_own_side():
+    assert after_update(w=[1, -2, 0], x=[2, 3, 1], y=-1) == close((False, [1, -2, 0]))
 
 
 @pytest.mark.update
@@ -33,8 +28,13 @@ def test_update_positive_example_on_its_own_side():
 
 
 @pytest.mark.update
-def test_update_negative_example_on_its_own_side():
-    assert after_update(w=[1, -2, 0], x=[2, 3, 1], y=-1) == close((False, [1, -2, 0]))
+def test_perceptron_update_docstring():
+    assert after_update(w=[1, 0, 0], x=[2, 3, 1], y=-1) == close((True, [-1, -3, -1]))
+
+
+@pytest.mark.update
+def test_update_positive_example_on_the_wrong_side():
+    assert after_update(w=[1, -2, 0], x=[2, 3, 1], y=+1) == close((True, [3, 1, 1]))
 
 
 @pytest.mark.update

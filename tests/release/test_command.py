@@ -137,6 +137,18 @@ def test_options_that_cannot_be_used(small, monkeypatch, capsys, arguments, prob
     assert problem in capsys.readouterr().err
 
 
+def test_a_symbolic_link_to_itself_is_named(small, release, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    done = release("--to", tmp_path / "loop")
+    assert done.returncode == 2 and "loop" in done.stderr
+
+
+def test_a_release_that_copied_the_engines_files_is_replaced(small, release):
+    write(small / "assignment", {"tests/checklist/assignment.json": "{}", "conftest.py": "old"})
+    assert release().returncode == 0
+    assert not (small / "assignment/tests/checklist").exists()
+
+
 def test_in_another_assignments_folder_the_bundled_one_is_not_released(small, monkeypatch, capsys):
     monkeypatch.chdir(small)
     assert main(["release", "--to", "../students"]) == 2

@@ -22,6 +22,7 @@ from tests.release.notebooks import cell_of, nbgrader
 
 STUB = "# YOUR CODE HERE\n{0}raise NotImplementedError()"
 LOG_OF_ZERO = "return -sum(p * np.log2(p) for p in probabilities)"
+RIGHT = "return -sum(p * np.log2(p) for p in probabilities if p)"
 NOISY = "import warnings\nwarnings.warn('on stderr')\nreturn np.log(1 - error) - np.log(error)"
 
 
@@ -90,6 +91,24 @@ def test_validate_passes_the_answers_and_fails_the_stubs(course):
     assert "Success!" in source
     stubs = nbgrader(course, "validate", "release/assignment/assignment.ipynb").stdout
     assert f"VALIDATION FAILED ON {len(Course().questions)} CELL(S)" in stubs
+
+
+def test_a_check_sees_the_cell_as_it_was_last_run(course, tmp_path):
+    import nbformat
+    from nbclient import NotebookClient
+
+    folder = shutil.copytree(course / "release" / "assignment", tmp_path / "mine")
+    tools = cell_of(json.loads((folder / "assignment.ipynb").read_bytes()), "tools")["source"]
+    sources = ["".join(tools), "import numpy as np"]
+    for body in (LOG_OF_ZERO.replace("log2", "log").replace("ties)", "ties if p)"), RIGHT):
+        sources += [f"def entropy(probabilities):\n    {body}", 'check("entropy", my_code)']
+    sources += ['check("remainder", my_code)']
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(notebook, allow_errors=True, resources={"metadata": {"path": folder}}).execute()
+    wrong, right, missing = (json.dumps(notebook.cells[n].outputs) for n in (3, 5, 6))
+    assert "natural logarithm" in wrong and "AssertionError" in wrong
+    assert "entropy  done" in right and "stderr" not in right and "Error" not in right
+    assert "Run the cell that defines `remainder`" in missing
 
 
 def test_the_release_and_the_feedback_hold_no_answer_and_no_hidden_test(course, solutions):
