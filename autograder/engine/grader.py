@@ -1,8 +1,11 @@
 """One grader: the processes and the loaded suite that turn a submission into a result."""
 
 import copy
+import math
 import shutil
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -26,10 +29,20 @@ from autograder.model.results import StudentResult
 from autograder.model.submission import Files, Graded, Submission, Work, failed
 
 
+@dataclass
+class _BudgetWithDeadline(Budget):
+    deadline: float = math.inf
+
+    @property
+    def exhausted(self) -> bool:
+        return super().exhausted or time.monotonic() > self.deadline
+
+
 class Grader:
     """No submission can read what `private` names."""
 
     suite: Suite  # once it is loaded
+    deadline = math.inf  # by `time.monotonic`, on a platform that would end the run with no mark
 
     def __init__(self, course: Course, confinement: Confinement, private: Sequence[Path]) -> None:
         if confinement != "none" and not launch.can_fork():
@@ -116,7 +129,8 @@ class Grader:
             return failed(submission, f"{type(error).__name__}: {error} {last_words}")
 
     def _grade(self, id_: str, work: Work) -> Graded:
-        budget = Budget(self.course.limits.student_seconds)  # for all of the student's copies
+        # One budget is for all of the student's copies.
+        budget = _BudgetWithDeadline(self.course.limits.student_seconds, deadline=self.deadline)
         tried: list[Marked] = []
 
         def mark_files(files: Files, parts: list[str], give_up_at: float) -> StudentResult:

@@ -44,6 +44,9 @@ class QuestionResult(msgspec.Struct):
     replaced: list[str] = []  # follow-through: the functions that a right version stood in for
     answer_group: str = ""  # shared by everyone whose code gave the same wrong answers
     failed_at: Place | None = None  # the student's own line that raised the error shown
+    # For Gradescope: when the result may be seen, and else the verdicts of checks that may be.
+    visibility: str = ""
+    visible_checks: dict[str, bool] = {}
     raw_score: float | None = None  # the grader's own mark, if a hand mark has replaced `score`
     marked_as: str = ""  # the `id` of that hand mark: a student or an answer group
     comment: str = ""  # from the staff to the student

@@ -20,6 +20,7 @@ MARKERS = (
     "weight(share): this test's share of its question's points, where the usual share is 1",
     "pure: its verdict depends on the student's answers alone, so equal answers may share one",
     "same_process: it runs beside the student's code, which could read it or fake its verdict",
+    "visibility(when): on Gradescope: visible, after_due_date, after_published or hidden",
 )
 
 

@@ -56,9 +56,25 @@ def describe(code: StudentCode, scored: Scored, earlier: list[Scored]) -> Questi
         result.failed_at = next(filter(None, places), None)
         result.mistakes = list(explained.diagnosis.names)
         result.answer_group = _answer_group(code, explained)
+    _set_visibility(result, scored.attempt)
     result.message_kinds = [kind for kind, _ in messages]
     result.messages = [portable(text) for _, text in messages]
     return result
+
+
+def _set_visibility(result: QuestionResult, attempt: Attempt) -> None:
+    """Give the question its tests' visibility if they all have one, or else list the visible."""
+    checks, failed = attempt.rubric.checks, attempt.failed
+    visibilities = {check.gradescope.visibility for check in checks}
+    if len(visibilities) == 1:
+        result.visibility = visibilities.pop()
+        return
+    for check in checks:
+        if check.gradescope.visibility == "visible":
+            passed = result.visible_checks.get(check.name, True) and check not in failed
+            result.visible_checks[check.name] = passed
+    if "hidden" in visibilities:
+        result.visibility = "hidden"
 
 
 def _not_started(code: StudentCode, attempt: Attempt) -> str:
@@ -142,7 +158,8 @@ def _what_came_back(quote: Quote) -> list[str]:
     if quote.message:
         return [quote.message]
     if quote.error:
-        gave = f"raised {quote.error.kind}: {quote.error.text}".removesuffix(": ")
+        first_line = quote.error.text.strip().partition("\n")[0]
+        gave = f"raised {quote.error.kind}: {first_line}".removesuffix(": ")
     elif quote.is_sandboxed:
         gave = f"gave {_named(quote.answer)}"
     else:

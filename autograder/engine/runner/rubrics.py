@@ -13,6 +13,8 @@ from autograder.engine.runner.attempts import Rubric
 from autograder.engine.runner.protocol import Check
 from autograder.model.errors import ReferenceFails, UsageError
 
+VISIBILITIES = ("", "visible", "after_due_date", "after_published", "hidden")
+
 
 def with_questions(course: Course, checks: list[Check]) -> Course:
     """Return the course, with a question for each test function if it declares none."""
@@ -30,6 +32,10 @@ def group_checks(course: Course, checks: list[Check], limits: Limits) -> list[li
     Those of an earlier part that a graded one needs are there too, since they tell where
     follow-through is due.
     """
+    for check in checks:
+        if check.gradescope.visibility not in VISIBILITIES:
+            choices = ", ".join(VISIBILITIES[1:])
+            raise UsageError(f"{check.test} needs one of these as its visibility: {choices}")
     if not course.assignment.declared:  # so which code a test is about is not known
         found = _tests_as_questions(course, checks)
         order = course.modules

@@ -11,12 +11,17 @@ from autograder.release.templates import requirements
 
 
 def write_bundle(course: Course, settings: Path, folder: Path) -> Path:
+    """Write autograder.zip into the folder, and return its path."""
     files = read_folder(Path(__file__).with_name("gradescope_scripts"))
     scripts = set(files)
     grader = read_folder(PACKAGE, passing_over=["bundled", "starter", *BACKUPS])
     files |= {f"autograder/{name}": content for name, content in grader.items()}
     files |= staff_copy(course.assignment, settings, "staff")
-    files["requirements.txt"] = "\n".join([*requirements(course.assignment), ""]).encode()
+    needed = requirements(course.assignment)
+    tests = (path.read_bytes() for path in course.assignment.grading.rglob("*.py"))
+    if any(b"gradescope_utils" in text for text in tests):
+        needed = [*needed, "gradescope-utils"]
+    files["requirements.txt"] = "\n".join([*needed, ""]).encode()
     files["homework.txt"] = course.homework.encode()
 
     folder.mkdir(parents=True, exist_ok=True)

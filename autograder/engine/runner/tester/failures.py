@@ -10,7 +10,7 @@ from autograder.engine.runner.tester.session import MAX_TEXT, describe_error
 
 MAX_LINES = 12
 # pytest explains where each value came from, down to each module and method that it looked up.
-LOOKUP = re.compile(r"(?m)^ *\+ +(?:where|and) +(?:<|functools\.partial).*\n?")
+LOOKUP = re.compile(r"(?m)^ *\+ +(?:where|and) +(?:<|.*<module |(\w+) = \w+\.\1$).*\n?")
 FUNCTION = re.compile(r"<(?:function|built-in function|ufunc|class) '?([\w.<>]+?)'?(?: at \w+)?>")
 
 

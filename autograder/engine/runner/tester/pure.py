@@ -18,6 +18,13 @@ from autograder.engine.runner.tester.calls import RecordingSide
 from autograder.engine.runner.tester.modules import StudentModules
 
 
+class _Function(partial[Any]):
+    """A function of the student's, which pytest's account of an assertion calls by its name."""
+
+    def __repr__(self) -> str:
+        return str(self.args[-1])
+
+
 class PureSide(RecordingSide):
     """`batch` has each check's calls in order. `ask_worker` makes one that was not foreseen."""
 
@@ -46,7 +53,7 @@ class PureSide(RecordingSide):
     def attribute(self, owner: Any, name: str) -> Any:
         if not isinstance(self.modules.in_reference(owner.__name__, name), FunctionType):
             raise self._not_pure()
-        return partial(self.ask, "method", owner, name)
+        return _Function(self.ask, "method", owner, name)
 
     def perform(self, action: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Outcome:
         if action not in ("call", "method"):

@@ -8,6 +8,7 @@ import inspect
 import re
 from collections import Counter
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from autograder.engine.hints.answers import agree
@@ -178,12 +179,14 @@ def quote_failure(notes: str, key: str, steps: list[Step], failure: Failure, rai
 
 def _blame(steps: list[Step], right: list[Step | None]) -> int | None:
     """Find the step whose answer the test rejected, or else the last unlike the reference's."""
-    for verdict in (False, None):
-        for index in reversed(range(len(steps))):
-            step, other = steps[index], right[index]
-            if step.agreed is verdict and other and not _same_answer(step, other):
-                return index
-    return None
+    pairs = [(n, steps[n], other) for n, other in enumerate(right) if other][::-1]
+    rejected = (
+        n for n, step, other in pairs if step.agreed is False and step.answer != other.answer
+    )
+    unlike = (
+        n for n, step, other in pairs if step.agreed is None and not _same_answer(step, other)
+    )
+    return next(chain(rejected, unlike), None)
 
 
 def quote_step(step: Step, right: Step | None, is_sandboxed: bool) -> Quote:

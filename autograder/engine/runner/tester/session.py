@@ -192,10 +192,11 @@ class Session:
 def _gradescope_options(item: pytest.Item) -> GradescopeOptions:
     attributes = getattr(getattr(item, "function", None), "__dict__", {})
     column = str(attributes.get("__leaderboard_column__") or "")
+    marker = item.get_closest_marker("visibility")
     points = 0 if column else attributes.get("__weight__")
     return GradescopeOptions(
         points=None if points is None else float(points),
-        visibility=str(attributes.get("__visibility__") or ""),
+        visibility=str(marker.args[0] if marker else attributes.get("__visibility__") or ""),
         error_text=str(attributes.get("__hide_errors__") or ""),
         column=column,
         order=str(attributes.get("__leaderboard_sort_order__") or ""),
