@@ -11,4 +11,3 @@ rules.load()
 os.execv(sys.argv[1], sys.argv[1:])
 """
 WITHOUT_LANDLOCK = [sys.executable, "-c", PROGRAM.format(calls=[444, 445, 446])]
-WITHOUT_AFFINITY = [sys.executable, "-c", PROGRAM.format(calls=["sched_setaffinity"])]

@@ -60,6 +60,7 @@ FORBIDDEN = {
     "signal-on-input": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETFL, os.O_ASYNC)",
     "shared-memory": "__import__('mmap').mmap(-1, 4096)",
     "map-to-write": "np.memmap(HERE + '/victim', mode='r+')",
+    "closed-folder": "os.mkdir('hidden', 0o300)",
     "other-limits": "resource.prlimit(0, resource.RLIMIT_NOFILE, (9, 9))",
     "signal": "os.kill(os.getppid(), 0)",
     "signal-by-fcntl": "fcntl.fcntl(3, fcntl.F_SETOWN, os.getppid())",

@@ -98,9 +98,11 @@ LARGE = {
     "list-everything": ("import itertools\nlist(itertools.product([0, 1], repeat=24))", "memory"),
     "huge-list": ("return [0.5] * 10**5", "returned [0.5, 0.5"),
     "huge-text": ("return 'x' * 10**7", "returned 'xxx"),
-    "too-large": ("return 'x' * 70 * 2**20", "too large"),
+    "too-large": ("return 'x' * 70 * 2**20", "over 64 MB"),
     "many-axes": ("import numpy as np\nreturn np.zeros((100000,) + (1,) * 18, bool)", "returned"),
 }
+# Each takes a new interpreter or two, so these are only the stops that work differently there.
+NO_FORK = ["loop", "sleep", "print", "os-exit", "segfault"]
 
 
 def a_class(cases):
@@ -117,9 +119,9 @@ def confined():
 @pytest.fixture(scope="module")
 def without_fork(tmp_path_factory):
     folder = tmp_path_factory.mktemp("no-fork")
-    write_submissions(folder / "class", a_class(ANYWHERE))
+    write_submissions(folder / "class", a_class({name: ANYWHERE[name] for name in NO_FORK}))
     limits = "".join(f"{name} = {value}\n" for name, value in (QUICK | SMALL).items())
-    # Each judge is a new interpreter here. With pure tests, one can serve many students.
+    # Each tester is a new interpreter here. With pure tests, one can serve many students.
     shutil.copytree(FOLDER, folder, dirs_exist_ok=True)
     for path in folder.glob("grading/test_*.py"):
         path.write_text(f"{path.read_text()}\npytestmark = pytest.mark.pure\n")
@@ -148,7 +150,7 @@ def test_in_the_sandbox(confined, name):
     assert_costs_one_question(confined, name, (ANYWHERE | CONFINED | LARGE)[name][1])
 
 
-@pytest.mark.parametrize("name", ANYWHERE)
+@pytest.mark.parametrize("name", NO_FORK)
 def test_where_there_is_no_fork(without_fork, name):
     assert_costs_one_question(without_fork, name, ANYWHERE[name][1])
 

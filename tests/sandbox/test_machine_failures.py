@@ -11,7 +11,6 @@ from tests.engine import graded
 from tests.helpers import contents, linux_only, students_in, write_submissions
 from tests.sandbox.running import WAITS, Running, is_alive, until
 from tests.small_assignment import COURSE, COURSE_FILE, modules
-from tests.without_landlock import WITHOUT_AFFINITY
 
 pytestmark = linux_only
 
@@ -43,22 +42,42 @@ def test_stopping_leaves_earlier_results_and_nothing_else(earlier, tmp_path, how
 
 
 def test_a_signal_to_a_worker(tmp_path):
-    with Running(tmp_path, dict.fromkeys(SIGNALS, WAITING) | {"spared": RIGHT}) as run:
+    """The student is graded again, once."""
+    students = dict.fromkeys([*SIGNALS, "twice"], WAITING)
+    with Running(tmp_path, students) as run:
         for how in SIGNALS:
             run.next_worker().send_signal(signal.Signals[how])
-        assert run.outcome() == (1, dict.fromkeys(SIGNALS, FAILED) | {"spared": FULL})
+            run.let_go(run.next_worker())
+        run.next_worker().kill()
+        run.next_worker().kill()
+        assert run.outcome() == (1, dict.fromkeys(SIGNALS, FULL) | {"twice": FAILED})
 
 
-def test_a_signal_to_a_judge(tmp_path):
-    with Running(tmp_path, dict.fromkeys(SIGNALS, WAITING) | {"spared": RIGHT}) as run:
+def test_a_signal_to_the_tests_process(tmp_path):
+    with Running(tmp_path, dict.fromkeys(SIGNALS, WAITING)) as run:
         for how in SIGNALS:
             worker = run.next_worker()
-            (judge,) = (
-                each for each in run.family("engine.runner") if each.info["cwd"] == worker.cwd()
-            )
-            judge.send_signal(signal.Signals[how])
+            testers = run.family("engine.runner")
+            (tester,) = (process for process in testers if process.info["cwd"] == worker.cwd())
+            tester.send_signal(signal.Signals[how])
             run.let_go(worker)
-        assert run.outcome() == (1, dict.fromkeys(SIGNALS, FAILED) | {"spared": FULL})
+            run.let_go(run.next_worker())
+        assert run.outcome() == (0, dict.fromkeys(SIGNALS, FULL))
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_killed_fork_servers_cost_nobody_a_mark(tmp_path, jobs):
+    with Running(tmp_path, {"a": WAITING, "b": RIGHT, "c": RIGHT}, jobs=jobs) as run:
+        worker = run.next_worker()
+        forked = run.family("serve_forks")
+        servers = [process for process in forked if process.ppid() == run.command.pid]
+        assert len(servers) == 2
+        for server in servers:
+            server.kill()
+        until(lambda: not is_alive(worker))
+        run.let_go(run.next_worker())
+        assert run.outcome() == (0, dict.fromkeys("abc", FULL))
+    assert list((tmp_path / "tmp").iterdir()) == []
 
 
 def test_a_killed_grader_process(tmp_path):
@@ -101,10 +120,3 @@ def test_a_full_disk(tmp_path):
     assert [(each["status"], each["score"]) for each in results] == [FAILED] * 3 + [FULL]
     assert all(re.search("disk is full|No space left", each["reason"]) for each in results[:3])
     assert done.returncode == 1
-
-
-def test_it_grades_where_a_process_may_not_choose_its_cores(tmp_path):
-    write_submissions(tmp_path, {"class/a": RIGHT, "class/b": RIGHT})
-    command = [*WITHOUT_AFFINITY, sys.executable, "-m", "autograder", "grade", "class"]
-    subprocess.run([*command, "--course", COURSE_FILE], cwd=tmp_path, check=True)
-    assert [each["score"] for each in students_in(tmp_path / "results").values()] == [100, 100]

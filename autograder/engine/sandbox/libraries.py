@@ -1,7 +1,6 @@
 """Finds which libraries some files import, so that they can be imported ahead of their code."""
 
 import site
-import sys
 from collections.abc import Iterable
 from importlib.machinery import PathFinder
 from typing import NamedTuple
@@ -38,8 +37,8 @@ PRELOADED = {
 
 class Libraries(NamedTuple):
     preloaded: list[str]  # keys of PRELOADED
-    others: list[str]  # the rest, but for the standard library
-    helpers: list[str]  # the files' own modules
+    roots: list[str]  # the modules that were asked about, if the files have them
+    helpers: list[str]  # the files' other modules that those import
 
 
 def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
@@ -55,9 +54,8 @@ def libraries(files: dict[str, bytes], modules: list[str]) -> Libraries:
     named = PRELOADED.keys() & (imported | packages) - own
     needed = named.union(*(PRELOADED[name].needs for name in named))
     preloaded = [name for name in PRELOADED if name in needed]
-    foreign = packages - own - sys.stdlib_module_names - PRELOADED.keys()
-    others = sorted(name for name in imported if name.split(".")[0] in foreign)
-    return Libraries(preloaded, others, sorted((packages & own) - set(modules)))
+    roots = own & set(modules)
+    return Libraries(preloaded, sorted(roots), sorted((packages & own) - roots))
 
 
 def staff_libraries(assignment: Assignment) -> list[str]:

@@ -17,7 +17,7 @@ from autograder.engine.sandbox.channel import Channel, Stopped
 from autograder.engine.sandbox.host import Sandbox
 from autograder.engine.sandbox.libraries import Libraries
 from autograder.engine.sandbox.protocol import Begin, Done, Exceeded, Progress, StatusPage
-from autograder.engine.sandbox.watchdog import Budget, Watch, folder_size
+from autograder.engine.sandbox.watchdog import BLOCK, Budget, Watch, folder_size
 from autograder.model.errors import GraderError
 
 LOAD_ATTEMPTS = 12
@@ -30,6 +30,8 @@ StandIn = Callable[[bytes], bytes]
 
 
 class Program:
+    """`modules` are imported as each worker starts, and everything is charged to `budget`."""
+
     def __init__(
         self,
         sandbox: Sandbox,
@@ -39,35 +41,34 @@ class Program:
         libraries: Libraries,
         budget: Budget | None = None,
     ) -> None:
+        self.sandbox, self.files, self.modules = sandbox, files, modules
+        self.libraries, self.limits = libraries, limits
         self.budget = budget or Budget(limits.student_seconds)
-        self.page: StatusPage | None = None
-        self.earlier_refusals = 0
-        self.sandbox, self.files, self.modules, self.limits = sandbox, files, modules, limits
-        self.libraries = libraries
         # Each module or statement outside a function gets as long as a whole question.
         self.top_level = replace(
             limits, call_seconds=limits.question_seconds, question_seconds=limits.student_seconds
         )
-        self.channel: Channel | None = None
-        self.folder = ""
-        self.folder_limit = limits.scratch_mb * MB + sum(len(c) + 8192 for c in files.values())
-        self.experiments = True  # if not, the files are imported as the second chance has them
+        given = sum(len(content) + 2 * BLOCK for content in files.values())
+        self.folder_limit = limits.scratch_mb * MB + given
+
+        # How the files are imported, and how that went.
+        self.experiments = True  # if not, top-level code that would upset a function is left out
         self.forgive: list[str] = []  # the modules that hang or crash as written
         self.stuck: dict[tuple[str, int], str] = {}  # the statements that do it, and how
         self.loaded = Done()
         self.progress = Progress()
+
+        # The present worker.
+        self.channel: Channel | None = None
+        self.folder = ""
+        self.first_names: list[str] = []  # what the folder held at the start
+        self.page: StatusPage | None = None
+        self.earlier_refusals = 0
         self.stand_in: StandIn | None = None
         self.batching: Begin | None = None
+
         self.question = ""
         self.times: dict[str, tuple[float, ...]] = {}  # by question: longest call, all, and asleep
-
-    @property
-    def seconds(self) -> float:
-        return self.budget.spent
-
-    @seconds.setter
-    def seconds(self, spent: float) -> None:
-        self.budget.spent = spent
 
     @property
     def refused(self) -> list[str]:
@@ -148,6 +149,7 @@ class Program:
         return reply if isinstance(reply, Done) else channel.stop("garbled")
 
     def _reply(self, channel: Channel, wanted: int) -> bytes | Done:
+        """Wait for a reply of that kind, serving the stand-in and noting progress meanwhile."""
         while True:
             kind, body = channel.receive()
             if kind == wanted != CONTROL:
@@ -170,21 +172,24 @@ class Program:
                 raise GraderError("the disk is full")
             if isinstance(message, Exceeded):
                 channel.stop(message.limit)
-            self.progress, channel.watch.new_call = message, True
+            self.progress = message
+            channel.watch.new_call = True
             channel.watch.bookkeeping += message.bookkeeping
 
     def check_scratch(self) -> None:
         """Stop the worker if its folder is too large, whether or not the watch saw it in time."""
         assert self.channel
-        if os.listdir(self.folder) != self.names and (folder_size(self.folder) > self.folder_limit):
+        has_changed = os.listdir(self.folder) != self.first_names
+        if has_changed and folder_size(self.folder) > self.folder_limit:
             self.channel.stop("scratch")
 
     def _load(self) -> None:
         """Start a worker and import the modules, passing over each statement that stops it."""
+        own = [*self.libraries.roots, *self.libraries.helpers]
+        modules = self.modules if self.experiments else [*self.modules, *self.libraries.helpers]
         for _ in range(LOAD_ATTEMPTS):
             channel = self._start()
-            modules = [*self.modules, *([] if self.experiments else self.libraries.helpers)]
-            load = protocol.Load(modules, self.forgive, list(self.stuck), self.experiments)
+            load = protocol.Load(modules, self.forgive, list(self.stuck), self.experiments, own)
             try:
                 self.loaded = self._request(channel, load, self.top_level)
                 return
@@ -202,22 +207,24 @@ class Program:
         self.close()
         limits, sandbox = self.limits, self.sandbox
         self.folder = sandbox.new_folder(self.files)
-        self.names, self.batching = os.listdir(self.folder), Begin()
-        self.page, self.question = StatusPage(self.folder), ""
+        self.first_names = os.listdir(self.folder)
+        self.page = StatusPage(self.folder)
+        self.batching, self.question = Begin(), ""
         start = protocol.Start(self.folder, limits.memory_mb, limits.output_mb, limits.scratch_mb)
         try:
             process = sandbox.start(self.libraries.preloaded)
-            watch, confined = Watch(process.pid, STARTING), sandbox.confinement != "none"
+            watch = Watch(process.pid, STARTING)
+            confined = sandbox.confinement != "none"
             self.channel = Channel(process, watch, MAX_MESSAGE, confined)
             self.channel.send(CONTROL, msgpack.encode(start))
             self._reply(self.channel, CONTROL)
         except (Stopped, GraderError) as error:
-            raise GraderError(
-                f"a worker could not start: {sandbox.last_words() or error}"
-            ) from error
+            cause = sandbox.last_words() or error
+            raise GraderError(f"a worker could not start: {cause}") from error
         return self.channel
 
     def close(self) -> None:
+        """End the worker and remove its folder. The next `open` starts another."""
         self._settle_times()
         channel, self.channel = self.channel, None
         try:

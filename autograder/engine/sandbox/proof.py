@@ -22,9 +22,10 @@ FOREIGN = {"9p", "drvfs", "virtiofs", "fakeowner", "fuse.grpcfuse", "fuse.osxfs"
 
 
 def prove_confinement(sandbox: Sandbox) -> None:
+    """Run the canary in a worker, and raise the refusal to grade if it can break out."""
     bait = sandbox.scratch / "bait"
     bait.touch(mode=0o600)
-    secrets = [*sandbox.private, *(path for each in sandbox.secrets for path in each.glob("*.py"))]
+    secrets = [*sandbox.private, *(path for top in sandbox.secrets for path in top.glob("*.py"))]
     files = [str(path) for path in secrets if path.is_file()]
     data = [str(path) for path in sandbox.data_files.values()][:1]
     code, no_library = {"canary.py": CANARY.read_bytes()}, Libraries([], [], [])
@@ -42,9 +43,10 @@ def prove_confinement(sandbox: Sandbox) -> None:
 
 
 def _foreign_mount(sandbox: Sandbox) -> str:
+    """Name what lies on a file system that Landlock cannot serve, if anything does."""
     import psutil
 
-    mounts = {Path(each.mountpoint): each.fstype for each in psutil.disk_partitions(all=True)}
+    mounts = {Path(disk.mountpoint): disk.fstype for disk in psutil.disk_partitions(all=True)}
     needed: dict[str, str | Path] = {
         "Python": sys.base_prefix,
         "the virtual environment": sys.prefix,
@@ -53,7 +55,7 @@ def _foreign_mount(sandbox: Sandbox) -> str:
     }
     for what, name in needed.items():
         path = Path(name).resolve()
-        mount = next((each for each in (path, *path.parents) if each in mounts), None)
+        mount = next((folder for folder in (path, *path.parents) if folder in mounts), None)
         if mount and mounts[mount] in FOREIGN:
             return (
                 f"{what} is on {mount}, a folder of Windows or of Docker Desktop's host, where "

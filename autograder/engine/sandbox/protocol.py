@@ -44,6 +44,7 @@ class Load(Message, frozen=True):
     forgive: list[str] = []  # those that are known to hang or crash as written
     stuck: list[tuple[str, int]] = []  # the top-level statements that do it
     experiments: bool = True
+    own: list[str] = []  # every module of the student's that may be imported, now or by a test
 
 
 class Begin(Message, frozen=True):

@@ -164,10 +164,8 @@ class Watch:
 def processor_seconds(pid: int) -> float:
     """Return the processor time that a process has used, or 0 if it is gone."""
     if sys.platform == "linux":
-        try:
+        with suppress(OSError):  # this clock is far finer than /proc's, and quicker to read
             return time.clock_gettime(~pid << 3 | 2)  # the id that clock_getcpuclockid(3) gives
-        except OSError:
-            return 0.0
     import psutil
 
     with suppress(psutil.Error):

@@ -60,11 +60,8 @@ class Importer:
 
     def _displace_namesakes(self) -> None:
         """Unload each module that has the name of a file which the student's code imports."""
-        own = {name.removesuffix(".py") for name in os.listdir(self.folder)} & sys.modules.keys()
-        if not own:
-            return
         parts = {name.partition(".")[0] for name in self.request.modules}
-        for name in own & _imported_names(self.folder, parts):
+        for name in sys.modules.keys() & self.request.own:
             spec = PathFinder.find_spec(name, [self.folder])
             if not (spec and spec.origin):  # Python prefers any module to a bare folder
                 continue
@@ -172,7 +169,8 @@ class _ForgivingRun:
 
     def _compile(self, statement: ast.stmt) -> CodeType:
         flags = __future__.annotations.compiler_flag  # an annotation may name what was passed over
-        code: CodeType = compile(ast.Module([statement], []), self.path, "exec", flags, True)
+        module = ast.Module([statement], [])
+        code: CodeType = compile(module, self.path, "exec", flags, dont_inherit=True)
         return code
 
     def _remark(self, kind: RemarkKind, line: int, text: str) -> None:
@@ -196,21 +194,6 @@ def _imports(name: str) -> bool:
     with suppress(BaseException):  # the forgiving import says what went wrong
         return bool(import_module(name))
     return False
-
-
-def _imported_names(folder: str, modules: set[str]) -> set[str]:
-    """Return the top-level names that these modules import, through any of the student's own."""
-    found, waiting = set(modules), list(modules)
-    while waiting:
-        stem = os.path.join(folder, waiting.pop())
-        inner = [f"{top}/{name}" for top, _, names in os.walk(stem) for name in names]
-        for path in (f"{stem}.py", *inner):
-            if path.endswith(".py") and os.path.isfile(path):
-                with open(path, "rb") as file:
-                    names = {name.partition(".")[0] for name in source.imports(file.read())}
-                waiting += names - found
-                found |= names
-    return found
 
 
 def _fall_back(module: ModuleType, standard: ModuleType) -> None:

@@ -8,6 +8,7 @@ import os
 import resource
 import signal
 import socket
+import stat
 import sys
 import tempfile
 import termios
@@ -24,7 +25,7 @@ OWN_PID = 0x7EADBEEF  # a placeholder, so that the filter is built once for all 
 HARMLESS = """
     futex read write brk munmap mremap mprotect madvise msync mbind close lseek readv writev pread64
     pwrite64 fstat newfstatat stat lstat statx access faccessat faccessat2 readlink readlinkat
-    getdents64 getcwd chdir fchdir unlink unlinkat rename renameat renameat2 mkdir mkdirat rmdir
+    getdents64 getcwd chdir fchdir unlink unlinkat rename renameat renameat2 rmdir
     fsync fdatasync statfs fstatfs
     ftruncate dup dup2 dup3 poll ppoll select pselect6 nanosleep clock_nanosleep pause
     clock_gettime clock_getres gettimeofday time times getrusage getrandom uname sysinfo getcpu
@@ -72,6 +73,10 @@ def _rules() -> pyseccomp.SyscallFilter:
         allow(name, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
         allow(name, Arg(flags, MASKED_EQ, os.O_ACCMODE, os.O_WRONLY))
         allow(name, Arg(flags, MASKED_EQ, os.O_ACCMODE, os.O_RDWR))
+    # Its owner may always enter a new folder, so that the grader can measure it and remove it.
+    for name, mode in (("mkdir", 1), ("mkdirat", 2)):
+        allow(name, Arg(mode, MASKED_EQ, stat.S_IRWXU, stat.S_IRWXU))
+    allow("umask", Arg(0, MASKED_EQ, stat.S_IRWXU, 0))
     # Each of its sockets is connected for good: to the grader, or to another of its own.
     is_stream = Arg(1, MASKED_EQ, SOCKET_TYPE, socket.SOCK_STREAM)
     allow("socketpair", Arg(0, EQ, socket.AF_UNIX), is_stream)
