@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from html import escape
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -76,8 +77,7 @@ class Listings:
         """List Python that is a part of a written answer."""
 
         def make() -> Listing:
-            lines = "".join(f"<span>{line}\n</span>" for line in _coloured(text.split("\n")))
-            return Listing(_figure("", lines))
+            return Listing(_figure("", _spans(_coloured(text.split("\n")))))
 
         return self._cached(text, make).html
 
@@ -234,7 +234,7 @@ def whole_files(files: Files, failures: list[Place]) -> list[ShownFile]:
     shown, notebooks, room = [], set(), MAX_WHOLE_FILES
     for path in sorted(files, key=lambda path: (not path.endswith(".py"), path)):
         data = files[path]
-        is_notebook = path.endswith(".py") and b"\n# %% cell " in b"\n" + data
+        is_notebook = path.endswith(".py") and data.startswith(b"# %% cell ")
         if is_notebook and data in notebooks:  # each part in a notebook has a copy of its code
             continue
         if is_notebook:
@@ -255,17 +255,20 @@ def _file_html(data: bytes, failing: frozenset[int]) -> Markup:
     """List a file, with a figure for each cell of a notebook. The style sheet numbers the lines."""
     text = escape(source.as_text(data).removesuffix("\n"), quote=False)
     lines = text.split("\n")
-    starts = {0: ""}  # the title of each figure, by the index of its first line
+    titles = {0: ""}  # of each figure, by the index of the line where it starts
     if "# %% " in text:
-        starts |= {n: cell[1] for n, line in enumerate(lines) if (cell := CELL.match(line))}
-    html = [f"<span>{line}\n</span>" for line in lines]
-    for number in failing:
-        if 1 <= number <= len(lines):
-            html[number - 1] = f"<mark>{lines[number - 1]}\n</mark>"
-    ends = [*list(starts)[1:], len(lines)]
-    return Markup(
-        "".join(
-            _figure(title.capitalize(), "".join(html[start + bool(title) : end]))
-            for (start, title), end in zip(starts.items(), ends, strict=True)
-        )
-    )
+        titles |= {n: cell[1] for n, line in enumerate(lines) if (cell := CELL.match(line))}
+    figures = []
+    for start, end in pairwise([*titles, len(lines)]):
+        first = start + 1 if titles[start] else start  # the caption stands for a cell's first line
+        marked = sorted(number - 1 for number in failing if first < number <= end)
+        html = ""
+        for index in marked:
+            html += f"{_spans(lines[first:index])}<mark>{lines[index]}\n</mark>"
+            first = index + 1
+        figures.append(_figure(titles[start].capitalize(), html + _spans(lines[first:end])))
+    return Markup("".join(figures))
+
+
+def _spans(lines: list[str]) -> str:
+    return "<span>" + "\n</span><span>".join(lines) + "\n</span>" if lines else ""

@@ -100,8 +100,9 @@ def _students_files(
 
 
 def _valid_text(value: Any) -> Any:
+    """Return the value with an escape in place of each character that UTF-8 cannot hold."""
     if isinstance(value, dict):
         return {_valid_text(key): _valid_text(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [_valid_text(item) for item in value]
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

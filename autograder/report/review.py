@@ -1,6 +1,7 @@
 """What it takes the whole class, or the last run, to see. None of it changes a mark."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from autograder.formats.spreadsheet import as_csv
@@ -12,7 +13,7 @@ from autograder.model.wording import first_of, plural, points
 from autograder.report.answers import marks_csv
 from autograder.report.code import paths_of
 from autograder.report.folder import digest
-from autograder.source import is_untouched
+from autograder.source import imports, is_untouched
 
 TOTAL = "(total)"
 
@@ -91,21 +92,37 @@ def _add_flag(student: StudentResult, new: Flag) -> None:
 
 
 def _identical(results: Results, work: dict[str, Files]) -> list[list[StudentResult]]:
-    """Find those whose parts and answers differ at most in line ends, the largest set first."""
-    by_files = defaultdict(list)
-    for student in results.students:
-        files = work[student.id]
-        paths = [path for part in results.parts for path in paths_of(part, files)]
-        paths += sorted(path for path in files if path.startswith("answers/"))
-        if contents := tuple((path, files[path].replace(b"\r", b"")) for path in paths):
-            by_files[contents].append(student)
+    """Find those whose parts, the modules that they import, and answers are all the same."""
+
+    def parts_and_answers(files: Files) -> list[str]:
+        modules = [path for part in results.parts for path in paths_of(part, files)]
+        return modules + sorted(path for path in files if path.startswith("answers/"))
+
+    def imported(files: Files) -> list[str]:
+        modules = (files[path] for part in results.parts for path in paths_of(part, files))
+        names = {name.replace(".", "/") for module in modules for name in imports(module)}
+        return sorted(f"{name}.py" for name in names if f"{name}.py" in files)
+
+    # Reading imports is slow, so it is done only for those whose parts are the same.
     found = [
         same
-        for same in by_files.values()
-        if len({student.team for student in same}) > 1
-        and _is_own_work(same[0], work[same[0].id], results.parts)
+        for alike in _with_same_files(results.students, work, parts_and_answers)
+        for same in _with_same_files(alike, work, imported)
+        if _is_own_work(same[0], work[same[0].id], results.parts)
     ]
     return sorted(found, key=len, reverse=True)
+
+
+def _with_same_files(
+    students: list[StudentResult], work: dict[str, Files], choose: Callable[[Files], list[str]]
+) -> list[list[StudentResult]]:
+    """Find the sets, of more than one team, whose chosen files differ at most in line ends."""
+    by_files = defaultdict(list)
+    for student in students:
+        if files := work[student.id]:
+            contents = tuple((path, files[path].replace(b"\r", b"")) for path in choose(files))
+            by_files[contents].append(student)
+    return [same for same in by_files.values() if len({student.team for student in same}) > 1]
 
 
 def _is_own_work(student: StudentResult, files: Files, parts: list[PartOutline]) -> bool:

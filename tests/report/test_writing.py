@@ -237,6 +237,15 @@ def test_identical_work_is_flagged_and_costs_nothing(tmp_path, results_for):
     assert "s03" not in text_of(tmp_path / "feedback/s01.html")
 
 
+def test_identical_work_counts_imported_modules_but_no_scratch_file(tmp_path, results_for):
+    work = {
+        id_: {"trees.py": b"from mine import *", "mine.py": mine, "scratch.py": id_.encode()}
+        for id_, mine in [("b", b"x = 1"), ("c", b"x = 1"), ("d", b"x = 2")]
+    }
+    results = write_results(results_for([*"abcd"]), tmp_path, work)
+    assert [student.id for student in results.students if student.flags] == ["b", "c"]
+
+
 def test_a_page_holds_its_own_work_and_no_model_answer(tmp_path, results_for):
     results = results_for(["a", "b"])
     results.parts.append(PartOutline("Essay", ["why"], "essay"))

@@ -212,8 +212,8 @@ function showItem(item) {
     const { name, page } = students.get(id);
     return [", ", element("a", { href: `${page}#files`, target: "_blank", title: name }, id)];
   });
-  const count = item.members.length > 1 ? `One mark for ${item.members.length} students: ` : "";
-  $("members").replaceChildren(count, ...links.slice(1));
+  const count = item.members.length > 1 ? `One mark for ${item.members.length} students. ` : "";
+  $("members").replaceChildren(count, "All the files of ", ...links.slice(1));
   // The grader made this HTML, with everything that a student wrote escaped.
   $("answer").innerHTML = item.blocks.map((block) => data.blocks[block]).join("");
   $("item-note").textContent = item.note ?? "";
@@ -294,7 +294,7 @@ function go(nextQuestion, nextIndex) {
   question = nextQuestion;
   index = Math.max(0, Math.min(nextIndex, question.items.length));
   show();
-  scrollTo(0, 0);
+  scrollTo(0, Math.min(scrollY, document.querySelector("main").offsetTop));
 }
 
 function firstUnmarked(within, start = 0) {
@@ -320,7 +320,10 @@ function find(text) {
   const isNumber = (_, number) => wanted === String(number + 1);
   for (const test of [isId, isNumber, isName]) {
     const found = question.items.findIndex(test);
-    if (found >= 0) return go(question, found);
+    if (found >= 0) {
+      $("find").value = "";
+      return go(question, found);
+    }
   }
   $("error").textContent = `No answer to ${question.id} matches “${text}”.`;
 }
