@@ -71,7 +71,7 @@ def check_ids(marks: Marks, ids: list[str], results: Results, earlier: Results |
     ]
     if results.shard:
         results.shard.unknown_marks = unknown
-    elif unknown and (earlier or len(results.students) == len(ids)):  # --only sees few groups
+    elif unknown and len(results.students) == len(ids):  # a part of the class lacks some groups
         raise UsageError(unknown[0][2])
 
 

@@ -78,7 +78,7 @@ def closing_lines(results: Results, out: Path, earlier: Results | None = None) -
     if results.upload and not results.shard:
         table, *others = (f"To upload: {out / name}" for name in results.upload.file_names)
         lines += [table, f"  {overview.upload_contents(results)}", *others, *results.upload.steps]
-    if any(student.unmarked for student in results.students):
+    if any(student.unmarked and student.score is None for student in results.students):
         lines.append(f"To mark: {out / 'marking.html'}")
     return [*lines, f"Report: {out / 'report.html'}"]
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -175,8 +176,8 @@ def test_work_holds_what_was_graded(runs):
 
 def test_only_regrades_a_student_and_their_partner_and_loses_nobody(grade, home):
     write(home / "class/3", modules(vowels="return 2"))
-    output = grade("--marks", "marks.csv", "--only", "4", "--out", "first")
-    assert "Run without --only" in output and uploaded(home / "first").keys() == {"3", "4", "5"}
+    output = grade("--marks", "marks.csv", "--only", "4", "--out", "new")
+    assert "because of --only: 4" in output and uploaded(home / "new").keys() == {"3", "4"}
 
     shutil.copytree(home / "results", home / "whole")
     grade("--marks", "marks.csv", "--out", "whole")
@@ -262,7 +263,6 @@ def test_the_fingerprint_follows_the_source_but_not_its_line_ends(home):
         (["--out", "class/1"], "inside the submissions"),
         (["--out", "roster.csv"], "cannot write"),
         (["--only", "9"], "nobody in the class"),
-        (["--only", "1"], "another kind of --roster"),
         (["--course", "other.toml"], "other parts or another assignment"),
         (["--marks", "results/marks-template.csv"], "use a copy"),
         (["--out", "first"], "another run is writing"),
@@ -286,6 +286,22 @@ def test_results_beside_the_submissions_change_no_rerun(grade, home):
     assert "No mark has changed" in output and not csv_records(home / "class/results/changes.csv")
 
 
+def test_the_last_releases_results_and_marks_open_whole(grade, home):
+    """The files in stored/ are what 66a6a2b wrote for this class, before any group was split."""
+    stored = contents(Path(__file__).with_name("stored"))
+    marks = stored.pop("marks.csv")
+    manifest = json.dumps({name: [digest(data)] for name, data in stored.items()})
+    write(home / "old", stored | {"autograder-files.json": manifest})
+    homework = '[homework.hw1]\nparts = ["shapes", "word_games", "essay"]\n'
+    write(home, {"course.toml": COURSE + homework, "marks.csv": marks})
+    before = uploaded(home / "old")
+    output = grade("--homework", "hw1", "--out", "old")
+    assert "No mark has changed" in output and "hand mark on" not in output
+    grade("--homework", "hw1", "--marks", "marks.csv", "--out", "new")
+    assert uploaded(home / "old") == uploaded(home / "new") == before
+    assert students_in(home / "old") == students_in(home / "new")
+
+
 def test_the_first_releases_shards_merge_and_their_folder_is_regraded(autograder, tmp_path):
     """These records have only the fields that format 1 began with."""
     parts = [
@@ -305,6 +321,6 @@ def test_the_first_releases_shards_merge_and_their_folder_is_regraded(autograder
     manifest = json.dumps({"results.json": [digest(record)]})
     write(tmp_path / "results", {"results.json": record, "autograder-files.json": manifest})
     write_submissions(tmp_path / "class", {"s1": modules(), "s2": modules(shout="return 1")})
-    options = ["--course", FOLDER / "course.toml", "--only", "s2", *SANDBOX]
+    options = ["--course", FOLDER / "course.toml", *SANDBOX]
     assert "s2: 100 -> 90 (-10)" in autograder("grade", "class", *options, cwd=tmp_path).stdout
     assert students_in(tmp_path / "results")["s1"]["score"] == 100
