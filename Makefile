@@ -29,7 +29,7 @@ released: .venv/dev
 suite: .venv/dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
-bench: .venv/dev
+bench: .venv/bench
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.commands
 
@@ -40,4 +40,8 @@ bench: .venv/dev
 
 .venv/dev: .venv/grading
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv/bench: .venv/dev
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	touch $@
