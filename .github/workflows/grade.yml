@@ -36,6 +36,7 @@ jobs:
       contents: write # to keep the collected work on a branch
     outputs:
       commit: ${{ steps.keep.outputs.commit }}
+      earlier: ${{ steps.restore.outputs.earlier }}
       homework: ${{ steps.restore.outputs.homework }}
       shards: ${{ steps.plan.outputs.shards }}
     steps:
@@ -81,12 +82,14 @@ jobs:
               course = read_course(Path("course.toml"), os.environ["HOMEWORK"])
           except UsageError as error:
               raise SystemExit(error)
-          print(len(course.released_homeworks), course.homework)
+          folders = [f"results-{homework.name}" for homework in course.released_homeworks[:-1]]
+          committed = [folder for folder in folders if Path(folder, "results.json").is_file()]
+          print(len(course.released_homeworks), course.homework, *committed)
           END
           )
-          read -r position homework <<< "$found"
+          read -r position homework earlier <<< "$found"
           branch="collected${homework:+-$homework}"
-          printf '%s\n' "homework=$homework" "branch=$branch" >> "$GITHUB_OUTPUT"
+          printf '%s\n' "homework=$homework" "branch=$branch" "earlier=$earlier" >> "$GITHUB_OUTPUT"
           gh auth setup-git
           git init --quiet --initial-branch collected collected
           cd collected
@@ -103,15 +106,17 @@ jobs:
           CANVAS: ${{ inputs.canvas || vars.CANVAS_URL }}
           CANVAS_TOKEN: ${{ secrets.CANVAS_TOKEN }}
           COLLECT_TOKEN: ${{ secrets.COLLECT_TOKEN }}
+          EARLIER: ${{ steps.restore.outputs.earlier }}
           HOMEWORK: ${{ steps.restore.outputs.homework }}
           REFRESH: ${{ inputs.refresh }}
         run: |
           read -ra ids <<< "$REFRESH"
           if [ "$REFRESH" = all ]; then ids=(); fi
+          read -ra earlier <<< "$EARLIER"
           source=(--roster roster.csv)
           if [ -n "$CANVAS" ]; then source=(--canvas "$CANVAS"); fi
           autograder collect "${source[@]}" --course course.toml --homework "$HOMEWORK" \
-            --out collected ${REFRESH:+--refresh} "${ids[@]}"
+            --out collected ${EARLIER:+--after} "${earlier[@]}" ${REFRESH:+--refresh} "${ids[@]}"
       - name: Keep it for later runs
         id: keep
         env:
@@ -152,15 +157,19 @@ jobs:
       - run: pip install .
       - name: Grade
         env:
+          EARLIER: ${{ needs.collect.outputs.earlier }}
           HOMEWORK: ${{ needs.collect.outputs.homework }}
           K: ${{ matrix.shard }}
           N: ${{ strategy.job-total }}
         run: |
           options=(--course course.toml --homework "$HOMEWORK" --shard "$K/$N" --out "shards/$K")
           if [ -f roster.csv ]; then options+=(--roster roster.csv); fi
-          marks="marks${HOMEWORK:+-$HOMEWORK}.csv"
-          if [ -f "$marks" ]; then options+=(--marks "$marks"); fi
-          autograder grade collected "${options[@]}"
+          marks="marks${HOMEWORK:+-$HOMEWORK}"
+          for file in "$marks.csv" "$marks"/*.csv; do
+            if [ -f "$file" ]; then options+=(--marks "$file"); fi
+          done
+          read -ra earlier <<< "$EARLIER"
+          autograder grade collected "${options[@]}" ${EARLIER:+--after} "${earlier[@]}"
       # If the grader failed for one student, the others' marks are still wanted.
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -13,6 +14,7 @@ SHOUTS = 'print("::error::x"); raise ValueError("\\n::error::x ##[error]x")'
 FULL, PARTLY = 100, 90
 NEVER_UNPACKED = {".github/workflows/x.yml": "on: push", ".gitattributes": "* export-ignore"}
 TERM = "[homework.one]\nparts = ['shapes']\n[homework.two]\nparts = ['word_games']\n"
+TERM += "due = 2027-03-01\n"
 
 
 def scores(course, **inputs):
@@ -53,17 +55,24 @@ def test_each_homework_has_its_own_branch_from_git_or_canvas(tmp_path):
     course = Rehearsal(tmp_path, {"7": modules(area="return 0")}, f"{SOURCE}parts = ['shapes']")
     first = scores(course)["7"]
     commit(course.repository("7"), modules())
-    marks = "id,question,change\n7,area,1\n"
-    commit(course.staff, {"course.toml": SOURCE + TERM, "marks-one.csv": marks})
+    marks = {
+        "marks-one.csv": "id,question,change\n7,area,2\n",
+        "marks-one/second marker.csv": "id,question,change\n7,volume,-1\n",
+    }
+    commit(course.staff, {"course.toml": SOURCE + TERM} | marks)
     assert not course.run() and "Name one with --homework: one, two" in course.log
     assert scores(course, homework="one") == {"7": first + 1} and first < 49
 
+    results = json.loads((course.artifacts / "results/results.json").read_bytes())
+    results["students"][0]["slip_days_used"] = 1
+    roster = "id,slip_days\n7,1\n"
+    commit(course.staff, {"results-one/results.json": json.dumps(results), "roster.csv": roster})
     canvas = Canvas()
     try:
         canvas.enrol(7, "Ada Sample")
         url = canvas.assign(2, "Homework 2")
-        canvas.submit(2, 7, modules(shout=SHOUTS), "2027-03-01T10:00:00Z")
-        assert scores(course, homework="two", canvas=url) == {"7": 40}
+        canvas.submit(2, 7, modules(shout=SHOUTS), "2027-03-02T10:00:00Z")
+        assert scores(course, homework="two", canvas=url) == {"7": 35}  # with no slip day left
     finally:
         canvas.close()
     branches = git(course.staff, "branch", "--list", "collected*").split()
