@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.helpers import linux_only, write_submissions
+from tests.intake.snippets import notebook
 from tests.small_assignment import COURSE_FILE, SOURCE, modules
 
 pytestmark = linux_only
@@ -64,7 +65,7 @@ def test_a_moodle_draft_is_flagged(autograder, tmp_path):
         "Participant 7,Sample A,Draft (not submitted),,100,-\n"
     )
     done = autograder("grade", "class", "--roster", "sheet.csv", *SMALL, cwd=tmp_path)
-    assert "a draft" in done.stdout
+    assert "Drafts (1): 7" in done.stdout
 
 
 def test_merging_keeps_the_bytes_of_a_zero(autograder, tmp_path):
@@ -77,3 +78,10 @@ def test_merging_keeps_the_bytes_of_a_zero(autograder, tmp_path):
     )
     assert whole == merged
     assert json.loads(whole)["students"][0]["score"] == 30
+
+
+def test_a_notebook_gets_the_marks_of_the_same_modules(grade):
+    """`vowels` relies on the unwritten `shout`, and neither is in the notebook's first part."""
+    files = modules(shout=None, vowels='return sum(letter in "AEIOU" for letter in shout(word))')
+    work = {"modules": files, "notebook": {"hw.ipynb": notebook(*files.values())}}
+    assert scores(grade(work, *SMALL)) == {"modules": 90, "notebook": 90}
