@@ -1,6 +1,6 @@
 """Finds which libraries some files import, so that they can be imported ahead of their code."""
 
-import site
+import sys
 from collections.abc import Iterable
 from importlib.machinery import PathFinder
 from typing import NamedTuple
@@ -74,7 +74,7 @@ def staff_libraries(assignment: Assignment) -> list[str]:
 
 def installed(names: Iterable[str]) -> list[str]:
     """Return those of the dotted names whose package is in site-packages. Nothing is imported."""
-    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    folders = [entry for entry in sys.path if entry.endswith("-packages")]
     return sorted(name for name in names if PathFinder.find_spec(name.partition(".")[0], folders))
 
 

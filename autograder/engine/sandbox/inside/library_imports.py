@@ -5,7 +5,6 @@ differ from run to run, are told to do the same work in this process, and in the
 """
 
 import os
-import site
 import sys
 import threading
 from collections.abc import Callable
@@ -14,8 +13,6 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from typing import Any
 
-INSTALLED = [*site.getsitepackages(), site.getusersitepackages()]
-
 
 def excuse_imports(folder: str, excused: Callable[[], AbstractContextManager[object]]) -> None:
     """From now on, run each import of a library inside `excused()`, wherever it is written."""
@@ -23,10 +20,18 @@ def excuse_imports(folder: str, excused: Callable[[], AbstractContextManager[obj
     machinery: Any = import_module("importlib._bootstrap")
     find_and_load = machinery._find_and_load
     importing = threading.Lock()
+    installed = list(sys.path)  # before the student's code can add to it
+
+    def is_library(name: str) -> bool:
+        package = name.partition(".")[0]
+        own = os.path.join(folder, package)
+        if os.path.exists(f"{own}.py") or os.path.exists(f"{own}/__init__.py"):
+            return False
+        return PathFinder.find_spec(package, installed) is not None
 
     def find_and_load_excused(name: str, importer: object) -> object:
         is_outermost = not importing.locked() and name not in sys.modules
-        if not (is_outermost and _is_library(name, folder) and importing.acquire(blocking=False)):
+        if not (is_outermost and is_library(name) and importing.acquire(blocking=False)):
             return find_and_load(name, importer)
         try:
             with excused():
@@ -37,14 +42,6 @@ def excuse_imports(folder: str, excused: Callable[[], AbstractContextManager[obj
             importing.release()
 
     machinery._find_and_load = find_and_load_excused
-
-
-def _is_library(name: str, folder: str) -> bool:
-    package = name.partition(".")[0]
-    own = os.path.join(folder, package)
-    if os.path.exists(f"{own}.py") or os.path.exists(f"{own}/__init__.py"):
-        return False
-    return package in sys.stdlib_module_names or bool(PathFinder.find_spec(package, INSTALLED))
 
 
 def adapt_libraries() -> None:

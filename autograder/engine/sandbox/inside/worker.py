@@ -91,14 +91,14 @@ class Output(io.RawIOBase):
 
 
 class TimedSide(StudentSide):
-    """Watching the large values that the student keeps takes time, which is not the student's."""
+    """Reports its time spent looking for changes to shared values, as not the student's."""
 
     spent = 0.0
 
     def _changes(self, fresh: int) -> list[Any]:
-        began = time.perf_counter()
+        began = time.thread_time()
         changes = super()._changes(fresh)
-        self.spent += time.perf_counter() - began
+        self.spent += time.thread_time() - began
         if self.spent > 0.05:
             running[0].tell(Progress(bookkeeping=self.spent))
             self.spent = 0
