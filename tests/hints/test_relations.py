@@ -74,7 +74,7 @@ def shares(x):
         (sum, lambda x: sum(x) / len(x), VECTORS + LISTS[:3], "over-a-size", "length of `x`"),
         (sum, lambda x: sum(x) + 0 * x[0], LISTS, "fails-in-one-case", "`x` is empty"),
         (sum, lambda x: sum(x) + 0 * x[1], [[4], [6], *VECTORS], "fails-in-one-case", "one item"),
-        (shares, lambda x: [s * s for s in shares(x)], VECTORS, "not-shares", "add up to 1"),
+        (shares, lambda x: [s + s * s for s in shares(x)], VECTORS, "not-shares", "add up to 1"),
         (moved(1), lambda x: x if x[0] > 1 else moved(1)(x), VECTORS, "missing-change", "`x`"),
         (sum, max, VECTORS, "summary-of-argument", "the largest item of `x`"),
         (lambda x: x > 1, lambda x: None if 2 < x < 6 else x > 1, NUMBERS, "fallback", "None"),

@@ -91,6 +91,19 @@ def test_every_body_gets_its_name_and_hint_and_loses_marks_once(grade_bodies):
     assert not faults
 
 
+def test_a_body_that_fits_by_a_side_effect_is_not_one_of_two_mistakes(grade_bodies):
+    """One body of doubled-step also takes 0 for the label -1, but this step is not doubled."""
+    body = """
+mistake = self.w @ x <= 0 if y == 1 else self.w @ x > 0
+self.w = self.w + 0.1 * mistake * y * x
+return mistake
+"""
+    (result,) = grade_bodies([{"update": body}])
+    mark = result["questions"]["update"]
+    assert mark["mistakes"] == ["learning-rate", "zero-right-for-one-label"]
+    assert mark["score"] == 7.2
+
+
 def test_a_near_miss_gets_no_known_name_and_no_credit(grade_bodies):
     """Each is wrong in a way that the catalogue does not know, though close to one that it does."""
     bodies = {

@@ -66,6 +66,14 @@ class _Cell(NamedTuple):
     key: Any = None
 
 
+class _Fit(NamedTuple):
+    """How far one body of a known mistake accounts for a student's wrong cells."""
+
+    mistake: Mistake
+    cells: frozenset[_Cell]  # those in which it has the student's value
+    misses: int  # how many of its own wrong cells have another value
+
+
 class _Answers:
     """The answers of one implementation, by call and by cell."""
 
@@ -245,12 +253,25 @@ class Diagnoser:
         """
         possible = [entry for entry in self._known if entry[1].wrong <= student.wrong]
         possible.sort(key=lambda entry: len(entry[1].wrong), reverse=True)
-        explained = [(mistake, known.shared_with(student)) for mistake, known in possible]
-        for (wide, by_wide), (narrow, by_narrow) in combinations(explained, 2):
-            are_both_needed = by_narrow - by_wide and len(by_wide - by_narrow) > 1
-            if wide is not narrow and are_both_needed and by_wide | by_narrow == student.wrong:
-                return _Match(wide, _calls(by_wide)), _Match(narrow, _calls(by_narrow))
-        return None
+        explained = []
+        for mistake, known in possible:
+            shared = known.shared_with(student)
+            explained.append(_Fit(mistake, shared, misses=len(known.wrong - shared)))
+        pairs = [
+            (wide, narrow)
+            for wide, narrow in combinations(explained, 2)
+            if wide.mistake is not narrow.mistake
+            and wide.cells | narrow.cells == student.wrong
+            and narrow.cells - wide.cells
+            and len(wide.cells - narrow.cells) > 1
+        ]
+        if not pairs:
+            return None
+        # A body can fit by a side effect alone, and it then misses the cells of its own mistake.
+        wide, narrow = min(pairs, key=lambda pair: pair[0].misses + pair[1].misses)
+        return _Match(wide.mistake, _calls(wide.cells)), _Match(
+            narrow.mistake, _calls(narrow.cells)
+        )
 
     def _one_after_the_other(self, student: _Answers) -> tuple[_Match, _Match] | None:
         """Find one mistake whose answers another then scales, shifts or rounds."""

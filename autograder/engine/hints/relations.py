@@ -39,8 +39,8 @@ TEXTS = {
     "end in a `return` with a value?",
     "constant": "Your <answer> is the same on every call. Print each step for two different "
     "calls, and find the first step at which they stop differing.",
-    "argument-unchanged": "Your <answer> is always {an argument} as it was before the call. Does "
-    "the result of your work get lost?",
+    "argument-unchanged": "Your <answer> always equals {an argument} from before the call. "
+    "Does the result of your work get lost?",
     "summary-of-argument": "Your <answer> is always just {a simple summary of one argument}. "
     "Print each step, and find where the rest of the work gets lost.",
     # Another form of the right answer
@@ -286,7 +286,7 @@ class Relations:
             return Finding("constant")
         for name in self._parameters:
             if self._always(got, partial(self._is_made_from, name, lambda value: value)):
-                return Finding("argument-unchanged", (f"`{name}`",))
+                return Finding("argument-unchanged", (f"the value of `{name}`",))
             for words, summary in SUMMARIES.items():
                 is_summary = partial(self._is_made_from, name, summary)
                 if len(wrong) >= ENOUGH_CALLS and self._always(got, is_summary):
