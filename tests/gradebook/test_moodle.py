@@ -132,6 +132,7 @@ def test_any_time_reads_back_in_each_listed_language(language, moment):
         ("petak, 1. listopada 2027., 23:59", "10-01 23:59"),  # the same word, in Croatian
         ("maanantaina 1. marraskuuta 2027, 09.05", "11-01 09:05"),
         ("Monday, 1 de November de 2027 às 09:05", "11-01 09:05"),  # a server with no locale
+        ("01/02/2027 09:05", None),
         ("Monday, 1 November 2027, 9:05 xy", None),
         ("วันจันทร์, 1 พฤศจิกายน 2570, 23:59", None),
     ],

@@ -133,11 +133,11 @@ def test_lateness_by_a_sections_earlier_date_is_not_reset(staff, canvas, time):
 def test_an_attempt_after_the_collection_gets_no_old_mark(staff, canvas):
     canvas.submit(1, 101, WORK, EARLY)
     staff.grade("id,override\n101,\n102,0\n")
-    for user in (101, 102):
+    for user in (101, 102, 103):  # graded, missing, and not on the roster
         canvas.submit(1, user, modules(area="return 0"), EARLY.replace("10:", "11:"))
-    assert staff.publish().count("later than the one collected") == 2 and not canvas.writes
+    assert staff.publish().count("later than the one collected") == 3 and not canvas.writes
     staff.grade("id\n101\n102\n")
-    assert "2 sent" in staff.publish()
+    assert "3 sent" in staff.publish()
 
 
 def test_feedback_is_filed_under_the_attempt_that_was_graded(staff, canvas):

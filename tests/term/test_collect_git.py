@@ -109,6 +109,14 @@ def test_work_that_was_collected_on_time_stays_on_time(run, tmp_path, first_run)
     assert collected(tmp_path).submitted == noon(1) and not collected(tmp_path).flags
 
 
+def test_late_work_that_is_given_an_earlier_date_is_flagged(run, tmp_path):
+    push(tmp_path, RIGHT, day=3)
+    run(day=4, settings="late_days_limit = 5")
+    commit(tmp_path / "a", {"README.md": "Rewritten history"}, "--amend", date=noon(1))
+    run(day=5, settings="late_days_limit = 5")
+    assert [flag.kind for flag in collected(tmp_path).flags] == ["backdated-commit"]
+
+
 def test_flags_that_were_stored_as_text_still_open(run, tmp_path):
     head = push(tmp_path, RIGHT)
     run()

@@ -17,7 +17,7 @@ from autograder.platforms.outcome import Outcome, not_ready
 
 MARK, STATUS = "submission[posted_grade]", "submission[late_policy_status]"
 TEXT = "comment[text_comment]"
-AGAIN = "Collect and grade again."
+NEW_ATTEMPT = "Canvas has an attempt that is later than the one collected. Collect and grade again."
 
 
 @dataclass
@@ -76,6 +76,9 @@ def publish(
             yield delivery.stopped or _deliver(canvas, delivery, results.homework, page, send=send)
         except CanvasFailed as error:
             yield Outcome(student.id, "failed", str(error))
+    for in_canvas in listed:
+        if was_collected and in_canvas.submitted_at and in_canvas.user_id not in deliveries:
+            yield Outcome(str(in_canvas.user_id), "held back", NEW_ATTEMPT)
 
 
 def _marks(
@@ -117,10 +120,13 @@ def _why_held_back(delivery: Delivery, *, was_collected: bool) -> str:
             was_collected and student.status == "missing" and bool(in_canvas.submitted_at)
         )
     if has_new_attempt:
-        return f"Canvas has an attempt that is later than the one collected. {AGAIN}"
+        return NEW_ATTEMPT
     depends_on_status = student.late_penalty or student.slip_days_used or student.late_status
     if depends_on_status and delivery.persons_status != student.late_status:
-        return f"A person has changed the late status in Canvas, which the score lacks. {AGAIN}"
+        return (
+            "A person has changed the late status in Canvas, and the score does not reflect that. "
+            "Collect and grade again, or set this student's `override`."
+        )
     return not_ready(student)
 
 

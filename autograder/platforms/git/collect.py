@@ -126,9 +126,10 @@ def _which_counts(
         new.commit = earlier.commit  # so that the staff can still find its zip
         return new if was_trial and _is_wanted(allowance, earlier, new.time) else earlier
     assert new.submitted
-    if _is_same_work(earlier, new, out, allowance.course):
+    first_date = earlier.submitted or new.submitted
+    if first_date <= new.submitted and _is_same_work(earlier, new, out, allowance.course):
         # A rebase gives old work a new date, but the earlier collection shows that it existed.
-        new.submitted = min(new.submitted, earlier.submitted or new.submitted)
+        new.submitted = first_date
         new.flags, new.note = earlier.flags, earlier.note
     elif was_trial:
         return new

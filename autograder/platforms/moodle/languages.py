@@ -77,6 +77,8 @@ def _as_numbers(text: str, language: str) -> str:
     year, clock = YEAR.search(text), CLOCK.search(text)
     if not (year and clock and 2000 <= int(year[0]) < 2100):  # other calendars count otherwise
         return ""
+    if not re.search(r"[^\W\d]", text[: clock.start()]):  # 01/02/2027 is unclear in any language
+        return ""
     before_year = text[: year.start()]
     numbers = re.findall(r"\d+", YEAR.sub(" ", CLOCK.sub(" ", text)))
     for locale, is_expected in _locales(language):
@@ -128,7 +130,8 @@ def _month_names(locale: "Locale") -> list[tuple[re.Pattern[str], int]]:
         for month, name in locale.months[context]["wide"].items():
             patterns.append((re.escape(key(name)), month))  # a case ending may follow
         for month, name in locale.months[context]["abbreviated"].items():
-            patterns.append((re.escape(key(name).rstrip(".")) + r"\b", month))
+            if not name.rstrip(".").isdecimal():  # a bare number could as well be the day
+                patterns.append((re.escape(key(name).rstrip(".")) + r"\b", month))
     patterns.sort(key=lambda pair: -len(pair[0].removesuffix(r"\b")))
     return [(re.compile(rf"\b{pattern}"), month) for pattern, month in patterns]
 

@@ -127,12 +127,9 @@ def read_gradebook(table: Table, course: Course) -> Roster | None:
 def read_ids(table: Table) -> dict[int, str]:
     """Return the participants' numbers by line, or nothing if the table is not a worksheet."""
     sheet = Worksheet(table)
-    for column in sheet.columns("Identifier"):
-        if sheet.columns("Grade") and all(
-            map(PARTICIPANT.fullmatch, table.column(column).values())
-        ):
-            return _participants(sheet)
-    return {}
+    columns = sheet.columns("Identifier")
+    is_worksheet = columns and sheet.columns("Grade") and _holds_participants(table, columns[0])
+    return _participants(sheet) if is_worksheet else {}
 
 
 def _is_worksheet(sheet: Worksheet) -> bool:
@@ -158,14 +155,19 @@ def _is_worksheet(sheet: Worksheet) -> bool:
 
 def _looks_like_a_worksheet(table: Table) -> bool:
     """Say whether it has numbered participants, and two "Last modified (...)" columns of times."""
-    columns = [table.column(n).values() for n in range(len(table.header))]
-    has_ids = any(all(map(PARTICIPANT.fullmatch, cells)) for cells in columns)
+    bracketed = [n for n, heading in enumerate(table.header) if "(" in key(heading)]
     times = [
-        heading
-        for heading, cells in zip(table.header, columns, strict=True)
-        if "(" in key(heading) and all(cell == "-" or has_date(cell) for cell in cells)
+        n
+        for n in bracketed
+        if all(cell == "-" or has_date(cell) for cell in table.column(n).values())
     ]
-    return bool(table.rows) and has_ids and len(times) >= 2
+    if not table.rows or len(times) < 2:
+        return False
+    return any(_holds_participants(table, n) for n in range(len(table.header)))
+
+
+def _holds_participants(table: Table, column: int) -> bool:
+    return all(map(PARTICIPANT.fullmatch, table.column(column).values()))
 
 
 def _participants(sheet: Worksheet) -> dict[int, str]:
