@@ -43,6 +43,7 @@ class QuestionResult(msgspec.Struct):
     mistakes: list[str] = []
     replaced: list[str] = []  # follow-through: the functions that a right version stood in for
     answer_group: str = ""  # shared by everyone whose code gave the same wrong answers
+    one_change: bool = False  # one change, such as of sign, turns each right answer into theirs
     failed_at: Place | None = None  # the student's own line that raised the error shown
     # For Gradescope: when the result may be seen, and else the verdicts of checks that may be.
     visibility: str = ""

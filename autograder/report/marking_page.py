@@ -30,8 +30,7 @@ from autograder.report.templating import environment, markdown, render
 
 MAX_VERSIONS = 3  # of one group's code on the page; each member's own page has theirs
 MAX_RIGHT_ANSWERS = 20  # for each question, to compare the wrong ones with
-# How like a full-mark answer a near miss is: on its own, or when the grader can name the fault.
-VERY_ALIKE, FAIRLY_ALIKE = 0.75, 0.3
+VERY_ALIKE = 0.7  # the likeness to a full-mark answer that makes wrong code a near miss
 TOKEN = re.compile(r"(?P<variable>(?<![\w.])[^\W\d]\w*+(?![.(]))|[\w.]+|\S")
 
 
@@ -140,13 +139,13 @@ class MarkingPage:
         ranked = []
         for group in groups:
             item, code = self._group_item(group, part)
-            likeness = None
+            likeness = 0.0
             if right_answers and code.body:
                 closest = max(right_answers, key=lambda right: _likeness(right.body, code.body))
                 item.closest = self._block(closest.html)
                 likeness = _likeness(closest.body, code.body)
             item.near_miss = _is_near_miss(group.results[0], likeness)
-            ranked.append(((item.near_miss, item.near_miss and (likeness or 0)), item))
+            ranked.append(((item.near_miss, likeness if item.near_miss else 0), item))
         ranked.sort(key=lambda pair: pair[0], reverse=True)
         return Question(id_, max_score, is_written=False, items=[item for _, item in ranked])
 
@@ -209,14 +208,11 @@ def _group_note(group: AnswerGroup, ids: list[str], versions: int) -> str:
     return " ".join(texts)
 
 
-def _is_near_miss(result: QuestionResult, likeness: float | None) -> bool:
-    """Say whether code that lost most of its marks is one small change from being right."""
+def _is_near_miss(result: QuestionResult, likeness: float) -> bool:
+    """Say whether code that lost most of its marks may be one small change from being right."""
     if 2 * result.graders_mark >= result.max_score:
         return False
-    fault_is_named = "hint" in result.message_kinds or "fault" in result.message_kinds
-    if likeness is None:
-        return fault_is_named
-    return likeness >= (FAIRLY_ALIKE if fault_is_named else VERY_ALIKE)
+    return result.one_change or "fault" in result.message_kinds or likeness >= VERY_ALIKE
 
 
 def _likeness(first: str, second: str) -> float:

@@ -135,17 +135,19 @@ def test_near_misses_come_before_larger_groups(results_for, tmp_path):
         ("nonsense", 0, ["hint"], "return len(p) + 42"),
         ("nonsense", 0, ["hint"], "return len(p) + 42"),
         ("credited", 8, ["hint"], loop.format("total", 0).replace("log2", "log")),
+        ("off-by-one", 0, ["hint"], "return 1 - np.dot(p, np.log2(p))"),
         ("near", 0, ["call"], loop.format("h", 0.1)),
     ]
-    results, work = results_for([*"abcde"]), {}
+    results, work = results_for([*"abcdef"]), {}
     for student, (name, score, kinds, body) in zip(results.students, answers, strict=True):
         state, group = ("right", "") if name == "right" else ("wrong", name)
         student.questions["entropy"] = QuestionResult(
             score, 10, state, ["Said."] * len(kinds), kinds, answer_group=group
         )
+        student.questions["entropy"].one_change = name == "off-by-one"
         work[student.id] = {"trees.py": f"def entropy(p):\n    {body}\n".encode()}
     write_results(results, tmp_path, work)
     items = marking_data(tmp_path)["entropy"]["items"]
     order = [(item["ids"][0], item.get("near_miss", False)) for item in items]
-    assert order == [("near", True), ("nonsense", False), ("credited", False)]
-    assert "1 in entropy" in text_of(tmp_path / "report.html")
+    assert order == [("near", True), ("off-by-one", True), ("nonsense", False), ("credited", False)]
+    assert "2 in entropy" in text_of(tmp_path / "report.html")
