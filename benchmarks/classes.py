@@ -1,4 +1,4 @@
-"""Classes to time, besides the samples: an untidy one, and one for the second assignment."""
+"""Classes to time, besides the samples: an untidy one, and one for each small assignment."""
 
 import re
 from collections.abc import Iterator
@@ -10,13 +10,14 @@ from autograder import samples
 Students = Iterator[tuple[str, dict[str, str]]]
 
 SECOND = Path(__file__).with_name("second")
+GRADIENT = Path(__file__).with_name("gradient")
 LOOP = "while True: pass"
 SLIPS = [(" + ", " - "), (" - ", " + "), (" * ", " + "), (" / ", " * "), (" > ", " < ")]
 SLIPS += [("sum(", "max("), (" == ", " != "), ("return ", "return 1 + "), ("return ", "return -")]
 
 
 def untidy_class(count: int, seed: int) -> Students:
-    """A third have one to three random slips, which no catalogue lists, and 1 in 150 loops."""
+    """Yield a class in which a third have one to three uncatalogued slips, and 1 in 150 loops."""
     rng, questions = Random(seed), samples.stubs()
     forms = {
         q.id: [samples.reference_body(q), *samples.right_forms(q.part).get(q.id, [])]
@@ -36,12 +37,13 @@ def untidy_class(count: int, seed: int) -> Students:
         yield f"sample-{number:04}", samples.modules(bodies, imports_at_top=True)
 
 
-def second_class(count: int, seed: int) -> Students:
-    """A third have one or two wrong lines."""
-    rng, right = Random(seed), (SECOND / "solutions" / "streams.py").read_text(encoding="utf-8")
+def class_for(assignment: Path, count: int, seed: int) -> Students:
+    """Yield a class for an assignment of one module. A third have one or two wrong lines."""
+    (module,) = (assignment / "solutions").glob("*.py")
+    rng, right = Random(seed), module.read_text(encoding="utf-8")
     changes = re.findall(r"(?m)^ *(\S.*  # or: (.*))$", right)
     for number in range(1, count + 1):
         text = right
         for line, wrong in rng.sample(changes, rng.randint(1, 2) * (number % 3 == 0)):
             text = text.replace(line, wrong)
-        yield f"sample-{number:04}", {"streams.py": f"{text}# Sample {number}\n"}
+        yield f"sample-{number:04}", {module.name: f"{text}# Sample {number}\n"}

@@ -62,6 +62,10 @@ def time_class(folder: Path, runs: int) -> None:
     report("  merge", f"{took:.2f} s")
     results = folder / "collected-results"
     again = [AUTOGRADER, "grade", collected, "--roster", roster, "--out", results]
+    report("  grade again, unchanged", f"{seconds(again):.2f} s")
+    marks = folder / "marks.csv"
+    marks.write_text("id,question,points\nsample-0001,entropy,1\n")
+    report("  grade again, after a hand mark", f"{seconds([*again, '--marks', marks]):.2f} s")
     report("  grade --only", f"{seconds([*again, '--only', 'sample-0001']):.2f} s")
     took = seconds([AUTOGRADER, "publish", results, "--roster", roster, "--yes"])
     report("  publish, to local repositories", f"{took:.2f} s")

@@ -11,7 +11,7 @@ from autograder import samples
 
 
 def grade_bodies(cases: list[tuple[str, str]]) -> list[dict[str, Any]]:
-    """For each (question id, body), that question's record in results.json."""
+    """Return, for each (question id, body), that question's record in results.json."""
     with tempfile.TemporaryDirectory() as scratch:
         folder, out = Path(scratch, "class"), Path(scratch, "out")
         modules = (samples.modules({question: body}) for question, body in cases)

@@ -50,7 +50,7 @@ def hidden_calls() -> list[Call]:
 
 
 def own_seconds(students: list[dict[str, str]]) -> float:
-    """Processor time to compile and run them in this one process, libraries included."""
+    """Return the processor time to compile and run them in this one process, libraries included."""
     calls, total = hidden_calls(), 0.0
     with (
         warnings.catch_warnings(action="ignore"),

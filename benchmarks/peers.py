@@ -35,7 +35,7 @@ CORES = len(os.sched_getaffinity(0))
 
 
 def checks_in(course: Course, question: Question, student: object) -> Iterator[Callable[[], None]]:
-    """One question's hidden checks, as plain functions."""
+    """Yield one question's hidden checks, as plain functions."""
     assignment = course.assignment
     if str(assignment.grading) not in sys.path:
         sys.path += [str(assignment.grading), str(assignment.solutions)]
@@ -51,7 +51,7 @@ def checks_in(course: Course, question: Question, student: object) -> Iterator[C
 
 
 def pytest_command(root: Path = BUNDLED) -> list[str]:
-    """Run it in a submission's folder. It loads no plugin that the suite can do without."""
+    """Return a command for a submission's folder, with no plugin that the suite can spare."""
     command = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload", "--tb=line"]
     command += ["-pno:cacheprovider", "-c", os.devnull, f"--rootdir={root / 'grading'}"]
     fixtures = ["-p", "autograder.testing.plugin", "--unconfined-student=."]
@@ -59,7 +59,7 @@ def pytest_command(root: Path = BUNDLED) -> list[str]:
 
 
 def with_pytest(students: list[Path], root: Path = BUNDLED) -> tuple[float, set[str]]:
-    """Seconds for them all, and who passed every check."""
+    """Return the seconds for them all, and who passed every check."""
 
     def passes(student: Path) -> bool:
         return not subprocess.run(pytest_command(root), cwd=student, capture_output=True).returncode
@@ -72,7 +72,7 @@ def with_pytest(students: list[Path], root: Path = BUNDLED) -> tuple[float, set[
 
 
 def with_nbgrader(students: list[Path], folder: Path) -> tuple[float, set[str]]:
-    """Likewise. `autograde` uses one core, so each core gets a course and a share of the class."""
+    """Return the same for nbgrader. It uses one core, so each gets a share of the class."""
     courses = [folder / str(core) for core in range(CORES)]
     for core, course in enumerate(courses):
         _write_notebook(students[0], course / "source" / "hw")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from autograder import samples
 from benchmarks import peers
-from benchmarks.classes import LOOP, SECOND, second_class, untidy_class
+from benchmarks.classes import GRADIENT, LOOP, SECOND, class_for, untidy_class
 from benchmarks.own_code import own_seconds
 from benchmarks.timing import (
     AUTOGRADER,
@@ -28,7 +28,7 @@ Peer = Callable[[list[Path]], tuple[float, set[str]]]
 
 
 def against(name: str, peer: Peer, folder: Path, ours: float) -> None:
-    """A run of consecutive samples has the class's share of mistakes and of large libraries."""
+    """Time a peer on the first samples, which have the class's share of mistakes, and scale."""
     results = json.loads((folder.with_name(f"{folder.name}-results") / "results.json").read_bytes())
     perfect = {each["id"] for each in results["students"] if each["score"] == results["max_score"]}
     sample = sorted(folder.glob("sample-*"))[:PEER_SAMPLE]
@@ -56,17 +56,32 @@ def against_peers(folder: Path, seed: int, earlier: Path | None) -> None:
     report("  the students' own code", f"{own:.2f} s; the grader takes {ours / own:.1f} times that")
 
 
-def second_assignment(folder: Path, seed: int) -> None:
-    for name, files in second_class(CLASS, seed):
+def rerun(folder: Path) -> None:
+    """Time a rerun after one hand mark, beside the first run that it follows."""
+    out, marks = folder / "rerun", folder / "marks.csv"
+    command = [AUTOGRADER, "grade", folder / "class", "--out", out]
+    first, times = seconds(command), []
+    for points in range(3):
+        marks.write_text(f"id,question,points\nsample-0001,entropy,{points}\n", encoding="utf-8")
+        times.append(seconds([*command, "--marks", marks]))
+    again = statistics.median(times)
+    report("  a rerun after a hand mark", f"{again:.2f} s, {first / again:.1f} times faster")
+
+
+def small_assignment(root: Path, folder: Path, count: int, seed: int) -> None:
+    """Time an assignment of ordinary tests, under each of its course files."""
+    for name, files in class_for(root, count, seed):
         (folder / name).mkdir(parents=True)
-        (folder / name / "streams.py").write_text(files["streams.py"], encoding="utf-8")
-    ours = grading(folder, "--course", SECOND / "course.toml")
-    report("  autograder grade", f"{ours:.2f} s")
-    against("one pytest process a student", partial(peers.with_pytest, root=SECOND), folder, ours)
+        for file, text in files.items():
+            (folder / name / file).write_text(text, encoding="utf-8")
+    for course in sorted(root.glob("*.toml")):
+        ours = grading(folder, "--course", course, runs=1)
+        report(f"  autograder grade, with {course.name}", f"{ours:.2f} s")
+        against("one pytest process a student", partial(peers.with_pytest, root=root), folder, ours)
 
 
 def one_call(folder: Path) -> None:
-    """From the difference that 20,000 calls make. The reference and nine students make them."""
+    """Time a call, by the difference that 20,000 make to the reference and nine students."""
     times = []
     for count in (1, 20_001):
         test = f"import hw\ndef test_a():\n    for n in range({count}): assert hw.same(n) == n\n"
@@ -123,8 +138,11 @@ def main() -> None:
         folder = Path(name)
         print(f"{CLASS} submissions (the peers are timed on {PEER_SAMPLE}, and scaled)")
         against_peers(folder / "peers", options.seed, options.earlier)
+        rerun(folder / "peers")
         print(f"{CLASS} submissions to the second assignment")
-        second_assignment(folder / "second", options.seed)
+        small_assignment(SECOND, folder / "second", CLASS, options.seed)
+        print(f"{PEER_SAMPLE} submissions to a numerical gradient check")
+        small_assignment(GRADIENT, folder / "gradient", PEER_SAMPLE, options.seed)
         one_call(folder / "call")
         one_student(folder / "one")
         print("One submission in which")

@@ -16,7 +16,7 @@ AUTOGRADER = str(Path(sys.executable).with_name("autograder"))
 
 
 def seconds(command: Sequence[object], runs: int = 1, cwd: Path | None = None) -> float:
-    """The median, from the start of the command to its end."""
+    """Return the median time from the start of the command to its end."""
     times = []
     for _ in range(runs):
         began = time.perf_counter()
@@ -26,7 +26,7 @@ def seconds(command: Sequence[object], runs: int = 1, cwd: Path | None = None) -
 
 
 def grading(path: Path, *options: object, runs: int = 3, checkout: Path | None = None) -> float:
-    """Into an empty folder each time."""
+    """Return the median time to grade, into an empty folder each time."""
     out = path.with_name(f"{path.name}-results")
     command = [sys.executable, "-m", "autograder"] if checkout else [AUTOGRADER]
     times = []
@@ -37,7 +37,7 @@ def grading(path: Path, *options: object, runs: int = 3, checkout: Path | None =
 
 
 def footprint(command: Sequence[object]) -> tuple[float, float]:
-    """The peak megabytes of all the processes, and the first one's share of the processor time."""
+    """Return the peak megabytes of all processes, and the first one's share of their time."""
     began = psutil.cpu_times()
     run, peak, own = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL), 0, 0.0
     watching = time.process_time()
