@@ -62,7 +62,8 @@ class Watch:
         self.sleep_seen = 0.0
         self.slept_before = page.slept if page else 0.0
         self.seen_asleep: tuple[float, float] | None = None  # when, and `cpu` at the time
-        # These are set by the first check.
+        self.measured_at = self.cpu
+        # These are set when space is first measured.
         self.process: Any = None
         self.first_written = (0, 0)
         self.first_memory = 0
@@ -94,13 +95,20 @@ class Watch:
 
         `is_silent` is given after a whole tick with no reply, and says whether there is still none.
         """
-        import psutil
-
         if is_silent:
             self._look_for_sleep(is_silent)
         self.settle()
+        if cause := self._time_limit():
+            return cause
+        # Space is slow to measure, and grows only while the process runs.
+        unmeasured = self.cpu - self.measured_at
+        if unmeasured < TICK and not (unmeasured and self.seen_asleep):
+            return None
+        self.measured_at = self.cpu
+        import psutil
+
         try:
-            return self._time_limit() or self._space_limit()
+            return self._space_limit(self.process or psutil.Process(self.pid))
         except psutil.NoSuchProcess:
             return None
 
@@ -136,11 +144,9 @@ class Watch:
             return "sleep"
         return "student" if self.budget.exhausted else None
 
-    def _space_limit(self) -> str | None:
-        import psutil
-
+    def _space_limit(self, process: Any) -> str | None:
         if not self.process:
-            self.process = psutil.Process(self.pid)
+            self.process = process
             self.first_written = _written(self.process)
         # On Linux the worker's own limit on address space acts first, unless it has been lifted.
         memory = _private_memory(self.process)
