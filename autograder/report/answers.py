@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from autograder.formats.answers import PICTURE_TYPES
 from autograder.formats.spreadsheet import Cell, as_csv, keep_as_text
 from autograder.model.results import HandMark, QuestionResult, Results, StudentResult
 from autograder.model.submission import Files, answer_path
@@ -18,7 +19,6 @@ from autograder.source import as_text
 MARKS_HEAD = HandMark.__struct_fields__
 CONTEXT_HEAD = ("students", "grader", "out of", "answer")  # the grader ignores these columns
 MAX_CELL = 2000  # characters of an answer in the template
-PICTURE_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg"}  # by their first bytes
 FENCE_OR_PICTURE = re.compile(
     r"""^(?P<fence>`{3,}+) (?P<language>[^`\n]*+) \n (?P<code>[\s\S]*?) (?:^(?P=fence)`*+[ ]*+$|\Z)
     | !\[ [^][\n]*+ \]\( (?P<picture>answers/[^()\n]++) \)""",
@@ -64,7 +64,9 @@ def pictures_of(files: Files, question: str) -> Files:
 
 
 def picture_type(data: bytes) -> str:
-    return next((kind for start, kind in PICTURE_TYPES.items() if data.startswith(start)), "")
+    """Return a picture's media type by its first bytes, or "" if it is no picture."""
+    suffix = next((kind for start, kind in PICTURE_TYPES.items() if data.startswith(start)), "")
+    return {"png": "image/png", "jpg": "image/jpeg"}.get(suffix, "")
 
 
 def answer_html(
