@@ -117,9 +117,20 @@ def _question_listing(
     if failed_at and failed_at.file in files:
         path, line = failed_at.file, failed_at.line
         if not any(shown.path == path and line in shown.lines for shown in excerpts):
-            excerpts.append(Excerpt(path, range(max(1, line - CONTEXT), line + CONTEXT + 1)))
+            excerpts.append(Excerpt(path, _lines_around(line, files[path])))
     html = "".join(_excerpt_html(shown, files[shown.path], failed_at) for shown in excerpts)
     return Listing(html, _body(answers[-1], files) if answers else "")
+
+
+def _lines_around(line: int, data: bytes) -> range:
+    """Return the line and a few on each side, within its cell if the code is a notebook's."""
+    first, last = max(1, line - CONTEXT), line + CONTEXT
+    for number, text in enumerate(source.as_text(data).split("\n")[first - 1 : last], first):
+        if CELL.match(text) and number < line:
+            first = number + 1
+        elif CELL.match(text) and number > line:
+            return range(first, number)
+    return range(first, last + 1)
 
 
 def _find(function: str, paths: list[str], files: Files) -> list[Excerpt]:
@@ -245,7 +256,10 @@ def whole_files(files: Files, failures: list[Place]) -> list[ShownFile]:
             room -= len(data)
             failing = frozenset(place.line for place in failures if files.get(place.file) == data)
             html = _file_html(data, failing)
-        title = "The code of the notebook" if is_notebook else path
+        title = path
+        if is_notebook:
+            parts = (name.removesuffix(".py") for name in sorted(files) if files[name] == data)
+            title = f"The notebook's code for {', '.join(parts)}"
         shown.append(ShownFile(path, title, html))
     return shown
 

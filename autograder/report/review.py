@@ -32,6 +32,8 @@ class Change(NamedTuple):
         return round(self.after - self.before, 4)
 
     def describe(self) -> str:
+        if self.before is None and self.after is None:
+            return "no score yet"
         before, after = (points(value) or "no mark" for value in (self.before, self.after))
         return f"{before} -> {after}" + (f" ({self.by:+g})" if self.by else "")
 

@@ -96,4 +96,5 @@ def markdown(text: str) -> Markup:
 def code_span(text: str, most: int = 1000) -> str:
     """Return text as one line of Markdown in which GitHub makes no link, mention or markup."""
     text = "".join(c if c.isprintable() else " " for c in text[:most]).strip()
-    return f"`{re.sub('[`|]', ' ', text).replace('##[', '## [')}`" if text else ""
+    text = text.replace("`", "'").replace("|", " ").replace("##[", "## [")
+    return f"`{text}`" if text else ""

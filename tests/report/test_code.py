@@ -103,6 +103,7 @@ def test_a_package_is_searched():
 def test_a_notebooks_lines_are_counted_within_their_cell():
     source = "# %% cell 2\nimport a\n# %% cell 7\ndef loss(x):\n  return 1 / x\n# %% cell 9\nx\n"
     assert shown(source, "loss", 5) == ({1: "def loss(x):", 2: "return 1 / x"}, [2])
+    assert shown(source, "fit", 2) == ({1: "import a"}, [1])
     copies = dict.fromkeys(["models.py", "more.py"], source.encode())
     (whole,) = whole_files(copies, [Place("more.py", 5)])
     cells = [(cell.figcaption.text, cell.pre.text) for cell in page(whole.html).select("figure")]
