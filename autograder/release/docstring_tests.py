@@ -4,6 +4,7 @@ import ast
 import builtins
 import doctest
 import io
+import keyword
 import textwrap
 from collections.abc import Iterator
 from contextlib import chdir, redirect_stdout
@@ -91,7 +92,7 @@ class _Writer:
         body = textwrap.indent("\n".join(filter(None, steps)) or "pass", "    ")
         fixture = "capsys" if "capsys." in body else ""
         marker = f"pytest.mark.{docstring.question}"
-        if not docstring.question.isidentifier():
+        if not docstring.question.isidentifier() or keyword.iskeyword(docstring.question):
             marker = f"getattr(pytest.mark, {docstring.question!r})"
         return f"@{marker}\ndef {docstring.test_name}({fixture}):\n{body}"
 
@@ -143,7 +144,8 @@ class _Writer:
             return ast.unparse(ast.parse(check))  # with only the brackets that it needs
         except (SyntaxError, ValueError, TypeError):
             self.from_comparing.add("Text")
-            return f"assert repr({expression}) == Text({want!r})"
+            shown = "str" if isinstance(names["_"], float) else "repr"  # not `np.float64(...)`
+            return f"assert {shown}({expression}) == Text({want!r})"
 
     def _printed(self, more: str, want: str) -> str:
         self.from_comparing.add("Text")

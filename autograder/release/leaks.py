@@ -87,20 +87,20 @@ def _is_data_for(path: str, code: str) -> bool:
 
 
 def _names(texts: Iterable[str], path: str, *, loosely: bool = False) -> bool:
-    """Say whether a text has the file's name, or imports it. `loosely`, a module's name will do."""
+    """Say whether a text names the file, or imports it. `loosely`, a module's bare name will do."""
     name = path.rpartition("/")[2]
     module = module_name(path) if path.endswith(".py") else ""
-    if module and loosely:
-        name = module.rpartition(".")[2]
-    pattern = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-])")
-    return any(
-        (name in text and pattern.search(text)) or (module and _imports(text, module))
-        for text in texts
-    )
-
-
-def _imports(text: str, module: str) -> bool:
-    return module.rpartition(".")[2] in text and module in imports(text)
+    word = module.rpartition(".")[2] or name
+    for text in (text for text in texts if word in text):
+        if module and loosely and word in re.findall(r"\w+", text):
+            return True
+        if module and module in imports(text):
+            return True
+        # With any folders in front, which tell two files of one name apart.
+        mentions = re.findall(rf"(?<![\w.-])(?:[\w-]+/)*{re.escape(name)}(?![\w-])", text)
+        if any(f"solutions/{path}".endswith(mention) for mention in mentions):
+            return True
+    return False
 
 
 def _text_of(data: bytes) -> str:

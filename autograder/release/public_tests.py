@@ -5,6 +5,7 @@ answers ships, beside its hint.
 """
 
 import json
+import os
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -67,10 +68,12 @@ def generated_files(course: Course, solutions: Solutions, shipped: Files) -> Fil
     ]
     bodies = [(question, body) for question, _, body in known]
     tests, tried = rehearse(shipped | files, solutions, bodies, course)
+    by_question = defaultdict(list)
+    for (question, mistake, _), result in zip(known, tried, strict=True):
+        by_question[question.id].append((mistake, result))
     for id_, entry in entries.items():
         entry.tests = tests[id_]
-        own = [(k[1], result) for k, result in zip(known, tried, strict=True) if k[0].id == id_]
-        entry.hints = _hints(own)
+        entry.hints = _hints(by_question[id_])
     return files | {QUESTIONS: _as_json(course, entries)}
 
 
@@ -115,6 +118,7 @@ def rehearse(
         done = subprocess.run(
             [*command, str(plan_file), str(result_file)],
             cwd=folder,
+            env=os.environ | {"PYTEST_ADDOPTS": ""},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -74,6 +74,8 @@ def third(number):
     Fraction(1, 3)
     >>> _ * 3 == Fraction(1)
     True
+    >>> float(third(1))
+    0.33...
     >>> print(third(6))
     2
     >>> [float(third(1)), (1, "a")]
@@ -247,6 +249,7 @@ def test_a_written_question_is_listed_as_such(tmp_path):
         (np.array([]), 1.0, False),
         (float("nan"), 1.0, False),
         (1.00001, 1.0, False),
+        ([10**7 + 1], [10**7], False),
         ([1, 2], [1], False),
         ("1", 1.0, False),
         (10**400, 1.0, False),

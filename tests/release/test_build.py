@@ -89,19 +89,22 @@ def test_a_fault_in_a_module_is_refused_at_its_line(small, edit, old, new, lines
 
 def test_a_file_that_only_an_answer_names_is_not_released(tmp_path, edit):
     source = write_varied(tmp_path) / "solutions"
-    shown = "![](figures/the%20proof.svg) <img src='../data/fit.png'> ![](both.png) See README.md."
+    shown = "![](figures/the%20proof.svg) <img src='../data/fit.png'> ![](shown/both.png)"
+    shown += "![](answers/both.png) See README.md."
     edit(source / "essay.md", "No other", f"{shown}\nNo other")
-    edit(source / "essay.md", "Why the mean?", "Why the mean? ![](both.png)")
+    edit(source / "essay.md", "Why the mean?", "Why the mean? ![](shown/both.png)")
     uses = "import shortcut\n    open('data/heights.txt').close()\n    return math"
     edit(source / "scaling.py", "return math", uses)
     secret = {"figures/the proof.svg": "<image href='step.png'/>", "figures/step.png": b"\0"}
-    secret |= {"shortcut.py": ""}
-    write(source, secret | {"both.png": b"\0", "unnamed.png": b"\0", "../data/fit.png": b"\0"})
+    secret |= {"shortcut.py": "", "answers/both.png": b"\0"}
+    write(
+        source, secret | {"shown/both.png": b"\0", "unnamed.png": b"\0", "../data/fit.png": b"\0"}
+    )
     notes = []
     files = build(read_course(tmp_path / "course.toml"), notes=notes)
     assert not {*secret, "data/fit.png"} & set(files)
-    assert {"both.png", "unnamed.png", "data/heights.txt", "README.md"} <= set(files)
-    assert len(notes) == 4 and "solutions/shortcut.py is not released" in notes[3]
+    assert {"shown/both.png", "unnamed.png", "data/heights.txt", "README.md"} <= set(files)
+    assert len(notes) == 5 and "solutions/shortcut.py is not released" in notes[4]
 
 
 def test_a_template_reads_any_table_in_data(small):

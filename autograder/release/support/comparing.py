@@ -34,14 +34,15 @@ class Expected:
             return got.keys() == right.keys() and all(self.matches(got[k], right[k]) for k in got)
         if isinstance(got, list) and isinstance(right, list):
             return len(got) == len(right) and all(map(self.matches, got, right))
-        if isinstance(got, int | float) and isinstance(right, int | float) and self.relative:
+        kinds = [type(got), type(right)]
+        if float in kinds and all(issubclass(kind, int | float) for kind in kinds):
             gap = max(self.absolute, self.relative * abs(right))
-            return got == right or right - gap <= got <= right + gap
+            return bool(got == right or right - gap <= got <= right + gap)
         return bool(got == right)
 
 
 def close(value: Any, absolute: float = 1e-6) -> Expected:
-    """Expect this value, with each number within 1e-6 of it, absolute or relative."""
+    """Expect this value, with each real number within 1e-6 of it, absolute or relative."""
     return Expected(value, relative=1e-6, absolute=absolute)
 
 

@@ -84,8 +84,12 @@ def code_of(question: str) -> list[ast.AST]:
         found = [ast.parse((ROOT / QUESTIONS[question]["file"]).read_bytes())]
     for name in QUESTIONS[question]["name"].split("."):
         inside = [node for outer in found for node in getattr(outer, "body", [])]
-        found = [node for node in inside if re.match(rf"(def |class )?{name}\b", ast.unparse(node))]
+        found = [node for node in inside if name == name_defined_by(node)]
     return [node for definition in found[-1:] for node in ast.walk(definition)]
+
+
+def name_defined_by(node: Any) -> str:
+    return ast.unparse(node.targets[0]) if hasattr(node, "targets") else getattr(node, "name", "?")
 
 
 def needed_by(question: str) -> list[str]:
