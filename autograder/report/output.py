@@ -24,7 +24,7 @@ UploadFiles = Callable[[Results, dict[str, bytes], dict[str, Files]], Files]
 
 def check_output(out: Path, ids: list[str], upload: Upload | None, inputs: list[Path]) -> None:
     """Find out before grading whether the results could be written."""
-    to_write = [*ALWAYS, *names.page_names(ids).values()]
+    to_write = [*ALWAYS, LISTINGS, *names.page_names(ids).values()]
     if upload:
         to_write += upload.file_names
     if (out / "results.json").exists():

@@ -90,7 +90,8 @@ def _concerns(student: StudentResult) -> dict[tuple[bool, str], list[str]]:
     if student.status == "error" or (student.status != "graded" and is_open):
         concerns[True, STATUS_TITLES[student.status]].append(student.reason or student.status)
     elif student.earned == 0 and is_open and not student.stray:
-        is_confirmed = any(result.marked_as for result in student.questions.values())
+        code = [result for result in student.questions.values() if result.state != "marked"]
+        is_confirmed = not code or any(result.marked_as for result in code)
         concerns[not is_confirmed, NO_MARKS_TITLE].append("Handed in work that earned no marks.")
     for flag in student.flag_details:
         if flag.kind != "unmarked":  # the class has one line for these
