@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from autograder.engine.runner.tester.failures import read_failure
 from tests.engine import course_in, graded, limited
 from tests.helpers import linux_only, lost, said
 from tests.marking.editing import changed
@@ -121,3 +122,9 @@ def test_code_that_gives_no_answer_is_grouped_by_its_text(results):
     names = ("prints", "nonsense")
     one, other = (results[name]["questions"]["test_square"]["answer_group"] for name in names)
     assert one != other and one.rpartition("-")[0] == other.rpartition("-")[0]
+
+
+def test_an_account_loses_pytests_advice_and_keeps_the_rest_of_its_line():
+    text = "assert ([1] == [1]\n  Use -v to get more diff and [1, 2] == [2, 1]\n  x -v y)"
+    account = read_failure(AssertionError(text), "nowhere").account
+    assert " ".join(account.split()) == "assert ([1] == [1] and [1, 2] == [2, 1] x -v y)"

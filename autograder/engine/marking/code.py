@@ -80,8 +80,8 @@ class StudentCode:
 
     def is_given_name(self, name: str) -> bool:
         """Say whether the solutions define a function or a method of this dotted name."""
-        solutions = (self._solution(part) for part in self.course.modules)
-        return any(found.name == name for text in solutions for found in source.definitions(text))
+        folder = self.course.assignment.solutions
+        return any(name in _names_defined(folder, part) for part in self.course.modules)
 
     def answer_to(self, question: Question) -> list[str]:
         """Return the lines of the question's function, or else of its part, without layout."""
@@ -165,6 +165,12 @@ def _faults(text: str, function: str, solution: str, modules: frozenset[str]) ->
     from autograder.engine.hints.faults import faults_in
 
     return faults_in(text, function, solution, modules)
+
+
+@cache
+def _names_defined(solutions: Path, part: str) -> set[str]:
+    paths = [solutions / f"{part}.py", *(solutions / part).rglob("*.py")]
+    return {found.name for path in paths for found in source.definitions(_read(path))}
 
 
 @cache

@@ -28,13 +28,16 @@ KEPT_STATE = (
 )
 MAX_NAMES = 10  # of failed checks
 WORKERS_FOLDER = re.compile(r"""[^\s'"(]*autograder-\w+[/\\]+\d+-\d+""")
+PYTHONS_FOLDER = re.compile(r"""/[^\s'"(]*/lib/python3[.\d]*/(?:[\w-]+-packages/)?""")
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]{6,}(?=[>;,])")
 
 
 def portable(text: str) -> str:
-    """Return valid Unicode, without a worker's folder or an address, which differ between runs."""
+    """Return valid Unicode, without the machine's folders or an address, which differ by run."""
     if "autograder-" in text:
         text = WORKERS_FOLDER.sub(".", text)
+    if "/lib/python3" in text:
+        text = PYTHONS_FOLDER.sub("", text)
     return ADDRESS.sub("", text).encode(errors="replace").decode()
 
 
@@ -55,6 +58,7 @@ def describe(code: StudentCode, scored: Scored, earlier: list[Scored]) -> Questi
         places = [code.place_of(explained.quote.error), *(place for place, _ in explained.faults)]
         result.failed_at = next(filter(None, places), None)
         result.mistakes = list(explained.diagnosis.names)
+        result.one_change = explained.diagnosis.whole
         result.answer_group = _answer_group(code, explained)
     _set_visibility(result, scored.attempt)
     result.message_kinds = [kind for kind, _ in messages]
@@ -127,6 +131,8 @@ def _failure(code: StudentCode, explained: Explained) -> str:
     lines = _outcome(quote)
     if place := code.place_of(quote.error):
         lines.insert(1, f"at {code.name(place)}: {code.line(place)[:120]}")
+    if quote.lines:
+        lines.insert(0, "ran " + quote.lines.replace("\n", "\n      "))
     is_explained_below = any(place == at for at, _ in explained.faults)
     if not is_explained_below and (advice := _advice(code, quote)):
         lines.append(advice)

@@ -173,5 +173,15 @@ def second_opinion(marked: Marked, result: StudentResult) -> list[Flag]:
         if not (check.same_process or check.uses_reference)
     ]
     passed = marked.runner.second_opinion(failures) if failures else set()
+    if passed:  # under plain pytest they come after the others, whose leavings may fail them
+        passed &= marked.runner.second_opinion(
+            [
+                (each.attempt, check)
+                for each in marked.scored
+                if not each.attempt.stop
+                for check in each.attempt.rubric.checks
+                if not (check.same_process or check.uses_reference)
+            ]
+        )
     doubted = {attempt.question.id: check for attempt, check in failures if check.key in passed}
     return [flag("second-opinion", id_, test=check.test) for id_, check in doubted.items()]

@@ -37,6 +37,7 @@ WAY_OUT = (
     "Move that part into a @sandboxed function, or mark the test with @pytest.mark.same_process: "
     "see docs/boundary.md"
 )
+WHOLE_COURSE = "It loads under plain pytest, so set `same_process = true`: see docs/boundary.md"
 
 
 def mentions_same_process(processes: Processes) -> bool:
@@ -81,7 +82,9 @@ def _collect_ordinary(workspace: Workspace, limits: Limits) -> list[Check]:
         file = problem.partition(": ")[0]
         raise UsageError(f"{UNUSABLE}: {file}: {finished.notes[0]}. {WAY_OUT}")
     if problem:
-        raise UsageError(f"{UNUSABLE}: {problem}")
+        needs_same_process = not same_process.collect(workspace, limits)[1]
+        advice = f". {WHOLE_COURSE}" if needs_same_process else ""
+        raise UsageError(f"{UNUSABLE}: {problem}{advice}")
     return collected.checks
 
 
@@ -201,7 +204,11 @@ def _refuse_faults(workspace: Workspace, attempt: Attempt) -> None:
         plain = (
             None if check.same_process else run_plainly(workspace, [attempt.rubric]).get(check.key)
         )
-        if verdict.refusals or (plain and plain.passed):
+        if (
+            verdict.refusals
+            or (plain and plain.passed)
+            or _passes_beside(workspace, attempt, check)
+        ):
             seen = verdict.refusals[0] if verdict.refusals else verdict.detail
             problem = f"it does not run across the boundary as under plain pytest ({seen})"
             raise ReferenceFails(question, f"{check.test} cannot be used: {problem}. {WAY_OUT}")
@@ -209,6 +216,12 @@ def _refuse_faults(workspace: Workspace, attempt: Attempt) -> None:
         if check.same_process and attempt.refused:
             detail += f". The sandbox did not let it {attempt.refused[0]}"
         raise ReferenceFails(question, f"the reference solution fails {check.test}: {detail}")
+
+
+def _passes_beside(workspace: Workspace, attempt: Attempt, check: Check) -> bool:
+    if check.same_process or check.uses_reference:
+        return False
+    return bool(same_process.second_opinion(workspace, [(attempt, check)]))
 
 
 def run_plainly(workspace: Workspace, rubrics: list[Rubric]) -> dict[str, Verdict]:

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -21,6 +22,7 @@ from autograder.engine.sandbox.watchdog import Budget
 from autograder.model.submission import Files
 from autograder.source import imports
 
+TOOLS = {"autograder", "gradescope_utils", "hypothesis", *sys.stdlib_module_names}
 NOT_A_MODULE = re.compile(r"test_|tests$|conftest|__")
 
 
@@ -39,6 +41,12 @@ class Processes:
         tests = {f"{n}.py": text for n, text in enumerate(self.test_files.values())}
         roots = [*assignment.parts, *(name.removesuffix(".py") for name in tests)]
         self.libraries = libraries(self.solutions | tests, roots).preloaded
+        # What the suite imports besides libraries, which a worker that runs tests has ready.
+        own = {
+            step for path in (*self.solutions, *self.test_files) for step in re.split("[/.]", path)
+        }
+        imported = {name for text in tests.values() for name in imports(text)}
+        self.tools = sorted(name for name in imported if name.partition(".")[0] in TOOLS - own)
         self.sandbox = Sandbox(assignment, confinement, private, self.libraries)
         self.verdicts = VerdictCache(self.sandbox.notes / "verdicts")
         self.stand_in_replies: dict[bytes, bytes] = {}

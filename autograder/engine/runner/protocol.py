@@ -5,6 +5,7 @@ Only text and numbers are reported. A student's values never leave the tester, w
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from autograder.course.questions import Question
@@ -12,9 +13,15 @@ from autograder.course.settings import Course
 from autograder.engine.hints.diagnose import Diagnosis
 
 FOOTPRINT_FILE = "footprint"  # among the notes
+SETTINGS_FILES = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "../pytest.ini")
 
 Exchange = tuple[bytes, bytes]  # a request to the student's code, and its reply
 Batch = dict[str, list[Exchange]]  # the calls of each pure check, in order
+
+
+def settings_file(grading: Path) -> Path | None:
+    """Return the file that pytest's settings come from, if the suite has one."""
+    return next((grading / name for name in SETTINGS_FILES if (grading / name).exists()), None)
 
 
 class Setup(NamedTuple):
@@ -69,6 +76,16 @@ class Error(NamedTuple):
     name: str = ""  # the variable or the file that was not found
 
 
+def not_found(error: BaseException) -> str:
+    """Return the name of the variable, module or file that an error says is missing."""
+    name = None
+    if type(error) is FileNotFoundError:
+        name = error.filename
+    elif type(error) in (NameError, ModuleNotFoundError):
+        name = error.name  # type: ignore[attr-defined]
+    return str(name)[:300] if isinstance(name, str | PurePath) else ""
+
+
 class Quote(NamedTuple):
     """What happened in a failed check, with each value as text."""
 
@@ -81,6 +98,7 @@ class Quote(NamedTuple):
     changed: str = ""  # the arguments that it changed
     message: str = ""  # what the test's author wrote for this failure
     account: str = ""  # pytest's own account of the failure
+    lines: str = ""  # of a `same_process` test, down to the one at which it failed
     is_sandboxed: bool = False  # `call` is the docstring of a sandboxed function
     is_none: bool = False  # the call returned None
     holds_none: bool = False  # or a sandboxed function reported a None among its results
@@ -103,6 +121,7 @@ class Verdict(NamedTuple):
     needs_handles: bool = False  # it was run as a pure check, and is not one
     is_foreseen: bool = False  # a pure check made the calls of its batch, and no other
     requests: tuple[bytes, ...] = ()  # the reference's, in a pure check
+    failed_to_import: bool = False  # the student's files, beside a `same_process` test
     detail: str = ""  # for the staff, when it is the reference that fails
 
 
@@ -150,6 +169,9 @@ class RunBeside(NamedTuple):
     last: dict[str, int]
     explain: bool  # whether anything but the verdicts is wanted
     is_reference: bool
+    files: tuple[str, ...] = ()  # the suite's code, among the student's
+    root: str = ""  # the folder that stands for grading/
+    settings: str = ""  # pytest's file, if there is one
 
 
 class Diagnose(NamedTuple):

@@ -16,14 +16,17 @@ from msgspec.structs import replace
 from autograder.course.settings import Limits
 from autograder.engine.runner.attempts import AS_WRITTEN, Attempt, Conditions, Stop
 from autograder.engine.runner.protocol import Check, Quote, RunBeside, Verdict
-from autograder.engine.runner.suite_files import suite_files
+from autograder.engine.runner.suite_files import SuiteFiles, suite_files
 from autograder.engine.runner.workspace import Workspace
 from autograder.engine.sandbox.channel import Stopped
+from autograder.engine.sandbox.libraries import libraries
 from autograder.engine.sandbox.program import Program
 from autograder.engine.sandbox.protocol import Begin
 from autograder.model.submission import Files
+from autograder.source import as_text
 
 INSIDE = "autograder.engine.runner.tester.beside"
+CLASH = "the tests have a file called {}, which took the place of the student's"
 MAX_REPORT = 20_000  # bytes, on one check
 REPORTS: dict[str, Any] = {
     "collected": tuple[list[Check], list[str]],
@@ -35,10 +38,32 @@ REPORTS: dict[str, Any] = {
 decode_report = msgpack.Decoder(tuple[str, Raw]).decode
 
 
+def whole_suite(workspace: Workspace) -> SuiteFiles:
+    return suite_files(workspace.processes, frozenset(), frozenset())
+
+
+def _files_for(workspace: Workspace, chosen: set[str]) -> SuiteFiles:
+    others = {check.test for check in workspace.suite.checks} - chosen
+    return suite_files(workspace.processes, frozenset(chosen), frozenset(others))
+
+
+def _order(workspace: Workspace, tests: SuiteFiles, explain: bool, is_reference: bool) -> RunBeside:
+    return RunBeside(
+        course=workspace.suite.course,
+        keys=None,
+        last=workspace.suite.last,
+        explain=explain,
+        is_reference=is_reference,
+        files=tuple(path for path in tests.files if path.endswith(".py")),
+        root=tests.root,
+        settings=tests.settings,
+    )
+
+
 def collect(workspace: Workspace, limits: Limits) -> tuple[list[Check], list[str]]:
     """Return the checks that plain pytest collects beside these files, and its complaints."""
-    tests = suite_files(workspace.processes, chosen=[], others=[])
-    order = RunBeside(workspace.suite.course, None, {}, explain=True, is_reference=True)
+    tests = whole_suite(workspace)
+    order = _order(workspace, tests, explain=True, is_reference=True)
     with _program(workspace, tests, AS_WRITTEN, imports_first=False) as program:
         program.begin(Begin())
         program.allow(limits)
@@ -58,9 +83,9 @@ def run_beside(
     if not attempts:
         return None
     suite, is_reference = workspace.suite, attempts[0].rubric.operators is None
-    chosen = [check for check in suite.checks if check.same_process]
-    tests = suite_files(workspace.processes, chosen, suite.checks) | suite.bytecode
-    order = RunBeside(suite.course, None, suite.last, explain=True, is_reference=is_reference)
+    tests = _files_for(workspace, {check.test for check in suite.checks if check.same_process})
+    tests = tests._replace(files=tests.files | suite.bytecode)
+    order = _order(workspace, tests, explain=True, is_reference=is_reference)
 
     def run(imports_first: bool) -> tuple[Program, list[Attempt]]:
         trials = [Attempt(attempt.rubric, conditions) for attempt in attempts]
@@ -75,10 +100,12 @@ def run_beside(
     if is_plain and not is_reference and any(map(_failed_to_import, trials)):
         forgiven, again = run(imports_first=True)
         trials = [
-            max(pair, key=lambda each: each.share) for pair in zip(again, trials, strict=True)
+            max(pair, key=lambda trial: trial.share) for pair in zip(again, trials, strict=True)
         ]
+    clashes = tuple(map(CLASH.format, _clashes(workspace, tests)))
     for attempt, trial in zip(attempts, trials, strict=True):
-        attempt.verdicts |= trial.verdicts
+        for key, verdict in trial.verdicts.items():
+            attempt.verdicts[key] = verdict._replace(refusals=() if verdict.passed else clashes)
         attempt.stop = attempt.stop or trial.stop
         attempt.refused += trial.refused
     return forgiven
@@ -86,10 +113,11 @@ def run_beside(
 
 def second_opinion(workspace: Workspace, failures: Sequence[tuple[Attempt, Check]]) -> set[str]:
     """Run ordinary checks beside the student's code, and return the keys of those that pass."""
-    suite = workspace.suite
     trials = {attempt: Attempt(attempt.rubric, AS_WRITTEN) for attempt, _ in failures}
-    tests = suite_files(workspace.processes, [check for _, check in failures], suite.checks)
-    order = RunBeside(suite.course, None, suite.last, explain=False, is_reference=False)
+    # Nothing that this worker says reaches the student, so it gets those files whole.
+    files = {check.file for _, check in failures}
+    tests = _files_for(workspace, {c.test for c in workspace.suite.checks if c.file in files})
+    order = _order(workspace, tests, explain=False, is_reference=False)
     program = _program(workspace, tests, AS_WRITTEN, imports_first=False)
     _run_checks(workspace, program, order, {check.key: trials[each] for each, check in failures})
     verdicts = (verdict for trial in trials.values() for verdict in trial.verdicts.values())
@@ -97,20 +125,32 @@ def second_opinion(workspace: Workspace, failures: Sequence[tuple[Attempt, Check
 
 
 def _program(
-    workspace: Workspace, tests: Files, conditions: Conditions, imports_first: bool
+    workspace: Workspace, tests: SuiteFiles, conditions: Conditions, imports_first: bool
 ) -> Program:
     """Return a program whose workers hold pytest, these tests and the student's files."""
     processes = workspace.processes
-    files = workspace.files | dict(conditions.files)
-    files = {path: data for path, data in files.items() if path.partition("/")[0] != "grading"}
+    files = tests.over(workspace.files | dict(conditions.files))
     imported = {module for check in workspace.suite.checks for module in check.modules}
     modules = sorted(imported) or processes.course.modules
-    program = processes.program(files | tests, modules, workspace.budget)
-    program.sandbox = processes.sandbox.with_modules([INSIDE])
+    program = processes.program(files, modules, workspace.budget)
+    program.sandbox = processes.sandbox.with_modules([INSIDE, *processes.tools])
     program.experiments = conditions.experiments
     if not imports_first:
         program.modules = []
     return program
+
+
+def _clashes(workspace: Workspace, tests: SuiteFiles) -> list[str]:
+    """List the student's own modules that their code imports, and that the suite's replace."""
+    own = workspace.files
+    differing = [
+        path
+        for path in sorted(own)
+        if path.endswith(".py") and tests.root + path in tests.files
+        if as_text(own[path]) != as_text(tests.files[tests.root + path])
+    ]
+    helpers = libraries(own, workspace.suite.course.modules).helpers if differing else []
+    return [path for path in differing if path.removesuffix(".py") in helpers]
 
 
 def _run_checks(
@@ -138,7 +178,7 @@ def _run_checks(
                     limits = replace(limits, call_seconds=limits.question_seconds)
                     program.allow(limits, announce=True, question=current.question.id)
             if order.is_reference:
-                workspace.suite.bytecode |= _bytecode(Path(program.folder))
+                workspace.suite.bytecode |= _bytecode(Path(program.folder), order.files)
             return
         except Stopped as stopped:
             cause = "question" if stopped.cause == "call" else stopped.cause
@@ -157,16 +197,18 @@ def _while_collecting(program: Program, attempt: Attempt) -> Limits:
     return replace(limits, call_seconds=seconds, question_seconds=seconds)
 
 
-def _bytecode(folder: Path) -> Files:
+def _bytecode(folder: Path, files: tuple[str, ...]) -> Files:
     """Return the tests as pytest has rewritten them, so that no student's worker has to."""
-    paths = folder.glob("grading/**/__pycache__/*pytest*.pyc")
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for file in map(folder.joinpath, files)
+        for path in file.parent.glob(f"__pycache__/{file.stem}.*pytest*.pyc")
+    }
 
 
 def _failed_to_import(attempt: Attempt) -> bool:
-    errors = (verdict.error for verdict in attempt.verdicts.values())
     is_stuck = attempt.stop is not None and attempt.stop.cause == "load"
-    return is_stuck or any(error and error.function == "<module>" for error in errors)
+    return is_stuck or any(verdict.failed_to_import for verdict in attempt.verdicts.values())
 
 
 def _checked(verdict: Verdict) -> Verdict:
@@ -181,6 +223,7 @@ def _checked(verdict: Verdict) -> Verdict:
         metrics=tuple(pair for pair in verdict.metrics if math.isfinite(pair[1])),
         error=verdict.error,
         quote=verdict.quote,
+        failed_to_import=verdict.failed_to_import,
         detail=verdict.detail,
     )
 

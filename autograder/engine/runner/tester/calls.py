@@ -16,7 +16,7 @@ from autograder.engine.proxy.handles import is_handle
 from autograder.engine.proxy.sharing import Garbled, loaded
 from autograder.engine.proxy.student_side import CONVERSIONS
 from autograder.engine.proxy.trusted_side import Outcome, Sandboxed, TrustedSide
-from autograder.engine.runner.protocol import Error
+from autograder.engine.runner.protocol import Error, not_found
 
 MAX_STEPS = 5000  # for one check; beyond it only the latest is kept
 MAX_BYTES = 32 << 20  # likewise
@@ -240,16 +240,6 @@ def _error(outcome: Outcome) -> Error:
         raise Garbled("not an error")
     kind, text, file, line, function = parts
     return Error(kind[:100], text[:300], file[:300], line, function[:100], not_found(outcome.value))
-
-
-def not_found(error: BaseException) -> str:
-    """Return the name of the variable, module or file that an error says is missing."""
-    name = None
-    if type(error) is FileNotFoundError:
-        name = error.filename
-    elif type(error) in (NameError, ModuleNotFoundError):
-        name = error.name  # type: ignore[attr-defined]
-    return str(name)[:300] if isinstance(name, str | PurePath) else ""
 
 
 class _Pickler(pickle.Pickler):

@@ -11,6 +11,9 @@ from autograder.engine.runner.tester.session import MAX_TEXT, describe_error
 MAX_LINES = 12
 # pytest explains where each value came from, down to each module and method that it looked up.
 LOOKUP = re.compile(r"(?m)^ *\+ +(?:where|and) +(?:<|.*<module |(\w+) = \w+\.\1$).*\n?")
+# How to get more out of pytest or unittest, which a student cannot do.
+ADVICE = re.compile(r"(?i),? use '?-v+'? to (?:show|get \w+(?: \w+)? diff)| Set self.maxDiff .*")
+SOURCES_INDENT = re.compile(r"(?m)^ {16,}")  # in a message between triple quotes
 FUNCTION = re.compile(r"<(?:function|built-in function|ufunc|class) '?([\w.<>]+?)'?(?: at \w+)?>")
 
 
@@ -19,8 +22,11 @@ class Failure(NamedTuple):
     account: str = ""
 
 
-def read_failure(error: BaseException | None, grading: str) -> Failure:
-    """Split what a failed test says into its author's message and the account of its values."""
+def read_failure(error: BaseException | None, suite: str | tuple[str, ...]) -> Failure:
+    """Split what a failed test says into its author's message and the account of its values.
+
+    The paths of the tests' own code start with `suite`.
+    """
     if not isinstance(error, AssertionError | pytest.fail.Exception):
         return Failure(account=describe_error(error))
     try:
@@ -29,7 +35,7 @@ def read_failure(error: BaseException | None, grading: str) -> Failure:
         return Failure(account=describe_error(error))
     files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
     files = [file for file in files if not file.endswith("outcomes.py")]  # where `pytest.fail` is
-    if not (files and files[-1].startswith(grading)):  # NumPy's, unittest's or pytest's own words
+    if not (files and files[-1].startswith(suite)):  # NumPy's, unittest's or pytest's own words
         return Failure(account=_shortened(text))
     message, found, values = f"\n{text}".partition("\nassert ")
     if message := message.strip():
@@ -39,15 +45,16 @@ def read_failure(error: BaseException | None, grading: str) -> Failure:
 
 
 def _shortened(text: str) -> str:
-    lines = [line.rstrip() for line in text.split("\n") if line.strip() and " -v" not in line]
+    text = SOURCES_INDENT.sub("  ", ADVICE.sub("", text))
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     return "\n".join(lines[:MAX_LINES])[:MAX_TEXT]
 
 
-def detail_for_staff(error: BaseException | None, grading: str) -> str:
+def detail_for_staff(error: BaseException | None, suite: str | tuple[str, ...]) -> str:
     """Describe the reference's failure, with the line of the suite at which it happened."""
     detail = describe_error(error)
     frames = traceback.extract_tb(error.__traceback__) if error else []
     for frame in reversed(frames):
-        if frame.filename.startswith(grading):
+        if frame.filename.startswith(suite):
             return f"{detail}, at line {frame.lineno}: `{frame.line}`"
     return detail

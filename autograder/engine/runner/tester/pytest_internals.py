@@ -4,16 +4,55 @@ import ast
 import builtins
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+import _pytest.config
 import pytest
 from _pytest.assertion import rewrite
+from _pytest.fixtures import FixtureFunctionDefinition, FixtureManager
 from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 
 from autograder.source import names_read
 
 NOTE = "@compared"  # a built-in's name that no test can have
+
+
+def prepare(arguments: list[str]) -> None:
+    """Do now what the next `pytest.main` would do before it looks at any folder.
+
+    `arguments` must turn off the same plugins as that call will.
+    """
+    for name in ("pdb", "unittest", "difflib", "_pytest._argcomplete"):
+        import_module(name)
+    config = _pytest.config.get_config(arguments)
+
+    def prepared_config(args: Any, plugins: Any, **_: object) -> pytest.Config:
+        config.invocation_params = config.InvocationParams(
+            args=args, plugins=plugins, dir=Path.cwd()
+        )
+        vars(_pytest.config)["get_config"] = get_config
+        return config
+
+    get_config = _pytest.config.get_config
+    vars(_pytest.config)["get_config"] = prepared_config
+
+    # A session looks for fixtures in each attribute of each plugin, and most of its own have none.
+    without_fixtures = {
+        module
+        for module in config.pluginmanager.get_plugins()
+        if isinstance(module, ModuleType)
+        if FixtureFunctionDefinition not in map(type, vars(module).values())
+    }
+    find_fixtures = FixtureManager.pytest_plugin_registered
+
+    def pytest_plugin_registered(self: FixtureManager, plugin: object, plugin_name: str) -> None:
+        if not (isinstance(plugin, ModuleType) and plugin in without_fixtures):
+            find_fixtures(self, plugin, plugin_name)
+
+    FixtureManager.pytest_plugin_registered = pytest_plugin_registered  # type: ignore[method-assign]
 
 
 def is_skipped(item: pytest.Item) -> bool:

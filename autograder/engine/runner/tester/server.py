@@ -26,6 +26,7 @@ from autograder.engine.runner.protocol import (
     RunChecks,
     Setup,
     Verdict,
+    settings_file,
 )
 from autograder.engine.runner.tester import guards
 from autograder.engine.runner.tester.blind_spots import PatchWatch
@@ -34,7 +35,7 @@ from autograder.engine.runner.tester.modules import NeedsStudent, StudentModules
 from autograder.engine.runner.tester.pure import PureSide
 from autograder.engine.runner.tester.quoting import quote_reference_call
 from autograder.engine.runner.tester.replay import QuestionReplay
-from autograder.engine.runner.tester.session import Session, settings_file
+from autograder.engine.runner.tester.session import Session
 from autograder.engine.runner.tester.tools import adapt_tools
 from autograder.engine.runner.tester.verdicts import run_checks
 from autograder.engine.sandbox.inside import forks
@@ -101,6 +102,7 @@ def _random_state() -> Any:
 def _prepare(pickled: bytes) -> Setup:
     setup: Setup = pickle.loads(pickled)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # from outside, it is not the student's error
+    sys.argv = [""]  # as in a worker, since a test's file may parse its arguments
     forks.import_libraries([*setup.libraries, "landlock"])
     for name in ("random", "numpy.random"):
         if name in sys.modules:

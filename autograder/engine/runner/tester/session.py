@@ -1,6 +1,7 @@
 """One pytest session: collects the suite once, and then runs whichever checks are asked for."""
 
 import os
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -15,12 +16,14 @@ from autograder.engine.runner.protocol import Check, GradescopeOptions, Verdict
 from autograder.engine.runner.tester import pytest_internals
 from autograder.testing import plugin, results
 
-OPTIONS = "--disable-plugin-autoload -s -Wignore::pytest.PytestWarning -oaddopts="
+OPTIONS = "--disable-plugin-autoload --no-header -s -Wignore::pytest.PytestWarning -oaddopts="
 UNUSED_PLUGINS = """
     cacheprovider faulthandler junitxml doctest stepwise pastebin
     setuponly setupplan unraisableexception threadexception
 """
-SETTINGS_FILES = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "../pytest.ini")
+ARGUMENTS = [*OPTIONS.split(), *(f"-pno:{name}" for name in UNUSED_PLUGINS.split())]
+GRADESCOPE_FILES = "gradescope_utils.autograder_utils.files"
+SETTLED_TOOLS = ("hypothesis", GRADESCOPE_FILES)
 OWN_FIXTURES = {"student", "reference", "course", "request"}
 MAX_TEXT = 800
 
@@ -28,11 +31,6 @@ MAX_TEXT = 800
 class Outcome(NamedTuple):
     verdict: Verdict
     error: BaseException | None  # the first that the test or its fixtures raised
-
-
-def settings_file(grading: Path) -> Path | None:
-    """Return the file that pytest's settings come from, if the suite has one."""
-    return next((grading / name for name in SETTINGS_FILES if (grading / name).exists()), None)
 
 
 class Session:
@@ -61,8 +59,7 @@ class Session:
         self, grading: Path, settings: Path | None, options: list[str], plugins: Sequence[object]
     ) -> None:
         """Run pytest on the folder, with no setting or plugin of the machine's."""
-        arguments = [*OPTIONS.split(), *(f"-pno:{name}" for name in UNUSED_PLUGINS.split())]
-        arguments += ["-c", str(settings or os.devnull), *options]
+        arguments = [*ARGUMENTS, "-c", str(settings or os.devnull), *options]
         arguments += [f"--rootdir={grading}", f"--confcutdir={grading}", str(grading)]
         pytest.main(arguments, plugins=[plugin, self, *plugins])
         if not self.is_collected:
@@ -84,6 +81,15 @@ class Session:
             error = call.excinfo.value
             is_wrapped = isinstance(error, pytest.Collector.CollectError)
             self.collection_errors[node.nodeid] = (is_wrapped and error.__cause__) or error
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection(self) -> Any:
+        try:
+            return (yield)
+        except (SystemExit, KeyboardInterrupt) as error:  # pytest lets these end the whole run
+            self.problems.append(describe_error(error))
+            self.collection_errors[""] = error
+            raise
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -167,8 +173,8 @@ class Session:
             self.errors.append(error)
             self.outcomes.add("failed")
             pytest_internals.tear_down(item, following)
-        passed = self.outcomes == {"passed"}
         partial_credit = _take_gradescope_results(item)
+        passed = self.outcomes == {"passed"} or (partial_credit and measured.share == 1)
         verdict = Verdict(
             key=key,
             passed=passed,
@@ -236,9 +242,17 @@ def describe_error(error: BaseException | None) -> str:
         return type(error).__name__
 
 
-def settle_hypothesis() -> None:
+def settle_tools() -> None:
+    """Make those of `SETTLED_TOOLS` that have been imported work as a grader needs."""
+    if "hypothesis" in sys.modules:
+        _settle_hypothesis(sys.modules["hypothesis"])
+    if files := sys.modules.get(GRADESCOPE_FILES):  # the submission is in the current folder
+        vars(files)["SUBMISSION_BASE"] = os.curdir
+        files.check_submitted_files.__defaults__ = (os.curdir,)
+
+
+def _settle_hypothesis(hypothesis: Any) -> None:
     """Give everyone the same examples, however busy the machine is."""
-    hypothesis = import_module("hypothesis")
     hypothesis.settings.register_profile(
         "autograder",
         derandomize=True,

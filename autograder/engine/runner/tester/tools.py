@@ -4,13 +4,13 @@ import builtins
 import inspect
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 from autograder.engine.proxy.handles import ProxyClass, is_handle, library_classes, side_of
 from autograder.engine.runner.tester import pytest_internals
 from autograder.engine.runner.tester.modules import StudentModules
-from autograder.engine.runner.tester.session import settle_hypothesis
+from autograder.engine.runner.tester.session import SETTLED_TOOLS, settle_tools
+from autograder.engine.sandbox.inside.forks import import_libraries
 from autograder.testing import compare
 
 GETSOURCE, ISSUBCLASS = inspect.getsource, issubclass
@@ -30,8 +30,8 @@ def adapt_tools(modules: StudentModules) -> None:
     inspect.getsource = _getsource
     if modules.mentions("issubclass"):
         builtins.issubclass = _issubclass
-    if modules.mentions("hypothesis") and find_spec("hypothesis"):
-        settle_hypothesis()
+    import_libraries([name for name in SETTLED_TOOLS if modules.mentions(name.partition(".")[0])])
+    settle_tools()
 
 
 def _unrecorded(modules: StudentModules, explain: Callable[..., str]) -> Callable[..., str]:
