@@ -157,8 +157,9 @@ def _add_other_files(
     unusable = []
     for path, file in sorted(beside.items(), key=lambda item: item[1].entry.size):
         is_replaced = path in source.supporting and path not in source.editable
+        is_a_copy = file.entry.suffix == ".ipynb" and file.entry.stem not in source.ungraded
         # The engine compares a replaced module with the course's, to say that its changes are lost.
-        if file.entry.suffix == ".ipynb" or (is_replaced and file.entry.suffix != ".py"):
+        if is_a_copy or (is_replaced and file.entry.suffix != ".py"):
             continue
         if file.entry.size > room or len(work.files) > MAX_BESIDE:
             reason = f"{file.label} would pass the limit of {MAX_BESIDE:,} files or {most:g} MB."

@@ -121,6 +121,7 @@ def students(source):
         "half": {"first.ipynb": notebook(right), "second notebook.ipynb": "{"},
         "edits-files": work(mean="from mine import mean")
         | {"mine.py": RIGHT_MEAN, "tools/given.py": "LIMIT = 0", "data/a.txt": "?"},
+        "runs-notes": work(mean="%run notes.ipynb") | {"notes.ipynb": notebook([cell(RIGHT_MEAN)])},
         "pictures": work(second=pasted) | {"photo.png": PNG},
         "history": work(double="def double(n):\n    raise ValueError(In[-3].split('###')[1])"),
         "looks": work(shown=LOOK_AROUND.format(source=str(source))),
@@ -181,6 +182,7 @@ MEAN = ["mean_seen", "mean_unseen"]
         ("renames", [], []),
         ("half", TESTS[4:], ["missing-part", "not-read"]),
         ("edits-files", [], []),
+        ("runs-notes", [], []),
     ],
 )
 def test_each_fault_costs_only_the_tests_that_depend_on_it(course, student, failed, flags):
@@ -251,6 +253,7 @@ def test_a_blank_answer_scores_nothing_but_a_task_awaits_a_person(course):
     questions = course.students["stub"]["questions"]
     states = [questions[id_]["state"] for id_ in ("why", "shown", "style")]
     assert states == ["not started", "not started", "unmarked"]
+    assert "Outliers." in answer_of(course, "right", "style")
 
 
 def test_plots_and_pasted_pictures_are_kept(course):

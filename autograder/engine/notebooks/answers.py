@@ -9,24 +9,20 @@ from autograder.formats.answers import Pictures, fenced, from_base64
 from autograder.model.results import QuestionResult
 from autograder.model.submission import Files, answer_path
 
-NOTHING_BELOW = "*Nothing was written below this task. It is marked from the notebook as a whole.*"
+NOTHING_WRITTEN = "Nothing was written in this notebook."
 
 
 def hand_marked(run: Run, index: int, files: Files) -> tuple[QuestionResult, Files]:
     """Return the question, unmarked unless its answer is blank, and the files of its answer."""
     source = run.steps[index].source
     assert source
-    pictures = Pictures(source.question)
-    blocks = [
-        block
-        for cell in answer_to(run.steps, index)
-        for block in _as_markdown(run, cell, pictures, files)
-        if block
-    ]
-    if not blocks and source.role == "answer":
+    cells = answer_to(run.steps, index)
+    if not cells and source.role == "answer":
         text = f"No answer was written in this cell of {run.name}.ipynb."
         return QuestionResult(0.0, source.points, "not started", [text], ["not-started"]), {}
-    answer = "\n\n".join(blocks) or NOTHING_BELOW
+    pictures = Pictures(source.question)
+    blocks = [block for cell in cells for block in _as_markdown(run, cell, pictures, files)]
+    answer = "\n\n".join(filter(None, blocks)) or NOTHING_WRITTEN
     shown = {answer_path(source.question): answer.encode(errors="replace"), **pictures.files}
     return QuestionResult(0.0, source.points, "unmarked"), shown
 

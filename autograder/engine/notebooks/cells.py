@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import takewhile
 
 from autograder.course.notebooks import SourceCell
 from autograder.engine.notebooks.protocol import Figures
@@ -47,6 +48,11 @@ class Step:
     def is_students(self) -> bool:
         """Say whether the student wrote something here."""
         return not (self.is_instructors or self.is_untouched)
+
+    @property
+    def identity(self) -> str:
+        """What the same cell is called in the source notebook, or "" if the student added it."""
+        return (self.source.grade_id or self.source.released) if self.source else ""
 
     def hidden_lines(self) -> dict[int, str]:
         """Return the lines that the student has not seen, by number.
@@ -143,31 +149,29 @@ def _restored(source: list[SourceCell], places: dict[int, int], end: int) -> dic
 def answer_to(steps: list[Step], index: int) -> list[int]:
     """Return the indices of the cells that answer a hand-marked question.
 
-    A task is answered by what the student wrote below it. An answer cell stands for itself, with
-    its copies. If those are blank or gone, the cells that the student added there take their place.
+    For an answer cell, they are that cell, its copies, and the cells that the student added below
+    it or in its place. For a task, they are what the student wrote below it, or else in the whole
+    notebook, which is what a task for style is about.
     """
     source = steps[index].source
     assert source
     if source.role == "task":
-        later = range(index + 1, len(steps))
-        end = next((n for n in later if steps[n].question), len(steps))
-        return [n for n in range(index + 1, end) if steps[n].is_students]
-    written = [
+        below = takewhile(lambda n: not steps[n].question, range(index + 1, len(steps)))
+        written = [n for n, step in enumerate(steps) if step.is_students]
+        return sorted(set(below).intersection(written)) or written
+    copies = [
         n
         for n, step in enumerate(steps)
-        if step.own
-        and step.own.grading.grade_id == source.grade_id
-        and step.text.strip() not in ("", source.released.strip())
+        if step.own and step.own.grading.grade_id == source.grade_id
     ]
-    if written:
-        return written
-    direction = 1 if steps[index].own else -1
-    added = []
-    n = index + direction
-    while 0 <= n < len(steps) and not (steps[n].source and steps[n].own):
-        added += [n] if steps[n].is_students else []
-        n += direction
-    return sorted(added)
+    # A blank that was put back stands after the cells that took its place.
+    nearby = range(index + 1, len(steps)) if steps[index].own else reversed(range(index))
+    added = takewhile(lambda n: not (steps[n].source and steps[n].own), nearby)
+    return sorted(
+        n
+        for n in {*copies, *added}
+        if steps[n].is_students and steps[n].text.strip() != source.released.strip()
+    )
 
 
 def _shown_to_a_marker(steps: list[Step]) -> set[int]:

@@ -67,6 +67,9 @@ class NotebookGrader:
         if self.sandbox.confinement != "none":
             prove_confinement(self.sandbox)
         files = self.source.supporting_files(solved=True)
+        files |= {
+            path.name: path.read_bytes() for path in self.course.assignment.root.glob("*.ipynb")
+        }
         limits = _for_a_cell(self.course.limits, max(PATIENCE, self.course.limits.question_seconds))
         for part in self.course.parts:
             steps = solved(self.source.notebooks[part])
@@ -110,14 +113,15 @@ class NotebookGrader:
                 continue
             steps = arranged(self.source.notebooks[part], read_cells(notebook))
             run = self._run(part, steps, self._limits(part), files)
+            reference = self.references[part]
             shown[f"{part}.py"], starts = own_code(run)
             for index, step in enumerate(steps):
                 if step.is_test:
-                    questions[step.question] = mark_test(run, index, starts)
+                    questions[step.question] = mark_test(run, index, reference, starts)
                 elif step.question:
                     questions[step.question], answer = hand_marked(run, index, work.files)
                     shown |= answer
-            flags += flags_for(run, self.references[part])
+            flags += flags_for(run, reference)
 
         questions = {question.id: questions[question.id] for question in self.course.questions}
         score = round(sum(question.score for question in questions.values()), 4)
@@ -167,7 +171,9 @@ class NotebookGrader:
         cells = sum(cell.is_code for cell in self.source.notebooks[part])
         budget = Budget(self.course.limits.student_seconds + cells * limits.question_seconds)
         sandbox = self.sandbox.with_modules(self.modules)
-        with Program(sandbox, dict(files), [], limits, Libraries(more, [], []), budget) as program:
+        with Program(
+            sandbox, dict(files), [], limits, Libraries(more, [], used.helpers), budget
+        ) as program:
             outcomes = run_cells(program, needed, figures)
             if not is_last:
                 _lay_over(files, written_files(program))

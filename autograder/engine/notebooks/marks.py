@@ -102,7 +102,8 @@ class Run:
         """Say whether a hidden line may have had a part in this cell's error."""
         for place, line in self.frames(error) or [(index, 0)]:
             hidden = self.steps[place].hidden_lines()
-            if line in hidden or (hidden and not line):
+            # A line that follows hidden ones may show what they have computed.
+            if hidden and not 0 < line < min(hidden):
                 return True
         return False
 
@@ -145,13 +146,14 @@ def own_code(run: Run) -> tuple[bytes, dict[int, int]]:
     return "\n".join(lines).encode(), starts
 
 
-def mark_test(run: Run, index: int, starts: dict[int, int]) -> QuestionResult:
+def mark_test(run: Run, index: int, reference: Run, starts: dict[int, int]) -> QuestionResult:
+    """Return a test cell's mark and feedback. `starts` is what `own_code` returned."""
     source, outcome, verdict = run.steps[index].source, run.outcome(index), run.verdict(index)
     assert source
     if verdict.score == source.points and not _failed(verdict, outcome):
         return QuestionResult(source.points, source.points, "right")
     result = QuestionResult(round(verdict.score, 4), source.points, "wrong")
-    messages: list[Message] = [_why(run, index), *_causes(run, index)]
+    messages: list[Message] = [_why(run, index), *_causes(run, index, reference)]
     if _is_not_started(run, index):
         result.state = "not started"
         messages = [("not-started", "The answer that this cell tests has not been written yet.")]
@@ -186,10 +188,14 @@ def _why(run: Run, index: int) -> Message:
     return "call", f"{run.line(index, line) if line else 'The test cell'}\n  {what}"
 
 
-def _causes(run: Run, index: int) -> list[Message]:
-    """Name the cells since the last test that did not run to their end."""
-    failures = ((n, run.failure(n)) for n in _since_last_test(run, index))
-    found: list[Message] = [("fault", f"{run.label(n)} {text}") for n, text in failures if text]
+def _causes(run: Run, index: int, reference: Run) -> list[Message]:
+    """Name the cells since the last test that failed, unless they fail in the source too."""
+    expected = {reference.steps[n].identity for n in reference.outcomes if reference.failure(n)}
+    found: list[Message] = []
+    for n in _since_last_test(run, index):
+        step, failure = run.steps[n], run.failure(n)
+        if failure and (step.is_students or step.identity not in expected):
+            found.append(("fault", f"{run.label(n)} {failure}"))
     return found[:MAX_CAUSES]
 
 
@@ -242,7 +248,7 @@ def flags_for(run: Run, reference: Run) -> list[Flag]:
 
     # The source notebook may be refused something too, such as a harmless `!ls`.
     usual = {
-        (_identity(reference.steps[index]), refusal)
+        (reference.steps[index].identity, refusal)
         for index, outcome in reference.outcomes.items()
         for refusal in outcome.refused
     }
@@ -250,21 +256,18 @@ def flags_for(run: Run, reference: Run) -> list[Flag]:
         step, cell = run.steps[index], run.label(index)
         if outcome.stopped and (index <= last_loss or step.question):
             flags.append(flag("cell-stopped", step.question, cell=cell, what=run.failure(index)))
-        unusual = [what for what in outcome.refused if (_identity(step), what) not in usual]
+        unusual = [what for what in outcome.refused if (step.identity, what) not in usual]
         if unusual and index <= last_loss:
             flags.append(flag("cell-refused", step.question, cell=cell, what=unusual[0]))
     return flags
 
 
-def _identity(step: Step) -> str:
-    return step.source.grade_id or step.source.released if step.source else ""
-
-
 def _why_the_source_fails(reference: Run, index: int) -> str:
-    """Give the test's own failure, after the first missing library or refusal in front of it."""
+    """Give the test's own failure, after the first missing library, limit or refusal before it."""
     reason = f"the test {_for_the_staff(reference, index)}"
     for n, outcome in reference.outcomes.items():
-        if n < index and outcome.error and outcome.error.builtin == "ModuleNotFoundError":
+        lacks_a_library = outcome.error and outcome.error.builtin == "ModuleNotFoundError"
+        if n < index and (lacks_a_library or outcome.stopped):
             return f"cell {n + 1} {_for_the_staff(reference, n)}, and {reason}"
         if n <= index and outcome.refused:
             return f"cell {n + 1} was not allowed to {outcome.refused[0]}, and {reason}"

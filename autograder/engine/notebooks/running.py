@@ -31,11 +31,12 @@ def run_cells(program: Program, steps: list[Step], figures: list[Figures]) -> di
         if program.budget.exhausted:
             break
         _start(program)
-        for index in waiting:
+        for index in (index for index in waiting if cut_short.get(index) != 0):
             order = Order(index, steps[index].text, figures[index], cut_short.get(index))
             outcome = _run(program, order)
             outcomes.setdefault(index, outcome)
             if outcome.stopped:
+                outcomes[index] = outcome
                 cut_short[index] = 0 if index in cut_short else program.last_call()
                 program.close()
                 break
