@@ -80,7 +80,7 @@ def read_notebook_course(folder: Path) -> NotebookCourse:
     }
     if not any(cell.points for cells in notebooks.values() for cell in cells):
         raise UsageError(
-            f"no notebook in {folder} has a cell with nbgrader's points. "
+            f"no notebook in {folder} has a graded cell with more than 0 points. "
             "`source` names the folder of one assignment, such as source/ps1"
         )
     supporting = {p.relative_to(folder).as_posix(): p for p in files if p.suffix != ".ipynb"}

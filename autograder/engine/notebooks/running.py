@@ -6,6 +6,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import msgpack
 
+from autograder.course.assignment import PACKAGE
 from autograder.engine.notebooks.cells import Step
 from autograder.engine.notebooks.protocol import SHELL, Figures, Order, Outcome
 from autograder.engine.sandbox.channel import Stopped
@@ -81,7 +82,9 @@ def _run(program: Program, order: Order) -> Outcome:
         outcome = Outcome(stopped=stopped.cause)
     if program.channel:
         program.channel.settle()
-    outcome.refused, outcome.seconds = program.refused, program.budget.spent - spent
+    outcome.seconds = program.budget.spent - spent
+    # `%autoreload` and tracebacks try to read every loaded module, which includes the grader's.
+    outcome.refused = [what for what in program.refused if not what.startswith(f"read {PACKAGE}")]
     return outcome
 
 
