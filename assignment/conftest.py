@@ -95,7 +95,8 @@ def name_defined_by(node: Any) -> str:
 def needed_by(question: str) -> list[str]:
     """Return the earlier questions whose functions this one calls or tests."""
     names = {getattr(node, "id", getattr(node, "attr", "")) for node in code_of(question)}
-    names.add(QUESTIONS[question]["name"].rpartition(".")[2])
+    if not QUESTIONS[question]["own"]:
+        names.add(QUESTIONS[question]["name"].rpartition(".")[2])
     earlier = list(QUESTIONS)[: list(QUESTIONS).index(question)]
     return [other for other in earlier if QUESTIONS[other]["name"].rpartition(".")[2] in names]
 

@@ -101,7 +101,7 @@ def test_one_mistake_gets_one_report_with_the_call_its_hint_and_prints(run_pytes
     assert "assert entropy(array([0.5, 0.5])) == close(1.0)" in done.stdout
     assert re.search(r"Yours: .*0\.693147.*\n.*Right: 1\.0", done.stdout)
     assert done.stdout.count("Yours:") == done.stdout.count("- Hint -") == 1
-    assert "nats" in done.stdout and "my note" in done.stdout
+    assert "natural logarithm" in done.stdout and "my note" in done.stdout
 
 
 def test_code_that_is_only_partly_like_a_known_mistake_gets_no_hint(run_pytest):
