@@ -31,7 +31,7 @@ class SourceCell:
     solved: str  # as the instructor wrote it, so never for a student's worker
     tested: str  # with no solution and no mark scheme
     released: str  # with no hidden test either
-    question: str = ""  # its id, if the cell is graded
+    question: str  # its id, or "" if the cell is not graded
 
     @property
     def is_marked_by_hand(self) -> bool:
@@ -130,10 +130,11 @@ def _read_notebook(path: Path, config: Config) -> list[SourceCell]:
 def _source_cell(cell: Cell, path: Path, config: Config) -> SourceCell:
     role, grading, solved = _role(cell), cell.grading, cell.text
     grade_id = "" if role == "plain" else grading.grade_id
-    points = float(grading.points or 0) if grading.grade or grading.task else 0.0
+    is_graded = grading.grade or grading.task
+    points = float(grading.points or 0) if is_graded else 0.0
     if not (math.isfinite(points) and points >= 0):
         raise ValueError(f"the cell {grade_id} has {points:g} points")
-    if not grade_id and (points or role == "test"):
+    if is_graded and not grade_id:
         raise ValueError("a graded cell has no id")
     if role == "test" and AUTOTEST.search(solved):
         solved = _generated_test(path, grade_id)
@@ -144,7 +145,10 @@ def _source_cell(cell: Cell, path: Path, config: Config) -> SourceCell:
         tested = stub  # with no markers, all of it is the solution
     tested = _without(tested, "ClearMarkScheme.{}_mark_scheme_delimeter", config)
     released = _without(tested, "ClearHiddenTests.{}_test_delimeter", config)
-    return SourceCell(role, cell.is_code, grade_id, points, cell.tags, solved, tested, released)
+    question = grade_id if is_graded else ""
+    return SourceCell(
+        role, cell.is_code, grade_id, points, cell.tags, solved, tested, released, question
+    )
 
 
 def _role(cell: Cell) -> Role:
@@ -214,12 +218,8 @@ def _generated_test(path: Path, grade_id: str) -> str:
 
 
 def _with_questions(notebooks: dict[str, list[SourceCell]]) -> dict[str, list[SourceCell]]:
-    """Name the graded cells. An id that two notebooks use gets the notebook's name in front."""
-
-    def is_graded(cell: SourceCell) -> bool:
-        return cell.role == "test" or cell.points > 0
-
-    uses = Counter(c.grade_id for cells in notebooks.values() for c in cells if is_graded(c))
+    """Keep the notebooks with a question. An id that two share gets the notebook's name first."""
+    uses = Counter(cell.question for cells in notebooks.values() for cell in cells)
     taken: set[str] = set()
 
     def named(cell: SourceCell, notebook: str) -> SourceCell:
@@ -231,9 +231,9 @@ def _with_questions(notebooks: dict[str, list[SourceCell]]) -> dict[str, list[So
         return replace(cell, question=id_)
 
     return {
-        name: [named(cell, name) if is_graded(cell) else cell for cell in cells]
+        name: [named(cell, name) if cell.question else cell for cell in cells]
         for name, cells in notebooks.items()
-        if any(map(is_graded, cells))
+        if any(cell.question for cell in cells)
     }
 
 

@@ -166,9 +166,11 @@ def test_deleted_cells_go_back_in_their_order(source, deleted):
 
 
 @linux_only
-def test_one_notebook_can_be_graded_alone(autograder, tmp_path):
-    write_course(tmp_path, {"a.ipynb": notebook(SOURCE)})
-    write(tmp_path, {"mine.ipynb": notebook(handed_in(SOURCE, why="YOUR ANSWER HERE"))})
+def test_a_lone_notebook_is_graded_and_a_cell_worth_nothing_needs_no_mark(autograder, tmp_path):
+    source = [*SOURCE, by_hand("survey", "", "markdown", points=0), check("free", "1/0", points=0)]
+    write_course(tmp_path, {"a.ipynb": notebook(source)})
+    cells = handed_in(source, why="YOUR ANSWER HERE", survey="Two hours.")
+    write(tmp_path, {"mine.ipynb": notebook(cells)})
     done = autograder("grade", "mine.ipynb", "--course", ".", "--out", "out", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     (student,) = json.loads((tmp_path / "out/results.json").read_bytes())["students"]

@@ -24,7 +24,8 @@ def hand_marked(run: Run, index: int, files: Files) -> tuple[QuestionResult, Fil
     blocks = [block for cell in cells for block in _as_markdown(run, cell, pictures, files)]
     answer = "\n\n".join(filter(None, blocks)) or NOTHING_WRITTEN
     shown = {answer_path(source.question): answer.encode(errors="replace"), **pictures.files}
-    return QuestionResult(0.0, source.points, "unmarked"), shown
+    # An answer that is worth nothing must not hold up the student's score.
+    return QuestionResult(0.0, source.points, "unmarked" if source.points else "marked"), shown
 
 
 def _as_markdown(run: Run, index: int, pictures: Pictures, files: Files) -> list[str]:

@@ -128,7 +128,9 @@ class NotebookGrader:
         doubts = [*work.doubts, *replaced]
         notes = [*work.notes, *(doubt.text for doubt in doubts)]
         result = StudentResult(id_, "graded", score, score, notes=notes, questions=questions)
-        if any(question.state not in ("right", "unmarked") for question in questions.values()):
+        if any(
+            question.state not in ("right", "unmarked", "marked") for question in questions.values()
+        ):
             flags = [*doubts, *flags]
         result.add_flags(*flags[:MAX_FLAGS])
         return Graded(result, shown)
