@@ -239,13 +239,13 @@ function showReference(item) {
   $("model").lastChild.innerHTML = model ?? "";
   const comments = [...question.comments.values()].map((mark, number) => element("li", {}, element(
     "button",
-    { type: "button", onclick: () => reuse(mark) },
+    { type: "button", title: mark.comment, onclick: () => reuse(mark) },
     element("kbd", { hidden: !LETTERS[number] }, LETTERS[number] ?? ""),
     element("b", {}, markText(mark)),
     element("bdi", {}, mark.comment),
   )));
-  $("comments").hidden = !item || !comments.length;
-  $("comments").lastChild.replaceChildren(...comments);
+  $("comments").hidden = !comments.length;
+  $("comments").replaceChildren(...comments);
 }
 
 function show() {
