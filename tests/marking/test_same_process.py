@@ -215,6 +215,7 @@ BROUGHT_CLASS = {
     "experiment": {"hw.py": f"{OWN}def later(): raise NotImplementedError\nlater()"},
     "exits": {"hw.py": f"{OWN}import sys\nsys.exit()"},
     "wrong": {"hw.py": f"{WRONG}print(half(1))"},
+    "has_tmp": {"hw.py": f"{OWN}open('tmp', 'w').close()"},
     "hoards": {"hw.py": "def half(x): return bytearray(1 << 31)"},
     "library": {"hw.py": "def half(x): from json import nothing"},
 }
@@ -226,7 +227,7 @@ def brought(tmp_path_factory):
     return graded(course, BROUGHT_CLASS)
 
 
-@pytest.mark.parametrize("name", ["right", "own_tests", "experiment", "exits"])
+@pytest.mark.parametrize("name", ["right", "own_tests", "experiment", "exits", "has_tmp"])
 def test_a_suite_finds_its_helpers_and_files_as_it_did_at_home(brought, name):
     assert brought[name]["score"] == 3
 

@@ -1,5 +1,6 @@
 """Describe: puts a mark into words, as the student's messages and notes and the staff's flags."""
 
+import os
 import re
 from hashlib import sha256
 
@@ -62,7 +63,8 @@ def describe(code: StudentCode, scored: Scored, earlier: list[Scored]) -> Questi
         result.answer_group = _answer_group(code, explained)
     _set_visibility(result, scored.attempt)
     result.message_kinds = [kind for kind, _ in messages]
-    result.messages = [portable(text) for _, text in messages]
+    staffs_folder = f"{code.course.assignment.root}{os.sep}"
+    result.messages = [portable(text.replace(staffs_folder, "")) for _, text in messages]
     return result
 
 
@@ -126,6 +128,9 @@ def _failure(code: StudentCode, explained: Explained) -> str:
     quote = explained.quote
     assert explained.check
     heading = quote.call or f'The test "{explained.check.name}"'
+    verdict = explained.attempt.verdicts.get(explained.check.key)
+    if verdict and verdict.interrupted:
+        return f'The test "{explained.check.name}"\n  ran out of the time that it allows.'
     if quote.passes_alone:
         return f"{heading}\n  is right on its own, but fails after earlier calls. {KEPT_STATE}"
     lines = _outcome(quote)

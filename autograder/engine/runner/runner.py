@@ -146,7 +146,8 @@ class Runner:
         self._workspace.use(conditions, fresh=True)
         run_ordinary(self._workspace, attempts, quote=[check.key for _, check in alike])
         verdicts = (verdict for attempt in attempts for verdict in attempt.verdicts.values())
-        return {verdict.key: verdict.quote for verdict in verdicts if verdict.quote}
+        # One may have nothing to say, since a fixture that it shares has failed in an earlier test.
+        return {v.key: v.quote for v in verdicts if v.quote and v.quote != Quote()}
 
 
 def _loading_of(program: Program) -> Loading:

@@ -88,6 +88,7 @@ class Guard:
         self.seen = Footprint()
         self.read_shared_in: str | None = None  # the latest check to open a shared file
         self.compiled = ""
+        self.first_use: dict[str, bool] = {}  # of each file outside the shared folder: a write?
         assignment = modules.assignment
         self.parts = tuple(str(assignment.solutions / part) for part in assignment.parts)
         self.grading, self.data = str(assignment.grading), str(assignment.data)
@@ -172,6 +173,11 @@ class Guard:
             return
         if path.removesuffix(".py") in self.parts:
             raise side.refuse("it opens the reference's file, and not `module.__file__`")
+        if self.first_use.setdefault(path, writes) != writes:
+            raise side.refuse(
+                f"it both writes and reads {os.path.basename(path)}, which all students would "
+                "share. Keep that in `tmp_path_factory`'s folder, or in a fixture"
+            )
         if not self.allowed:
             return
         # Where the reference's answer named a shared file, a student's may name no other.

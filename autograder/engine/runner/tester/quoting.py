@@ -186,7 +186,9 @@ def _blame(steps: list[Step], right: list[Step | None]) -> int | None:
     unlike = (
         n for n, step, other in pairs if step.agreed is None and not _same_answer(step, other)
     )
-    return next(chain(rejected, unlike), None)
+    # The test may be stricter than the tolerance above, as it is with two large whole numbers.
+    unequal = (n for n, step, other in pairs if not step.agreed and step.answer != other.answer)
+    return next(chain(rejected, unlike, unequal), None)
 
 
 def quote_step(step: Step, right: Step | None, is_sandboxed: bool) -> Quote:

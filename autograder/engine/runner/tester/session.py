@@ -145,6 +145,8 @@ class Session:
     def share_temporary_folder(self, folder: str) -> None:
         """Keep the tests' temporary files where the student's code can reach them too."""
         shared = Path(folder, "tmp")
+        while os.path.lexists(shared) and not shared.is_dir():  # a file of the student's
+            shared = shared.with_name(f"{shared.name}_")
         shared.mkdir(exist_ok=True)
         tempfile.tempdir = str(shared)
         pytest_internals.set_temporary_folder(self.config, shared)
