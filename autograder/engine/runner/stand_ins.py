@@ -4,7 +4,7 @@ Say `area` adds its sides, and `volume` is rightly `area(w, h) * d`. `volume` fa
 it is tried again, and this time each call to `area` goes to the reference. Now `volume` passes, and
 the one mistake has cost marks once.
 
-The reference starts afresh for each student, and the function under test and all later ones are
+The reference starts afresh for each attempt, and the function under test and all later ones are
 stubs in it.
 """
 
@@ -12,9 +12,10 @@ from functools import cache
 from hashlib import sha256
 
 import msgspec
-from msgspec import Raw, msgpack
+from msgspec import msgpack
 
 from autograder.course.questions import Question
+from autograder.engine.proxy.stand_in_calls import RAISED, RETURNED, USE, decode_message
 from autograder.engine.proxy.wire import STAND_IN
 from autograder.engine.runner.processes import Processes
 from autograder.engine.sandbox.channel import Stopped
@@ -24,8 +25,6 @@ from autograder.source import definitions, is_within
 
 MAX_CACHED = 50_000  # replies
 MAX_CACHED_BYTES = 2000  # of a call and its reply
-
-decode_request = msgpack.Decoder(tuple[str, Raw, Raw, Raw]).decode
 
 
 class StandIns:
@@ -52,21 +51,17 @@ class StandIns:
             for name in self._functions_of(other)
             if name not in stubs
         }
-        is_first = True
+        self.close()  # or what one attempt left in it would reach the next, and the feedback
 
         def stand_in(request: bytes) -> bytes:
-            nonlocal is_first
             try:
-                name = decode_request(request)[0]
+                name = decode_message(request)[0]
             except (msgspec.MsgspecError, UnicodeError, RecursionError):
                 name = ""
-            if name not in allowed:
+            if name not in allowed and name not in (USE, RETURNED, RAISED):
                 raise Stopped("garbled")
-            if allowed[name] not in used:
+            if name in allowed and allowed[name] not in used:
                 used.append(allowed[name])
-            if is_first and self.reference and self.reference.channel:
-                self.reference.allow(self.reference.limits)
-            is_first = False
             return self._answer(msgpack.encode((stubs, request)))
 
         replaced = (name.partition(":") for name in allowed)

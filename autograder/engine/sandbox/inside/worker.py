@@ -13,7 +13,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from functools import wraps
+from functools import cached_property, wraps
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -130,7 +130,7 @@ class Worker:
                 elif kind == BATCH:
                     self.send(BATCH, msgpack.encode(self.answer_all(msgpack.decode(body))))
                 elif kind == STAND_IN:
-                    self.send(STAND_IN, stand_in.answer(body, own_modules(self.folder)))
+                    self.send(STAND_IN, self.reference.answer(body))
                 else:
                     self.obey(decode_request(body))
         except MemoryError as error:
@@ -196,13 +196,22 @@ class Worker:
                 self.side.undo.close()
                 self.side = TimedSide(self.exchange, self.report)
                 self.installed.close()
-                modules = own_modules(self.folder) if stand_ins or imports else []
-                for module, function in stand_ins:
-                    if module in sys.modules:
-                        undo = stand_in.install(module, function, self.ask, modules)
-                        self.installed.enter_context(undo)
+                if stand_ins:
+                    self._install(stand_ins)
                 for statement in imports:
-                    self._supply(statement, modules)
+                    self._supply(statement, own_modules(self.folder))
+
+    def _install(self, stand_ins: tuple[tuple[str, str], ...]) -> None:
+        student = stand_in.Student(self.ask, self.folder)
+        self.installed = student.undo
+        for module, function in stand_ins:
+            if module in sys.modules:
+                student.install(module, function)
+
+    @cached_property
+    def reference(self) -> stand_in.Reference:
+        """What answers for a student's functions, in a worker that holds the solutions."""
+        return stand_in.Reference(self.ask, self.folder)
 
     def _supply(self, statement: str, modules: list[Any]) -> None:
         names: dict[str, object] = {}
