@@ -44,7 +44,8 @@ def contents(folder):
 
 def git(folder, *arguments, input=None, date=None):
     command = ["git", *IDENTITY, "-c", "commit.gpgsign=false", *map(str, arguments)]
-    env = os.environ | {"GIT_COMMITTER_DATE": date.isoformat()} if date else None
+    dates = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE")
+    env = os.environ | dict.fromkeys(dates, date.isoformat()) if date else None
     done = subprocess.run(
         command, cwd=folder, input=input, env=env, capture_output=True, check=True
     )

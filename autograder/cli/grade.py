@@ -56,7 +56,7 @@ def _run(options: Namespace, engine: Engine) -> int:
         engine.cache = None
 
     entries, warnings = pair_up(found.submissions, roster, course)
-    results = _without_students(options, course, roster, found, warnings)
+    results = _without_students(options, course, roster, found, [*found.warnings, *warnings])
     if options.out:
         _check_place(options.out, options.path, found)
     with locked(options.out) if options.out else nullcontext():

@@ -20,6 +20,8 @@ from autograder.model.errors import UsageError
 
 UNANSWERED = "YOUR ANSWER HERE"
 HEADING = re.compile(r" {0,3}#{1,6}[ \t]")
+POINTS = re.compile(r" \([\d.]+ points?\)")  # after a heading, in a handout or a notebook
+WORD = re.compile(r"\w+")
 PARAGRAPH_BREAK = re.compile(r"(\n\s*\n)")
 
 
@@ -44,15 +46,36 @@ class WrittenPart:
             blocks += [question.heading, question.prompt, answer, question.after]
         return "\n\n".join(filter(None, blocks)) + "\n"
 
-    def answers_in(self, text: str) -> dict[str, str]:
-        """Return a student's own words by id: "" if unanswered, and absent with no heading."""
-        lines = text.replace("\r\n", "\n").split("\n")
+    def answers_in(self, *passages: str) -> dict[str, str]:
+        """Return a student's own words by id: "" if unanswered, and absent with no heading.
+
+        An answer runs to the next question's heading, or to the end of its passage. A further
+        heading of the student's own, such as "Unlike `why`", ends nothing: both markers see it.
+        """
+        split = [passage.replace("\r\n", "\n").split("\n") for passage in passages]
+        headed = {
+            id_
+            for lines in split
+            for id_, start, _ in sections(lines, self.questions)
+            if not self._adds_words(id_, lines[start])
+        }
         found: dict[str, list[str]] = {}
-        for id_, start, end in sections(lines, self.questions):
-            found.setdefault(id_, []).append(self.own_words(id_, lines[start + 1 : end]))
+        for lines in split:
+            under: set[str] = set()
+            for id_, start, end in sections(lines, self.questions):
+                is_own = self._adds_words(id_, lines[start])
+                under = under | {id_} if is_own and id_ in headed else {id_}
+                shown = lines[start if is_own else start + 1 : end]
+                for question in under:
+                    found.setdefault(question, []).append(self._own_words(question, shown))
         return {id_: "\n\n".join(filter(None, texts)) for id_, texts in found.items()}
 
-    def own_words(self, id_: str, lines: list[str]) -> str:
+    def _adds_words(self, id_: str, heading: str) -> bool:
+        """Say whether a heading has words that the given one lacks. They may be the answer."""
+        given = WORD.findall(self.questions[id_].heading)
+        return not set(WORD.findall(POINTS.sub("", heading))) <= set(given)
+
+    def _own_words(self, id_: str, lines: list[str]) -> str:
         """Drop the given paragraphs above and below an answer, however they were wrapped."""
         question = self.questions[id_]
         given = PARAGRAPH_BREAK.split(f"{question.prompt}\n\n{question.after}\n\n")

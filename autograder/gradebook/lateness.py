@@ -5,7 +5,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from autograder.course.settings import Course
-from autograder.formats.times import days_late, minutes_after
+from autograder.formats.times import days_late, local, minutes_after
 from autograder.gradebook.match import Pairing
 from autograder.model.flags import flag
 
@@ -51,7 +51,11 @@ def counted_time(hand_in: Pairing, course: Course) -> datetime | None:
     A person's ruling on the platform beats the platform's time, but not the roster's.
     """
     due, ruling = deadline(hand_in, course), _ruling(hand_in)
-    return due + ruling if due and ruling is not None else submitted(hand_in)
+    if not due or ruling is None:
+        return submitted(hand_in)
+    # Added on the course's clock, "1 day late" stays one day when the clocks change.
+    zone = ZoneInfo(course.timezone)
+    return local(due.astimezone(zone) + ruling, zone) if ruling else due
 
 
 def flag_lateness(pairings: list[Pairing], course: Course) -> list[str]:

@@ -128,6 +128,7 @@ def _describe(student: StudentResult, pairing: Pairing, source: Pairing, course:
     if (own := pairing.submission) and not pairing.by_group:
         student.download_name, student.origin = own.name, own.origin
         student.attempt, student.late_status = own.attempt, own.late_status
+        student.seconds_late = None if own.late_by is None else int(own.late_by.total_seconds())
     student.name = listed.name or student.download_name
     student.override, student.comment = listed.override, listed.comment
     student.score = student.raw_score

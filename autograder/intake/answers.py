@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from urllib.parse import unquote
 
-from autograder.course.written import HEADING, UNANSWERED, WrittenPart, grade_id, sections
+from autograder.course.written import HEADING, POINTS, UNANSWERED, WrittenPart, grade_id, sections
 from autograder.formats.answers import MAX_PICTURE, Pictures, fenced
 from autograder.formats.ipynb import Cell, read_cells
 from autograder.intake.expected import Expected
@@ -64,25 +64,17 @@ def cell_as_markdown(cell: Cell) -> str:
 
 def _in_cells(cells: list[Cell], written: WrittenPart, expected: Expected) -> dict[str, str]:
     """Read every cell from a question's heading, or its own cell, up to what was given next."""
-    by_grade_id = {grade_id(id_): id_ for id_ in written.questions}
-    found: dict[str, list[str]] = defaultdict(list)
-    current = ""
+    by_grade_id = {grade_id(id_): question for id_, question in written.questions.items()}
+    passages: list[list[str]] = [[]]
     for cell in cells:
-        if cell.grading.grade_id in by_grade_id:
-            current = by_grade_id[cell.grading.grade_id]
-            found[current].append(cell_as_markdown(cell).strip())
-        elif not cell.is_code and any(sections(cell.text.split("\n"), written.questions)):
-            lines = cell_as_markdown(cell).split("\n")
-            headings = list(sections(lines, written.questions))
-            if current and not _is_given(cell, expected):  # above the cell's first heading
-                found[current].append(written.own_words(current, lines[: headings[0][1]]))
-            for current, start, end in headings:
-                found[current].append(written.own_words(current, lines[start + 1 : end]))
-        elif current and _is_given(cell, expected):
-            current = ""
-        elif current:
-            found[current].append(written.own_words(current, cell_as_markdown(cell).split("\n")))
-    return {id_: "\n\n".join(filter(None, texts)) for id_, texts in found.items()}
+        if _is_given(cell, expected):
+            passages.append([])
+        if question := by_grade_id.get(cell.grading.grade_id):
+            passages[-1].append(question.heading)
+        has_heading = not cell.is_code and any(sections(cell.text.split("\n"), written.questions))
+        if passages[-1] or has_heading:
+            passages[-1].append(cell_as_markdown(cell).strip("\n"))
+    return written.answers_in(*("\n\n".join(filter(None, texts)) for texts in passages))
 
 
 def _is_given(cell: Cell, expected: Expected) -> bool:
@@ -91,16 +83,17 @@ def _is_given(cell: Cell, expected: Expected) -> bool:
     if cell.grading.grade_id or text.startswith("**Given code.**"):
         return True
     if cell.is_code:
-        return text.startswith("%%module") or bool(EDITION.match(text)) or expected.holds_code(text)
+        return text.startswith("%%module") or bool(EDITION.match(text))
     assignment = expected.course.assignment
     first_line = text.partition("\n")[0]
     if not HEADING.match(first_line):
         return text in _given_texts(assignment.released)
+    title = POINTS.sub("", first_line).strip("# ")
     return (
         bool(EDITION_CELL.fullmatch(cell.id))
         or first_line in _given_texts(assignment.released)
-        or any(first_line.strip("# ") == part.title for part in assignment.parts.values())
-        or any(f"`{question.id}`" in first_line for question in assignment.questions)
+        or any(title == part.title for part in assignment.parts.values())
+        or any(title == f"`{question.id}`" for question in assignment.questions)
     )
 
 

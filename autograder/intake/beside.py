@@ -56,8 +56,7 @@ class Beside:
 
     @cached_property
     def _imported(self) -> set[str]:
-        names = (name for code in self._code for name in source.imports(code))
-        return {step for name in names for step in name.split(".")}
+        return {name for code in self._code for name in _imported_by(code)}
 
     def _is_named(self, name: str) -> bool:
         return any(name in code for code in self._code)
@@ -168,10 +167,10 @@ class Beside:
 def work_in_use(work: Work, course: Course) -> list[Files]:
     """Return what dates a work: the files in use in each copy. A new plot makes nothing late."""
     copies = (copy.files for found in work.copies.values() for copy in found)
-    return [files_in_use(files, course) for files in (work.files, *copies)]
+    return [_files_in_use(files, course) for files in (work.files, *copies)]
 
 
-def files_in_use(files: Files, course: Course) -> Files:
+def _files_in_use(files: Files, course: Course) -> Files:
     """Keep the parts, the answers, trained weights, and the files that their code names."""
     parts = {*course.parts, *course.modules}
 
@@ -184,12 +183,18 @@ def files_in_use(files: Files, course: Course) -> Files:
     for path in used:
         if path.endswith((".py", ".ipynb")):
             code = source.as_text(files[path])
-            imported = {step for name in source.imports(code) for step in name.split(".")}
+            imported = _imported_by(code)
             for other in sorted(files.keys() - used):
                 top = other.split("/")[0].removesuffix(".py")
                 if top in (imported if other.endswith(".py") else code):
                     used.append(other)
-    return {path: files[path] for path in used}
+    # A partner's git may change the line ends, and nothing else.
+    return {path: files[path].replace(b"\r\n", b"\n") for path in used}
+
+
+def _imported_by(code: str) -> set[str]:
+    """Return every step of the dotted names that the code imports."""
+    return {step for name in source.imports(code) for step in name.split(".")}
 
 
 @cache

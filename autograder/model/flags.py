@@ -181,6 +181,8 @@ GRADEBOOK: dict[str, Kind] = {
         for kind, template in {
             "late-attempt": "The last attempt was late and counts, but an earlier one was on time.",
             "late-commit": "The commit is late. The last one on time was {commit}.",
+            "late-rewrite": "The commit is late, but it merges or rewrites work that is dated on "
+            "time. Was that work there by the deadline?",
             "backdated-commit": "The commit is dated before {time}, when the repository did not "
             "hold it yet. It may be later than its date says.",
             "early-extension": "The extension, {due}, is before the course's deadline, "

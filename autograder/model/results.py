@@ -73,6 +73,7 @@ class StudentResult(msgspec.Struct):
     origin: str = ""  # where `collect` found this student's own work, for `publish` to check
     attempt: int = 0  # how many attempts the platform had when `collect` ran, if it counts them
     late_status: str = ""  # the platform's word for it, if a person had set one by then
+    seconds_late: int | None = None  # by that status, if it says
     group: str = ""  # students with the same value share one submission
     group_folder: str = ""  # `<group>_<number>`, if Moodle's download has one folder for the group
     submitted: datetime | None = None

@@ -13,11 +13,11 @@ from autograder.model.results import Upload
 from autograder.model.submission import Submission
 from autograder.platforms.attempts import Item, Items, renamed, time_in_name
 
-# <user>-<folder> - <name> - <time>, as a folder or before " - <file>". Some sites write no space
-# before the time's dash.
+# <user>-<folder> - <name> - <time>, as a folder or before " - <file>". Some sites leave out a
+# space beside the time's dash.
 ENTRY = re.compile(
-    r"""(?xs) (?P<user>\d+)-\d+ [ ]-[ ] (?P<who>.{1,200}?) [ ]?-[ ]
-    (?P<date>(?:[^-]{0,30}\b20\d\d|20\d\d-\d\d-\d\d)),?[ ](?:at[ ])?
+    r"""(?xs) (?P<user>\d+)-\d+ [ ]-[ ] (?P<who>.{1,200}?) [ ]?-[ ]?
+    (?P<date>(?:[^-]{0,30}\b20\d\d|\d\d?-\w+-20\d\d|20\d\d-\d\d-\d\d)),?[ ](?:at[ ])?
     (?P<hour>\d\d?)[:_ .]?(?P<minute>\d\d) (?P<am_pm>\s?[AaPp]\.?[ ]?[Mm]\.?)?
     (?:[ ]?-[ ](?P<file>.+))?"""
 )

@@ -40,6 +40,12 @@ def read_roster(path: Path, course: Course) -> Roster:
     readings = (platform.read_gradebook(table, course) for platform in platforms)
     roster = next(filter(None, readings), None) or _read_plain(table, course)
     roster.warnings[:0] = table.warnings
+    if roster.upload and not roster.upload.max_score:
+        roster.warnings.append(
+            f"The gradebook gives no maximum above 0 for this assignment, so the marks are not "
+            f"scaled: they are out of {course.max_score:g}. If it is worth anything else in "
+            f"{roster.platform.title()}, download the gradebook again, with its maximum."
+        )
     return roster
 
 

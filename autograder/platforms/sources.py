@@ -11,6 +11,7 @@ from autograder.course.settings import Course
 from autograder.intake.entries import CODE, Entry, folder_of, on_disk
 from autograder.intake.expected import expected_of
 from autograder.intake.layout import are_sections, is_class, is_nobodys, is_part
+from autograder.intake.limits import MAX_COPIES
 from autograder.intake.listing import opened
 from autograder.intake.work import UNREADABLE, parts_in, read_work
 from autograder.model.errors import Refused, UsageError
@@ -20,6 +21,7 @@ from autograder.platforms.downloads import read_download
 from autograder.platforms.nbgrader import download as nbgrader
 
 MAX_WRAPPERS = 4  # folders or archives around a class
+NAMED_AS_CLASS = re.compile("submissions|class", re.I)
 STAFF_FILE = re.compile(
     r"(readme|licen[cs]e|makefile|notes|requirements|roster|index|desktop)(\.(?!py$|zip$)\w+)?"
     r"|.*\.(csv|tsv|xlsx?|ods|json|toml|ya?ml|md|log|db)",
@@ -31,6 +33,7 @@ class Found(NamedTuple):
     submissions: list[Submission]  # sorted by id
     single: bool = False  # the path was one submission
     passed_over: Sequence[str] = ()  # entries of a class that are nobody's
+    warnings: Sequence[str] = ()
 
 
 def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> Found:
@@ -39,7 +42,7 @@ def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> F
     try:
         if root.is_container:
             # A student zips their folder, so a zip with one folder in it is seldom a class of one.
-            likely_one = root.is_file and not re.search("(?i)submissions|class", root.stem)
+            likely_one = root.is_file and not NAMED_AS_CLASS.search(root.stem)
             root = opened(root, of_class=True)
             if found := _find_class(root, course, ids, MAX_WRAPPERS, likely_one=likely_one):
                 return found
@@ -114,7 +117,15 @@ def _find_class(
     if are_sections(entries, course):
         reason = "Every entry may hold several people's work. Grade each as a class."
         return Found([refused(id_, reason) for id_ in sorted({e.stem for e in entries})])
-    return _as_class([], entries, strays, course)
+    found = _as_class([], entries, strays, course)
+    names = [submission.id for submission in found.submissions]
+    if ids or not 1 < len(names) <= MAX_COPIES or NAMED_AS_CLASS.search(folder.name):
+        return found
+    doubt = (
+        f"{folder.name} was read as a class of {len(names)}: {', '.join(names)}. If those are one "
+        f"student's copies, give the path of one, or a --roster with the id {folder.name}."
+    )
+    return found._replace(warnings=[doubt])
 
 
 def _is_stray(entry: Entry, course: Course) -> bool:

@@ -155,3 +155,15 @@ def test_a_terminal_gets_a_progress_bar(home, tmp_path):
     assert b"Grading" in os.read(screen, 4096)
     os.close(screen)
     os.close(device)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Student,ID,Section,HW (5)\nSample,1,A,\n",
+        "Student,ID,Section,HW (5)\nPoints Possible,,,0.00\nSample,1,A,\n",
+        "Username,Last Name,HW Points Grade,End-of-Line Indicator\n#s1,Sample,,#\n",
+    ],
+)
+def test_a_gradebook_with_no_maximum_says_that_nothing_is_scaled(roster_of, text):
+    assert "not scaled: they are out of 100" in " ".join(roster_of(text).warnings)

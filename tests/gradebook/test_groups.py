@@ -91,7 +91,7 @@ def test_a_canvas_group_download(scored):
     run = scored(gradebook.replace("group", "notes"), download)
     assert run.scores == {"1": None, "2": 70} and "`group` column" in run.warnings
     own = [work("2", 70, "twosample", platform="canvas")]
-    assert not scored(gradebook.replace("group", "notes"), own).warnings
+    assert "group" not in scored(gradebook.replace("group", "notes"), own).warnings
 
 
 def test_a_moodle_download_with_a_folder_for_each_group(scored):

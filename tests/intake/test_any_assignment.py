@@ -238,3 +238,28 @@ def test_a_document_alone_is_refused(read, written):
 def test_a_class_of_written_answers(find, written):
     found = find({"alice.md": WRITTEN, "bob.md": WRITTEN, "notes.md": ""}, course=written)
     assert [each.id for each in found.submissions] == ["alice", "bob"]
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        markdown("#### Unlike `how`"),
+        markdown("## What `search` does"),
+        markdown("```python\n# as in `how`\n```"),
+        SEARCH,
+    ],
+)
+def test_a_students_own_heading_or_code_cuts_no_answer(read, written, middle):
+    why = markdown("### `why`: the reason (2 points)\n\nWhy?")
+    cells = [why, markdown("First."), middle, markdown("Last."), markdown("### `how`\n\nSo.")]
+    files = read({"hw.ipynb": notebook(*cells)}, written).files
+    assert files["answers/why.md"].startswith(b"First.")
+    assert files["answers/why.md"].endswith(b"Last.")
+    assert files["answers/how.md"].endswith(b"So.")
+
+
+def test_words_in_a_heading_reach_the_marker(read, written):
+    essay = ESSAY.format(BLANK, "So.\n\n### `why`, continued\n\nMore.")
+    essay = essay.replace("the reason", "the reason is 42")
+    answer = read({"essay.md": essay}, written).files["answers/why.md"]
+    assert b"is 42" in answer and answer.endswith(b"More.")

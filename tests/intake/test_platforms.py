@@ -53,7 +53,11 @@ def test_no_name_that_a_student_chooses_changes_whose_work_it_is(platform, roste
     name = NAMES[platform].format
     names = [name(id=987, serial=50010 + n, file=file) for n, file in enumerate(files)]
     names += [name(id=id_, serial=50001, file="shapes.py") for id_ in others]
-    found, left = read_download(list(map(Entry, names)), COURSE, roster, lambda entry: False)
+    entries = list(map(Entry, names))
+    if platform == "blackboard":
+        receipt = NAMES[platform].format(id=987, file="").removesuffix("_") + ".txt"
+        entries.append(Entry(receipt, chunks=lambda: [b"Name: Sample One (987)\n"]))
+    found, left = read_download(entries, COURSE, roster, lambda entry: False)
     assert not left
     assert {each.id: each.platform for each in found} == dict.fromkeys(["987", *others], platform)
 
@@ -171,6 +175,8 @@ def test_brightspace(find, separator):
         "40219-88310 - s3 Sample Four - 1 March 2027 2359{}shapes.py": RIGHT,
         "40220-88310 - Sample Five - 1 mars 2027 1005{}shapes.py": RIGHT,
         "40221-88310 - Sample Six-Seven 100001- Mar 1, 2027 905 PM{}shapes.py": RIGHT,
+        "40222-88310 - Sample Eight -Mar 1, 2027 906 PM{}shapes.py": RIGHT,
+        "40223-88310 - Sample Nine - 01-Mar-2027 2107{}shapes.py": RIGHT,
         "index.html": b"<html>",
     }
     files = {name.format(separator): data for name, data in files.items()}
@@ -182,6 +188,8 @@ def test_brightspace(find, separator):
         ("40218", "Sample Two-Three", "01 00:05"),
         ("40220", "Sample Five", None),
         ("40221", "Sample Six-Seven 100001", "01 21:05"),
+        ("40222", "Sample Eight", "01 21:06"),
+        ("40223", "Sample Nine", "01 21:07"),
         ("s3", "Sample Four", "01 23:59"),
     ]
     assert all(each.open().files == WORK for each in found.submissions)

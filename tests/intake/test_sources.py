@@ -189,3 +189,13 @@ def test_an_undecodable_id_is_text(tmp_path):
     found = find_submissions(tmp_path, COURSE)
     assert json.dumps(ids(found), ensure_ascii=False).encode()
     assert found.submissions[2].open().files == WORK
+
+
+@pytest.mark.parametrize("inside", ["", "alice/"])
+def test_a_few_copies_that_are_read_as_a_class_say_so(find, inside):
+    files = {f"{inside}old/shapes.py": OTHER, f"{inside}new/shapes.py": RIGHT}
+    [warning] = find(files, "alice").warnings
+    assert "alice was read as a class of 2: new, old" in warning
+    assert find(files, "alice", ids={"alice"}).submissions[0].id == "alice"
+    assert not find(CLASS).warnings
+    assert not find({f"s{n}/shapes.py": RIGHT for n in range(6)}, "hw1").warnings

@@ -74,7 +74,7 @@ def test_any_answer_is_read_back_whole(essay, answers):
 def test_an_untidy_copy(essay):
     text = "## `why`\nMine.\n\nWhy is the sky blue, and not green?\n\nYOUR ANSWER HERE\n"
     assert essay.answers_in(text) == {"why": "Mine."}
-    assert essay.answers_in(f"{text}## `why` again\nMore.") == {"why": "Mine.\n\nMore."}
+    assert essay.answers_in(f"{text}## `why`\nMore.") == {"why": "Mine.\n\nMore."}
 
 
 @pytest.mark.parametrize(

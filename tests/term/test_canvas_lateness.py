@@ -1,13 +1,17 @@
 """Canvas's late statuses and attempts, from `collect` through the gradebook to `publish`."""
 
+from datetime import timedelta
 from itertools import count
 
 import pytest
 
 from autograder.course.settings import read_course
+from autograder.gradebook.lateness import counted_time, lateness
+from autograder.gradebook.match import Pairing
+from autograder.gradebook.roster import Student
 from autograder.gradebook.scores import settle, share_out, to_grade
 from autograder.model.results import StudentResult
-from autograder.model.submission import Graded
+from autograder.model.submission import Graded, Submission
 from autograder.platforms.rosters import pair_up, read_roster
 from autograder.platforms.sources import find_submissions
 from tests.helpers import write
@@ -120,6 +124,30 @@ def test_a_status_that_changed_since_the_collection_holds_the_student_back(
     assert "changed the late status" in staff.publish() and not canvas.writes
 
 
+@pytest.mark.parametrize("days_before", [0, 3])
+def test_so_does_a_new_or_changed_delay_unless_there_is_an_override(staff, canvas, days_before):
+    canvas.submit(1, 101, WORK, EARLY)
+    for roster, outcome in [("id\n101\n", "1 held back"), ("id,override\n101,7\n", "1 sent")]:
+        canvas.set_status(1, 101, "late" if days_before else None, days_before)
+        staff.grade(roster)
+        canvas.set_status(1, 101, "late", days=1)
+        assert outcome in staff.publish()
+
+
+def test_a_day_that_a_person_set_is_one_day_when_the_clocks_change(tmp_path):
+    settings = f"{SOURCE}due = 2027-03-13T23:59:00\ntimezone = 'America/New_York'"
+    course = read_course(write(tmp_path, {"c.toml": settings}) / "c.toml")
+    pairing = Pairing(Student("101"), Submission("101", None, late_by=timedelta(days=1)))
+    assert lateness(counted_time(pairing, course), course.due, 0, course).days == 1
+
+
+def test_a_mark_that_cannot_be_scaled_says_so(staff, canvas):
+    canvas.assignments[1]["points_possible"] = 0
+    canvas.submit(1, 101, WORK, EARLY)
+    staff.grade()
+    assert "the mark 50, unscaled" in staff.publish()
+
+
 @pytest.mark.parametrize("time", [EARLY, LATE])
 def test_lateness_by_a_sections_earlier_date_is_not_reset(staff, canvas, time):
     canvas.late_percent_per_day = 20
@@ -140,11 +168,12 @@ def test_an_attempt_after_the_collection_gets_no_old_mark(staff, canvas):
     assert "3 sent" in staff.publish()
 
 
-def test_feedback_is_filed_under_the_attempt_that_was_graded(staff, canvas):
+@pytest.mark.parametrize("kind", ["online_url", "online_upload"])
+def test_feedback_is_filed_under_the_attempt_that_was_graded(staff, canvas, kind):
     canvas.late_percent_per_day = 20
     canvas.submit(1, 101, modules(area="return 0"), "2027-02-27T10:00:00Z")
     canvas.submit(1, 101, WORK, EARLY)
-    canvas.submit(1, 101, {"shot.png": b"PNG"}, LATE, "online_url")
+    canvas.submit(1, 101, {"shot.png": b"PNG"}, LATE, kind)
     staff.grade()
     staff.publish()
     assert (canvas.score(1, 101), canvas.attempts_with_feedback(1, 101)) == (50, [2])

@@ -94,6 +94,37 @@ def test_a_partners_pull_after_the_deadline_makes_nothing_late(run, tmp_path):
     assert (collected(tmp_path).commit, collected(tmp_path).submitted) == (on_time, noon(1))
 
 
+def test_nor_does_a_squash_merge_or_a_change_of_line_ends(run, tmp_path):
+    push(tmp_path, OTHER)
+    git(tmp_path / "a", "checkout", "-b", "feature")
+    push(tmp_path, RIGHT)
+    git(tmp_path / "a", "checkout", "-")
+    push(tmp_path, RIGHT.replace(b"\n", b"\r\n"), day=3)
+    assert run(day=5) == {"a": RIGHT} and collected(tmp_path).submitted == noon(1)
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_two_halves_that_are_dated_on_time_and_joined_late_are_flagged(run, tmp_path, how):
+    push(tmp_path, OTHER)
+    git(tmp_path / "a", "branch", "partner")
+    push(tmp_path, RIGHT)
+    git(tmp_path / "a", "checkout", "partner")
+    commit(tmp_path / "a", {"word_games.py": modules()["word_games.py"]}, date=noon(1))
+    git(tmp_path / "a", how, "-", date=noon(3))
+    run(day=4, settings="late_days_limit = 5")
+    assert collected(tmp_path).submitted == noon(3)
+    assert [flag.kind for flag in collected(tmp_path).flags] == ["late-rewrite"]
+
+
+def test_a_failed_run_does_not_forget_that_the_work_was_on_time(run, tmp_path):
+    push(tmp_path, RIGHT)
+    run(day=1, settings="late_days_limit = 5")
+    assert "cannot be reached" in run("a,gone,", day=2, settings="late_days_limit = 5")["a"]
+    commit(tmp_path / "a", {}, "--amend", date=noon(3))
+    run(day=4, settings="late_days_limit = 5")
+    assert collected(tmp_path).submitted == noon(1) and not collected(tmp_path).flags
+
+
 def test_work_that_was_changed_and_put_back_dates_from_when_it_first_stood(run, tmp_path):
     for day, code in ((1, RIGHT), (3, OTHER), (4, RIGHT)):
         push(tmp_path, code, day=day)

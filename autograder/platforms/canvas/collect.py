@@ -16,7 +16,7 @@ from autograder.platforms.canvas.api import (
     CanvasFailed,
     CanvasStudent,
 )
-from autograder.platforms.canvas.stamps import last_stamp, status_set_by_person
+from autograder.platforms.canvas.stamps import last_stamp, ruling_on
 from autograder.platforms.collection import EARLIER_ATTEMPT, Collected, Record
 
 MAX_ATTEMPTS = 10
@@ -55,12 +55,7 @@ def collect(url: str, out: Path, course: Course, refresh: list[str] | None) -> C
 
 def _describe(student: CanvasStudent, classmates: set[int], earlier: Record | None) -> Record:
     """Return a record of all that Canvas says about the student's work, but for its files."""
-    status = status_set_by_person(student, last_stamp(student, classmates))
-    seconds_late = None
-    if status in ("none", "extended"):
-        seconds_late = 0
-    elif status == "late":  # 0 is what Canvas fills in when the person gives no delay
-        seconds_late = int(student.seconds_late_override or student.seconds_late or 0) or None
+    status, seconds_late = ruling_on(student, last_stamp(student, classmates))
     return Record(
         collection.now(),
         name=student.user.name,

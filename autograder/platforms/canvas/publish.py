@@ -10,8 +10,14 @@ from autograder.formats.times import minutes_after
 from autograder.model.errors import UsageError
 from autograder.model.results import Results, StudentResult, is_same_mark
 from autograder.model.wording import points
-from autograder.platforms.canvas.api import CanvasAssignment, CanvasFailed, CanvasStudent, Details
-from autograder.platforms.canvas.stamps import Stamp, last_stamp, status_set_by_person
+from autograder.platforms.canvas.api import (
+    Attempt,
+    CanvasAssignment,
+    CanvasFailed,
+    CanvasStudent,
+    Details,
+)
+from autograder.platforms.canvas.stamps import Ruling, Stamp, last_stamp, ruling_on
 from autograder.platforms.collection import assignment_of
 from autograder.platforms.outcome import Outcome, not_ready
 
@@ -34,8 +40,8 @@ class Delivery:
     partners: list["Delivery"] = field(default_factory=list)  # who get whatever is sent for this
 
     @property
-    def persons_status(self) -> str:
-        return status_set_by_person(self.in_canvas, self.sent)
+    def ruling(self) -> Ruling:
+        return ruling_on(self.in_canvas, self.sent)
 
 
 def publish(
@@ -121,13 +127,23 @@ def _why_held_back(delivery: Delivery, *, was_collected: bool) -> str:
         )
     if has_new_attempt:
         return NEW_ATTEMPT
-    depends_on_status = student.late_penalty or student.slip_days_used or student.late_status
-    if depends_on_status and delivery.persons_status != student.late_status:
+    if _misses_a_ruling(delivery, was_collected=was_collected):
         return (
             "A person has changed the late status in Canvas, and the score does not reflect that. "
             "Collect and grade again, or set this student's `override`."
         )
     return not_ready(student)
+
+
+def _misses_a_ruling(delivery: Delivery, *, was_collected: bool) -> bool:
+    """Say whether a person's ruling on lateness, made since the grading, would change the score."""
+    student, ruling = delivery.student, delivery.ruling
+    if student.score is None or student.override is not None:
+        return False
+    if ruling == (student.late_status, student.seconds_late):
+        return False
+    is_newly_late = was_collected and bool(student.due) and ruling.status == "late"
+    return is_newly_late or any((student.late_penalty, student.slip_days_used, student.late_status))
 
 
 def _join_group(members: list[Delivery | None]) -> None:
@@ -154,7 +170,7 @@ def _deliver(
     """Send whatever Canvas lacks of the page, the mark and the late status."""
     student, in_canvas, mark = delivery.student, delivery.in_canvas, delivery.mark
     clears = mark is not None and _should_clear_lateness(delivery)
-    was_cleared = in_canvas.late_policy_status == "none" and not delivery.persons_status
+    was_cleared = in_canvas.late_policy_status == "none" and not delivery.ruling.status
     digest = sha256(page + points(mark).encode()).hexdigest()[:12]
     stamp = Stamp(homework, digest, cleared=clears or was_cleared)
     is_new = (stamp.homework, stamp.digest) != (delivery.sent.homework, delivery.sent.digest)
@@ -171,6 +187,8 @@ def _deliver(
             form[MARK] = points(mark)
             replaced = f" in place of {points(earlier)}" if differs and earlier is not None else ""
             said.append(f"the mark {points(mark)}{replaced}")
+            if not canvas.details.points_possible:
+                said.append("unscaled, since the assignment is worth no points in Canvas")
     if clears:
         form[STATUS] = "none"
         said.append("no further late penalty from Canvas")
@@ -186,9 +204,8 @@ def _deliver(
         form[TEXT] = f"Open the attached feedback in a browser. {stamp}"
         form["comment[file_ids][]"] = str(file_id)
         # Without a number, Canvas shows the comment under the first attempt alone.
-        graded = next(iter(in_canvas.attempts_with_files.values()), in_canvas)
-        if graded.attempt:
-            form["comment[attempt]"] = str(graded.attempt)
+        if number := _graded_attempt(delivery).attempt:
+            form["comment[attempt]"] = str(number)
     stored = _update(canvas, in_canvas.user_id, form)
     if _is_charged_twice(delivery, stored):
         plain = points(delivery.mark_before_lateness)
@@ -197,6 +214,14 @@ def _deliver(
             f"and then {plain}, the mark before lateness, since Canvas takes its own penalty"
         )
     return Outcome(student.id, "sent", ", ".join(said))
+
+
+def _graded_attempt(delivery: Delivery) -> Attempt:
+    """Return the attempt that the work dates from, or else the last one with files."""
+    attempts, submitted = delivery.in_canvas.attempts_with_files, delivery.student.submitted
+    if submitted and submitted in attempts:
+        return attempts[submitted]
+    return next(iter(attempts.values()), delivery.in_canvas)
 
 
 def _update(canvas: CanvasAssignment, user_id: int, form: dict[str, str]) -> CanvasStudent:
@@ -224,7 +249,7 @@ def _should_clear_lateness(delivery: Delivery) -> bool:
         return False
     if delivery.missed_earlier_deadline:
         return False
-    if any(member.persons_status for member in [delivery, *delivery.partners]):
+    if any(member.ruling.status for member in [delivery, *delivery.partners]):
         return False
     forgiven = not student.days_late or student.slip_days_used or student.override is not None
     return bool(student.late_penalty or forgiven)

@@ -23,6 +23,11 @@ class Stamp(NamedTuple):
         return f"(autograder feedback {label}{CLEARED if self.cleared else ''})"
 
 
+class Ruling(NamedTuple):
+    status: str  # "" if no person set one
+    seconds_late: int | None  # if the status says
+
+
 def last_stamp(student: CanvasStudent, classmates: set[int]) -> Stamp:
     """Return the stamp of the last feedback sent. A student may quote one, which does not count."""
     for comment in sorted(student.submission_comments, key=lambda comment: -comment.id):
@@ -35,7 +40,12 @@ def last_stamp(student: CanvasStudent, classmates: set[int]) -> Stamp:
     return Stamp("", "", cleared=False)
 
 
-def status_set_by_person(student: CanvasStudent, stamp: Stamp) -> str:
-    """Return the student's late status, unless it is the None that `publish` set."""
+def ruling_on(student: CanvasStudent, stamp: Stamp) -> Ruling:
+    """Return the late status that a person set, which the None that `publish` sets is not."""
     status = student.late_policy_status or ""
-    return "" if status == "none" and stamp.cleared else status
+    if status == "none" and stamp.cleared:
+        return Ruling("", None)
+    if status == "late":  # 0 is what Canvas fills in when the person gives no delay
+        seconds = int(student.seconds_late_override or student.seconds_late or 0)
+        return Ruling(status, seconds or None)
+    return Ruling(status, 0 if status in ("none", "extended") else None)

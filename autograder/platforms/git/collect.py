@@ -117,21 +117,25 @@ def _which_counts(
     allowance: Allowance, earlier: Record, new: Record, out: Path, *, refreshed: bool
 ) -> Record:
     """Return the record to keep, by the table in docs/term.md."""
-    if earlier.problem:
-        new.commit = new.commit or earlier.commit
-        new.note = f"An attempt at {earlier.time:%Y-%m-%d %H:%M %Z} had failed."
-        return new
     was_trial = allowance.due is not None and earlier.time < allowance.due
     if new.problem:
-        new.commit = earlier.commit  # so that the staff can still find its zip
-        return new if was_trial and _is_wanted(allowance, earlier, new.time) else earlier
+        # These let the staff find the earlier zip, and a later run date the same work by it.
+        new.commit, new.submitted = earlier.commit, earlier.submitted
+    if earlier.problem:
+        new.note = f"An attempt at {earlier.time:%Y-%m-%d %H:%M %Z} had failed."
+    if new.problem:
+        is_replaced = earlier.problem or (was_trial and _is_wanted(allowance, earlier, new.time))
+        return new if is_replaced else earlier
     assert new.submitted
     first_date = earlier.submitted or new.submitted
     if first_date <= new.submitted and _is_same_work(earlier, new, out, allowance.course):
         # A rebase gives old work a new date, but the earlier collection shows that it existed.
         new.submitted = first_date
-        new.flags, new.note = earlier.flags, earlier.note
-    elif was_trial:
+        if not earlier.problem:
+            new.flags, new.note = earlier.flags, earlier.note
+        elif not allowance.is_late(first_date):
+            new.flags = []
+    elif was_trial or earlier.problem:
         return new
     elif allowance.is_closed(new.submitted) and not refreshed:
         earlier.time = new.time  # which makes it final

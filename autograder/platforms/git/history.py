@@ -12,6 +12,7 @@ from autograder.course.settings import Course
 from autograder.intake.entries import Entry, folder_of, member_path, nest
 from autograder.intake.limits import MAX_INDEX
 from autograder.model.errors import Refused
+from autograder.model.flags import flag
 from autograder.model.submission import Files
 from autograder.model.wording import listed
 from autograder.platforms.attempts import graded_files
@@ -33,6 +34,7 @@ IsLate = Callable[[datetime], bool]
 class Commit(NamedTuple):
     id: str
     date: datetime
+    written: datetime  # its author's date, which a rebase keeps; for a merge, its last parent's
 
 
 def save_work(
@@ -48,8 +50,10 @@ def save_work(
             doubts.append("The history is too large to fetch, so other branches were not seen.")
         empty = "is empty, or has no commit on its default branch"
         git.run("rev-parse", "--quiet", "--verify", "HEAD^{commit}", failure=empty)
-        commits = _history(git, now)
-        commit = _earliest_with_the_work(git, commits, course, is_late)
+        commits = _history(git, now, "HEAD")
+        # A squash merge leaves the work's own commits on their branch.
+        unmerged = _history(git, now, "--branches", "^HEAD") if is_late(commits[0].date) else []
+        commit = _earliest_with_the_work(git, commits + unmerged, course, is_late)
         with _files_of(git, commit) as entries:
             archive, left_out = pack(entries, course)
         if branches := _unmerged_branches(git):
@@ -58,22 +62,31 @@ def save_work(
                 f"{listed(branches)}."
             )
     save(out / f"{commit.id}.zip", archive)
-    on_time = next((earlier.id for earlier in commits if not is_late(earlier.date)), "")
-    return Record(now, commit=commit.id, submitted=commit.date, doubts=doubts + left_out), on_time
+    record = Record(now, commit=commit.id, submitted=commit.date, doubts=doubts + left_out)
+    if is_late(commit.date) and not is_late(commit.written):
+        record.flags.append(flag("late-rewrite"))
+    return record, next((earlier.id for earlier in commits if not is_late(earlier.date)), "")
 
 
-def _history(git: Git, now: datetime) -> list[Commit]:
-    """Return the default branch's commits, from its tip back.
+def _history(git: Git, now: datetime, *tips: str) -> list[Commit]:
+    """Return the commits from these tips back.
 
     It follows every parent, since `git pull` puts what was on the server second in its merge.
     """
-    commits = []
-    for line in git.run(
-        "rev-list", "--timestamp", f"--max-count={HISTORY}", "HEAD", "--"
-    ).splitlines():
-        seconds, id_ = line.split()
+
+    def time(seconds: str) -> datetime:
         # A wrong clock may date a commit later than it was collected.
-        commits.append(Commit(id_, datetime.fromtimestamp(min(int(seconds), now.timestamp()), UTC)))
+        return datetime.fromtimestamp(min(int(seconds or 0), now.timestamp()), UTC)
+
+    shape = "--format=%H,%ct,%at,%P"
+    lines = git.run("rev-list", shape, f"--max-count={HISTORY}", *tips, "--").splitlines()
+    rows = [line.split(",") for line in lines if not line.startswith("commit ")]
+    dates = {id_: time(committed) for id_, committed, _, _ in rows}
+    commits = []
+    for id_, _, authored, parents in rows:
+        merged = [dates.get(parent, dates[id_]) for parent in parents.split()]
+        written = max(merged) if len(merged) > 1 else time(authored)
+        commits.append(Commit(id_, dates[id_], written))
     return commits
 
 
