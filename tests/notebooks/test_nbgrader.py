@@ -44,6 +44,9 @@ TESTS = {
     "is_main": "assert __name__ == '__main__'",
     "pickles": "import pickle\nclass A: pass\nassert pickle.loads(pickle.dumps(A()))",
     "has_source": "import inspect\ndef f(): return 7\nassert '7' in inspect.getsource(f)",
+    "progress_bar": "from tqdm.auto import tqdm\nfor _ in tqdm(range(2)): pass",
+    "reloads": "%load_ext autoreload",
+    "runs_pytest": "import pytest\nassert pytest.main(['made.py']) == 5",
     "imports_its_file": "import made\nassert made.n == 3",
 }
 AUTOTESTS = """

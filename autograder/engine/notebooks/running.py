@@ -83,7 +83,7 @@ def _run(program: Program, order: Order) -> Outcome:
     if program.channel:
         program.channel.settle()
     outcome.seconds = program.budget.spent - spent
-    # `%autoreload` and tracebacks try to read every loaded module, which includes the grader's.
+    # A traceback tries to read the source of each frame, and some of those are the grader's.
     outcome.refused = [what for what in program.refused if not what.startswith(f"read {PACKAGE}")]
     return outcome
 

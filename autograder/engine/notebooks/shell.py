@@ -16,7 +16,7 @@ import traceback
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from IPython.core.displayhook import DisplayHook
@@ -52,6 +52,9 @@ class Stream(io.TextIOBase):
 
     def writable(self) -> bool:
         return True
+
+    def fileno(self) -> int:
+        return 1 if self.kind == "stdout" else 2  # the null device
 
     def write(self, text: str) -> int:
         if not isinstance(text, str):
@@ -224,6 +227,9 @@ def start(_: bytes) -> bytes:
     sys.path.remove(str(Path.cwd()))
     packages = [sys.path.index(entry) for entry in site.getsitepackages() if entry in sys.path]
     sys.path.insert(min(packages, default=0), "")
+    for name, module in sys.modules.items():
+        if name.partition(".")[0] == "autograder":  # `%autoreload` would try to read it, and warn
+            module.__file__ = None
     asyncio.set_event_loop(asyncio.new_event_loop())
     global loop, folder, first_stamps
     loop, folder = asyncio.get_event_loop(), Path.cwd()
@@ -270,11 +276,15 @@ def _valid(text: str) -> str:
 
 def _new_shell() -> Shell:
     os.environ.update(MPLBACKEND=INLINE, NBGRADER_EXECUTION="autograde")
+    os.environ["PYTEST_ADDOPTS"] = "-p no:autograder.testing.plugin"  # which no worker can read
     if "matplotlib" in sys.modules:
         sys.modules["matplotlib"].rcParams["backend"] = INLINE
     config = Config()
     config.HistoryManager.enabled = False  # its database; `In` and `Out` still work
-    config.IPKernelApp.name = "kernel"  # by this tqdm knows a notebook, and keeps off stderr
+    # By these two, libraries know a notebook. tqdm then draws a widget, and keeps off stderr.
+    config.IPKernelApp.name = "kernel"
+    sys.modules["ipykernel.zmqshell"] = kernel = ModuleType("ipykernel.zmqshell")
+    vars(kernel)["ZMQInteractiveShell"] = Shell
     with tempfile.TemporaryDirectory() as profile:
         made: Shell = Shell.instance(
             config=config, ipython_dir=profile, displayhook_class=Values, display_pub_class=Displays
