@@ -112,7 +112,7 @@ NOTEBOOKS: dict[str, Kind] = {
     ),
     "file-replaced": Kind(
         "Changes to the course's files",
-        "The changes to {file} were not used, since the course's own copy replaces it.",
+        "{file} differs from the course's copy, which was used in its place.",
     ),
 }
 

@@ -67,9 +67,8 @@ class NotebookGrader:
         if self.sandbox.confinement != "none":
             prove_confinement(self.sandbox)
         files = self.source.supporting_files(solved=True)
-        files |= {
-            path.name: path.read_bytes() for path in self.course.assignment.root.glob("*.ipynb")
-        }
+        for path in self.course.assignment.root.glob("*.ipynb"):
+            files[path.name] = path.read_bytes()
         limits = _for_a_cell(self.course.limits, max(PATIENCE, self.course.limits.question_seconds))
         for part in self.course.parts:
             steps = solved(self.source.notebooks[part])
@@ -91,6 +90,7 @@ class NotebookGrader:
         self.sandbox.launcher.let_go()
 
     def grade(self, submission: Submission) -> Graded:
+        """Return the submission's result. A failure of the grader's is the status `error`."""
         try:
             work = submission.open()
             with suppress(GraderError):  # a fork server that has died is started again
@@ -125,13 +125,12 @@ class NotebookGrader:
 
         questions = {question.id: questions[question.id] for question in self.course.questions}
         score = round(sum(question.score for question in questions.values()), 4)
-        doubts = [*work.doubts, *replaced]
-        notes = [*work.notes, *(doubt.text for doubt in doubts)]
+        notes = [*work.notes, *(doubt.text for doubt in (*work.doubts, *replaced))]
         result = StudentResult(id_, "graded", score, score, notes=notes, questions=questions)
-        if any(
-            question.state not in ("right", "unmarked", "marked") for question in questions.values()
-        ):
-            flags = [*doubts, *flags]
+        if any(question.state in ("wrong", "not started") for question in questions.values()):
+            flags += replaced
+        if score < round(self.course.max_score, 4):
+            flags += work.doubts
         result.add_flags(*flags[:MAX_FLAGS])
         return Graded(result, shown)
 
@@ -168,20 +167,19 @@ class NotebookGrader:
             return Run(part, steps, {}, limits, self.source.harmless_stderr)
         code = "\n".join(step.text for step in needed if step.runs).encode()
         used = libraries(files | {"__main__.py": code}, ["__main__"])
-        more = [name for name in used.preloaded if not self._has(name)]
+        more = [name for name in used.preloaded if not self._is_imported(name)]
         # However many cells loop, each of those that were given out still gets its turn.
         cells = sum(cell.is_code for cell in self.source.notebooks[part])
         budget = Budget(self.course.limits.student_seconds + cells * limits.question_seconds)
         sandbox = self.sandbox.with_modules(self.modules)
-        with Program(
-            sandbox, dict(files), [], limits, Libraries(more, [], used.helpers), budget
-        ) as program:
+        preloaded = Libraries(more, [], used.helpers)
+        with Program(sandbox, dict(files), [], limits, preloaded, budget) as program:
             outcomes = run_cells(program, needed, figures)
             if not is_last:
                 _lay_over(files, written_files(program))
         return Run(part, steps, outcomes, limits, self.source.harmless_stderr)
 
-    def _has(self, library: str) -> bool:
+    def _is_imported(self, library: str) -> bool:
         return any(f"{name}.".startswith(f"{library}.") for name in self.modules)
 
     def __enter__(self) -> Self:
