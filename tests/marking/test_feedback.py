@@ -128,3 +128,52 @@ def test_an_account_loses_pytests_advice_and_keeps_the_rest_of_its_line():
     text = "assert ([1] == [1]\n  Use -v to get more diff and [1, 2] == [2, 1]\n  x -v y)"
     account = read_failure(AssertionError(text), "nowhere").account
     assert " ".join(account.split()) == "assert ([1] == [1] and [1, 2] == [2, 1] x -v y)"
+
+
+ACCOUNTS = """\
+import inspect, pathlib, unittest, hw
+def table(): return [5, "PRIVATE"]
+def is_shorter(one, other): return len(one) <= len(other)
+def test_table(): assert hw.one() * 3 < table()[0]
+def test_method(): assert str(hw.one()).startswith("1")
+def test_large():
+    large, _ = hw.large(), hw.one()
+    assert str(large).endswith("1")
+class Tests(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): cls.one = hw.one()
+    def test_a(self): assert self.one == 1
+    def test_b(self): assert self.one > 0
+    def test_c(self): self.assertEqual(self.one, 1, pathlib.Path(__file__))
+def test_source(reference):
+    assert is_shorter(inspect.getsource(hw.large), inspect.getsource(reference.large))
+"""
+
+
+@pytest.fixture(scope="module")
+def accounts(tmp_path_factory):
+    one, large = "def one(): return 1\n", "def large(): return 10**20 + 1"
+    files = {"solutions/hw.py": f"{one}{large}  # PRIVATE\n", "grading/test_hw.py": ACCOUNTS}
+    students = {
+        "exits": f"def one(): raise SystemExit(3)\n{large}",
+        "two": f"def one(): return 2\n{large}",
+        "near": f"{one}{large} + 1 + 0 + 0 + 0",
+    }
+    course = course_in(tmp_path_factory.mktemp("hw"), files)
+    return graded(course, {name: {"hw.py": code} for name, code in students.items()})
+
+
+def test_an_account_holds_no_solution_no_other_case_and_no_folder(accounts):
+    assert lost(accounts["near"]) == ["test_large", "test_source"]
+    assert "PRIVATE" not in repr(accounts)
+    assert "assert (2 * 3) < 5" in said(accounts["two"], "test_table")
+    assert "where False = startswith('1')" in said(accounts["two"], "test_method")
+    assert "2 != 1 : grading/test_hw.py" in said(accounts["two"], "test_c")
+
+
+def test_tests_that_share_a_failed_fixture_each_say_why(accounts):
+    assert "raised SystemExit: 3" in said(accounts["exits"], "test_c")
+
+
+def test_a_large_number_that_is_nearly_right_is_the_one_blamed(accounts):
+    assert said(accounts["near"], "test_large").startswith("large()")

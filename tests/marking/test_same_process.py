@@ -167,7 +167,7 @@ BROUGHT = {
     "grading/tests/cases/one.txt": "0.5",
     "grading/tests/helper.py": "CASES = []\nfor n in (2, 6): CASES.append((n, n // 2))",
     "grading/tests/test_hw.py": """\
-import argparse, json, os, sys, unittest, utils
+import argparse, inspect, json, os, sys, unittest, utils
 from pathlib import Path
 from gradescope_utils.autograder_utils.decorators import partial_credit
 from gradescope_utils.autograder_utils.files import check_submitted_files
@@ -178,6 +178,7 @@ argparse.ArgumentParser().parse_args()
 class Tests(unittest.TestCase):
     def setUp(self):
         import hw
+        inspect.stack()
         self.half = hw.half
     def test_files(self):
         self.assertEqual(check_submitted_files(["hw.py", "no.py"]), ["no.py"])
@@ -237,7 +238,7 @@ def test_a_full_score_that_was_set_stands_though_the_test_then_fails(brought):
 
 
 def test_forgiving_the_student_leaves_the_suites_helpers_whole(brought):
-    assert brought["wrong"]["score"] == 0
+    assert (brought["wrong"]["score"], brought["wrong"]["flags"]) == (0, [])
 
 
 def test_a_failure_shows_the_tests_lines_and_no_folder(brought):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from autograder.model.errors import UsageError
 from tests.engine import course_in, graded, limited
 from tests.helpers import linux_only, lost, said, write
 from tests.marking.editing import changed
@@ -108,6 +109,19 @@ def test_the_kernel_keeps_a_test_from_what_the_reference_did_not_need(results):
 def test_the_suites_own_time_limit_fails_one_check_and_is_flagged(results):
     assert results["slow"]["score"] == 6.5
     assert any("own time limit" in flag for flag in results["slow"]["flags"])
+    assert "ran out of the time that it allows" in said(results["slow"], "test_square")
+
+
+def test_a_file_that_would_pass_from_one_student_to_the_next_is_refused(tmp_path):
+    test = """\
+import pathlib, hw
+KEPT = pathlib.Path(__file__).with_name("kept.txt")
+def test_a(): KEPT.write_text(str(hw.square(2)))
+def test_b(): assert hw.square(int(KEPT.read_text())) == 16
+"""
+    course = course_in(tmp_path, {"solutions/hw.py": SOLUTION, "grading/test_hw.py": test})
+    with pytest.raises(UsageError, match=r"both writes and reads kept\.txt"):
+        graded(course, {"a": {"hw.py": SOLUTION}})
 
 
 def test_whatever_a_student_raises_only_fails_a_test(results):

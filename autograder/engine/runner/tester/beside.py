@@ -5,6 +5,7 @@ This worker holds tests, so the grader believes nothing of its reports but their
 
 import ast
 import copy
+import linecache
 import os
 import pickle
 import sys
@@ -29,6 +30,10 @@ MAX_LINES, MAX_WIDTH = 6, 200  # of a failed test's code
 
 # A fork server imports this module, so no worker has to do this for itself.
 pytest_internals.prepare(ARGUMENTS)
+# A test that looks at its stack would try to read the engine's files, and be flagged for it.
+for _name, _module in list(sys.modules.items()):
+    if _name.startswith("autograder.") and (_file := _module.__file__):
+        linecache.cache[_file] = (0, None, [], _file)
 
 
 def run(pickled: bytes) -> NoReturn:
@@ -120,7 +125,7 @@ class _Beside:
         else:
             failure = read_failure(error, self.suite)
             quote = Quote(message=_valid(failure.message), account=_valid(failure.account))
-        if not (quote.message or quote.account.startswith("assert ")):
+        if not quote.message:
             quote = quote._replace(lines=_valid(self._lines_run(error, verdict.key)))
         return verdict._replace(
             error=quote.error,

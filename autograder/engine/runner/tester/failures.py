@@ -9,11 +9,13 @@ import pytest
 from autograder.engine.runner.tester.session import MAX_TEXT, describe_error
 
 MAX_LINES = 12
-# pytest explains where each value came from, down to each module and method that it looked up.
-LOOKUP = re.compile(r"(?m)^ *\+ +(?:where|and) +(?:<|.*<module |(\w+) = \w+\.\1$).*\n?")
+# pytest explains where each value came from, which may be a whole table of hidden cases.
+ORIGIN = re.compile(r"(?m)^ *\+ +(?:where|and) .*\n?")
+BARE = re.compile(r"(?:not )?(?:np\.)?(?:False|True)_?\n")  # which needs the call that gave it
 # How to get more out of pytest or unittest, which a student cannot do.
 ADVICE = re.compile(r"(?i),? use '?-v+'? to (?:show|get \w+(?: \w+)? diff)| Set self.maxDiff .*")
 SOURCES_INDENT = re.compile(r"(?m)^ {16,}")  # in a message between triple quotes
+METHOD = re.compile(r"<(?:built-in method (\w+) of [^>]*|bound method [\w.<>]*?(\w+) of .*?>)>")
 FUNCTION = re.compile(r"<(?:function|built-in function|ufunc|class) '?([\w.<>]+?)'?(?: at \w+)?>")
 
 
@@ -40,7 +42,9 @@ def read_failure(error: BaseException | None, suite: str | tuple[str, ...]) -> F
     message, found, values = f"\n{text}".partition("\nassert ")
     if message := message.strip():
         return Failure(message=message.replace("\n  ", "\n")[:MAX_TEXT])
-    values = FUNCTION.sub(r"\1", LOOKUP.sub("", values))
+    first = ORIGIN.search(values) if BARE.match(values) else None
+    values = FUNCTION.sub(r"\1", values[: first.end()] if first else ORIGIN.sub("", values))
+    values = METHOD.sub(r"\1\2", values)
     return Failure(account=_shortened(f"assert {values}") if found else "")
 
 

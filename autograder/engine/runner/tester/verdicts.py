@@ -1,5 +1,6 @@
 """Runs checks across the boundary, and adds to each verdict what the student's code did."""
 
+import linecache
 from collections.abc import Callable
 
 import pytest
@@ -89,6 +90,9 @@ def _for_a_student(outcome: Outcome, modules: StudentModules, notes: str) -> Ver
     raised = error is not None and error is side.last_raised
     with side.explaining():
         failure = read_failure(error, str(modules.assignment.grading))
+        # A test that has read the reference's source may have it among its values.
+        if any(file.startswith(str(modules.assignment.solutions)) for file in linecache.cache):
+            failure = failure._replace(account="")
         try:
             quote = quote_failure(notes, verdict.key, side.steps, failure, raised)
         except BaseException:  # a value that cannot be shown must not keep the student from a mark
