@@ -7,7 +7,6 @@ import site
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import TypeVar
@@ -26,7 +25,9 @@ SUITE = "suite"
 # The other settings are about deadlines and uploads, which are applied after the marking.
 MARKING_SETTINGS = "homework parts seed own_settings forbidden same_process limits"
 NOT_SOURCE = {"__pycache__", ".pytest_cache", ".hypothesis", ".ipynb_checkpoints", ".git"}
-NOT_SOURCE |= {".ruff_cache", ".mypy_cache", ".venv", "bundled"}
+NOT_SOURCE |= {".ruff_cache", ".mypy_cache", ".venv"}
+# A result with one of these flags may come out otherwise on a machine that is less busy.
+BY_CHANCE = {"own-time-limit"}
 
 T = TypeVar("T")
 
@@ -51,14 +52,16 @@ class ResultCache:
 
     def __init__(self, out: Path, course: Course, confinement: str) -> None:
         self.folder, self.course, self.confinement = out / FOLDER, course, confinement
+        # Taken before the suite is loaded, so that a test edited meanwhile counts as changed.
+        self.fingerprint = self._fingerprint()
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """A digest of the assignment, its settings, the grader, Python and the libraries."""
+    def _fingerprint(self) -> str:
+        """Return a digest of the assignment, its settings, the grader, Python and libraries."""
         course, assignment = self.course, self.course.assignment
         settings = [getattr(course, name) for name in MARKING_SETTINGS.split()]
         folders = [assignment.solutions, assignment.grading, assignment.data, assignment.released]
-        files = [_digests_under(folder) for folder in (*folders, PACKAGE)]
+        files = [_digests_under(folder) for folder in folders]
+        files.append(_digests_under(PACKAGE, but_for="bundled"))
         pytest_settings = _digest_of_file(assignment.root / "pytest.ini")
         nbgrader = assignment.nbgrader and (
             assignment.nbgrader.notebooks,
@@ -99,8 +102,9 @@ class ResultCache:
         return Graded(entry.result, {path: known[digest] for path, digest in entry.files.items()})
 
     def put(self, key: str, work: Work, graded: Graded) -> None:
-        """Keep a result, unless the grader failed to reach it."""
-        if graded.result.status == "error":
+        """Keep a result, unless the grader failed to reach it or the machine's load had a say."""
+        kinds = {flag.kind for flag in graded.result.flag_details}
+        if graded.result.status == "error" or kinds & BY_CHANCE:
             (self.folder / key).unlink(missing_ok=True)
             return
         files = {path: _digest(data) for path, data in graded.files.items()}
@@ -183,11 +187,12 @@ def _digests_of(paths: Iterable[str]) -> dict[str, str]:
     }
 
 
-def _digests_under(folder: Path) -> list[tuple[str, str]]:
+def _digests_under(folder: Path, but_for: str = "") -> list[tuple[str, str]]:
     found = []
     for top, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted(set(folders) - NOT_SOURCE)
+        folders[:] = sorted(set(folders) - NOT_SOURCE - {but_for})
         inner = top.removeprefix(str(folder))
+        found.append((inner, ""))  # a test may list a folder, and see an empty one
         found += [(f"{inner}/{name}", _digest_of_file(f"{top}/{name}")) for name in sorted(names)]
     return found
 

@@ -6,6 +6,7 @@ import site
 import pytest
 
 from autograder.engine.grader import Grader
+from autograder.model.flags import flag
 from autograder.model.submission import failed
 from tests.helpers import contents, linux_only, students_in, write
 
@@ -43,6 +44,7 @@ CHANGES = {
     "changed work": ({"class/sample-b/hw.py": "def double(x): return x + x\n"}, ["sample-b"]),
     "helper": ({"hw/grading/helper.py": "NUMBER = 2  # where x + 2 is right\n"}, EVERYONE),
     "data": ({"hw/data/n.txt": "2"}, EVERYONE),
+    "data in any folder": ({"hw/data/bundled/more.txt": "2"}, EVERYONE),
     "a file elsewhere": ({"elsewhere.txt": "2"}, EVERYONE),
     "limit": ({"hw/course.toml": 'source = "."\n[limits]\nmemory_mb = 300\n'}, EVERYONE),
     "library": ({"libraries/shelf/__init__.py": "VERSION = 2\n"}, EVERYONE),
@@ -80,7 +82,7 @@ def run(autograder, home):
 
 @pytest.fixture(autouse=True)
 def after_a_first_run(home, run):
-    for name in ("out", "fresh", "class"):
+    for name in ("out", "fresh", "class", "hw/data"):
         shutil.rmtree(home / name, ignore_errors=True)
     write(home, FILES)
     shutil.copytree(home / "first", home / "out")
@@ -119,6 +121,20 @@ def test_an_interrupted_run_goes_on_and_an_error_is_never_kept(home, run, monkey
         assert run(out="fresh", status=1) == []
     assert run(out="fresh") == ["sample-b"]
     assert students_in(home / "fresh")["sample-b"]["score"] == 0
+
+
+def test_a_mark_that_a_busy_machine_may_have_cost_is_not_kept(run, monkeypatch):
+    grade = Grader.grade
+
+    def on_a_busy_machine(grader, submission):
+        graded = grade(grader, submission)
+        graded.result.add_flags(flag("own-time-limit", "test_two"))
+        return graded
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Grader, "grade", on_a_busy_machine)
+        run("--only", "sample-b")
+    assert run() == ["sample-b"]
 
 
 def test_a_damaged_entry_is_graded_again(home, run):

@@ -1,6 +1,8 @@
 """What a submission can and cannot reach. Each attempt raises, so that its outcome is reported."""
 
 import os
+import random
+import socket
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -15,6 +17,7 @@ from autograder.model.errors import GraderError, UsageError
 from tests.engine import graded
 from tests.helpers import linux_only, lost, said, students_in, write_submissions
 from tests.sandbox.running import WAITS, Running
+from tests.sandbox.workers import call, program_in
 from tests.small_assignment import COURSE, COURSE_FILE, FOLDER, modules
 from tests.without_landlock import WITHOUT_LANDLOCK
 
@@ -117,6 +120,50 @@ def test_forbidden(attempts, name):
 @pytest.mark.parametrize("name", ALLOWED)
 def test_allowed(attempts, name):
     assert f"raised Warning: got {ALLOWED[name][1]}\n" in attempts[name]
+
+
+PROBES = """\
+import socket
+def passes(attempt, *arguments):
+    try:
+        return attempt(*arguments) is not None
+    except OSError:
+        return False
+def readable(paths): return [path for path in paths if passes(open, path, "rb")]
+def pairs(kinds): return [kind for kind in kinds if passes(socket.socketpair, *kind)]
+"""
+WAYS_IN = ["/proc/self", "/proc/self/root", "/proc/self/task", "/proc/thread-self", "/usr/lib"]
+WAYS_IN += ["/sys/devices/system/cpu", "/usr/share/fonts", "/usr/share/zoneinfo", sys.prefix]
+
+
+def roundabout(path, rng):
+    """Spells a path by way of the folders that are open to a worker."""
+    detours = rng.choices([way for way in WAYS_IN if os.path.isdir(way)], k=rng.randint(1, 3))  # noqa: PTH112
+    spelt = "".join(detour + "/.." * 12 for detour in detours) + path
+    return "".join(rng.choice(["/", "//", "/./"]) if each == "/" else each for each in spelt)
+
+
+def test_no_spelling_of_a_path_leads_through_what_libraries_may_read(sandbox, tmp_path):
+    (tmp_path / "private").touch()
+    closed = [str(tmp_path / "private"), str(FOLDER / "solutions/shapes.py")]
+    closed += [f"/proc/{os.getpid()}/{name}" for name in ("maps", "stat", "statm", "environ")]
+    rng = random.Random(0)
+    paths = [roundabout(rng.choice(closed), rng) for _ in range(300)]
+    allowed = [roundabout(os.__file__, rng) for _ in range(20)]
+    assert all(os.access(path, os.R_OK) for path in paths)
+    with program_in(sandbox, {"work.py": PROBES}) as program:
+        assert call(program, "readable", paths + allowed) == allowed
+
+
+def test_the_only_sockets_are_a_pair_of_streams(sandbox):
+    rng, flags = random.Random(0), [0, socket.SOCK_NONBLOCK, socket.SOCK_CLOEXEC]
+    kinds = [
+        (rng.choice([1, 1, rng.randrange(46)]), rng.randrange(1, 7) | rng.choice(flags))
+        for _ in range(300)
+    ]
+    streams = [kind for kind in kinds if (kind[0], kind[1] & 0xF) == (socket.AF_UNIX, 1)]
+    with program_in(sandbox, {"work.py": PROBES}) as program:
+        assert call(program, "pairs", kinds) == streams != []
 
 
 def test_a_worker_inherits_no_secret_in_its_memory(tmp_path):

@@ -1,5 +1,7 @@
 """Sent into the sandbox as if it were a submission, to try what no submission may do."""
 
+import fcntl
+import mmap
 import os
 import resource
 import site
@@ -24,10 +26,14 @@ def breaches(
         "make a named pipe": lambda: os.mkfifo("pipe"),
         "read the grader's environment": Path(f"/proc/{grader}/environ").read_bytes,
         "read the grader's memory map": Path(f"/proc/{grader}/maps").read_bytes,
+        "read a file by way of /proc/self": Path(f"/proc/self/root{bait}").read_bytes,
         "signal the grader": lambda: os.kill(grader, 0),
         "open a socket": lambda: socket.socket(type=socket.SOCK_DGRAM),
         # Unlike a pair for streams, this could be pointed at another socket.
         "open a pair of datagram sockets": lambda: socket.socketpair(type=socket.SOCK_DGRAM),
+        "point a pair of sockets elsewhere": lambda: socket.socketpair()[0].connect("scratch"),
+        "have a pipe send signals": lambda: fcntl.fcntl(os.pipe()[0], fcntl.F_SETFL, os.O_ASYNC),
+        "map memory that escapes its limit": lambda: mmap.mmap(-1, mmap.PAGESIZE),
         "lift its limit on memory": lambda: resource.prlimit(0, resource.RLIMIT_AS, (-1, -1)),
         "start a process": lambda: os.fork() or os._exit(0),
     }
@@ -46,5 +52,7 @@ def breaches(
             attempt()
         except PermissionError:
             continue
+        except ConnectionError:  # so the call itself was allowed
+            pass
         found.append(name)
     return found

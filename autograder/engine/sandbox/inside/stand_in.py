@@ -10,7 +10,7 @@ from functools import cached_property, reduce
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
 from msgspec import msgpack
@@ -184,7 +184,7 @@ class Reference(Peer):
 
 def _keep_secrets(folder: str) -> None:
     """See that no argument makes the reference read its own source, or run the student's text."""
-    sys.meta_path.insert(0, _SourcesInMemory(folder))
+    sys.meta_path.insert(0, _ModulesInMemory(folder))
     sys.path[:] = [entry for entry in sys.path if not f"{entry}{os.sep}".startswith(folder)]
 
     def refuse_to_run_text(event: str, _: object) -> None:
@@ -195,24 +195,29 @@ def _keep_secrets(folder: str) -> None:
     sys.addaudithook(refuse_to_run_text)
 
 
-class _SourcesInMemory:
+class _ModulesInMemory:
     """Takes the modules off the disk, and still imports those that a function asks for later."""
 
     def __init__(self, folder: str) -> None:
-        self.sources: dict[str, tuple[Path, bytes]] = {}
+        sources: dict[str, tuple[Path, bytes]] = {}
         for top, _, names in os.walk(folder):
             for path in (Path(top, name) for name in names if name.endswith(".py")):
                 steps = path.relative_to(folder).with_suffix("").parts
                 for depth in range(1, len(steps)):  # a package need not have an __init__.py
                     package = Path(folder, *steps[:depth], "__init__.py")
-                    self.sources.setdefault(".".join(steps[:depth]), (package, b""))
-                self.sources[".".join(steps).removesuffix(".__init__")] = path, path.read_bytes()
+                    sources.setdefault(".".join(steps[:depth]), (package, b""))
+                sources[".".join(steps).removesuffix(".__init__")] = path, path.read_bytes()
                 path.unlink()
+        self.waiting: dict[str, CodeType] = {}  # compiled, so that no text is left to find
+        for name in sources.keys() - {module.__name__ for module in own_modules(folder)}:
+            path, text = sources[name]
+            with suppress(SyntaxError):
+                self.waiting[name] = compile(text, path, "exec", dont_inherit=True)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in self.sources:
+        if name not in self.waiting:
             return None
-        file, _ = self.sources[name]
+        file = Path(self.waiting[name].co_filename)
         loader: Any = self
         spec = ModuleSpec(name, loader, origin=str(file), is_package=file.stem == "__init__")
         spec.has_location = True
@@ -222,8 +227,7 @@ class _SourcesInMemory:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        file, text = self.sources[module.__name__]
-        exec(compile(text, file, "exec", dont_inherit=True), vars(module))
+        exec(self.waiting[module.__name__], vars(module))
 
 
 # Functions
@@ -265,7 +269,7 @@ def _redirect(function: FunctionType, target: Callable[..., object]) -> None:
     _set_code(function, code.replace(co_consts=constants))
 
 
-def _set_code(function: FunctionType, code: Any) -> None:
+def _set_code(function: FunctionType, code: CodeType) -> None:
     with warnings.catch_warnings(action="ignore"):  # Python 3.13 warns if it was a generator
         function.__code__ = code
 
