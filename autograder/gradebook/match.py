@@ -35,18 +35,18 @@ class Pairing:
 
     @property
     def group(self) -> str:
-        """The roster's group, or else the one that `collect` gave each member a copy for."""
+        """Return the roster's group, or else the one that `collect` gave each member a copy for."""
         collected = self.submission.group if self.submission and self.submission.origin else ""
         return self.members[0].student.group or collected
 
     @property
     def team(self) -> tuple[str, str]:
-        """A key for those who share hand marks, whom a run must therefore grade together."""
+        """Return a key for those who share hand marks, whom a run must therefore grade together."""
         return team_of(self.group, self.student.id)
 
     @property
     def hand_ins(self) -> list["Pairing"]:
-        """The members who have a submission."""
+        """Return the members who have a submission."""
         return [member for member in self.members if member.submission]
 
 

@@ -104,14 +104,14 @@ def _rivals(entries: list[Entry], course: Course) -> list[Entry]:
 
 
 def _may_be_two_people(first: Entry, second: Entry, course: Course) -> bool:
-    """Any two folders may be. Two files must have unrelated names, as a copy is named after it."""
+    """Say whether they are two folders, or files with unrelated names, which copies lack."""
     if first.is_container and second.is_container:
         return first.stem != second.stem
     return are_unrelated(*(own_words(e.stem, course.assignment.parts) for e in (first, second)))
 
 
 def _parts_held(entry: Entry, course: Course) -> set[str]:
-    """With a single part, any code may be an attempt at it, even with none of its names."""
+    """Return the entry's parts. With a single part, any code may be an attempt at it."""
     expected = expected_of(course)
     if entry.name in expected.shipped and not entry.is_container:
         return parts_in(entry, course) - {UNREADABLE}

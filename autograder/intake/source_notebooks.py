@@ -117,7 +117,7 @@ def _part_resembled(cells: list[Cell], sources: dict[str, list[SourceCell]]) -> 
     texts = {cell.text.strip() for cell in cells}
 
     def shares(part: str) -> tuple[float, float]:
-        """Text counts first, since several notebooks may use the same ids."""
+        """Return the shares by text and then by id, since notebooks may use the same ids."""
         given = sources[part]
         by_text = [cell.released.strip() in texts for cell in given]
         by_id = [cell.grade_id in ids for cell in given if cell.grade_id]

@@ -61,7 +61,7 @@ class Record(msgspec.Struct, omit_defaults=True):
 
     @property
     def purpose(self) -> str:
-        """What it was collected for, in words."""
+        """Say what it was collected for."""
         if self.homework:
             return f"the homework {self.homework}"
         return f"the parts {', '.join(self.parts)}" if self.parts else "an earlier homework"

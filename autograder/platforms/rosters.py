@@ -14,7 +14,7 @@ from autograder.model.results import Results, Upload
 from autograder.model.submission import Files, Submission
 from autograder.model.wording import points
 from autograder.platforms import blackboard, brightspace
-from autograder.platforms.canvas import gradebook as canvas
+from autograder.platforms.canvas import files as canvas
 from autograder.platforms.moodle import download as moodle_download
 from autograder.platforms.moodle import worksheet as moodle
 

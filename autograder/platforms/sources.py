@@ -1,8 +1,8 @@
-"""Recognises what a path holds, one submission or a class, and lists it without reading it."""
+"""Recognises what a path holds: one submission, a class, or a platform's download."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +16,11 @@ from autograder.intake.listing import opened
 from autograder.intake.work import UNREADABLE, parts_in, read_work
 from autograder.model.errors import Refused, UsageError
 from autograder.model.submission import Submission, refused
+from autograder.platforms import blackboard, brightspace
 from autograder.platforms import collection as collected
-from autograder.platforms.downloads import read_download
+from autograder.platforms.attempts import by_student, submission
+from autograder.platforms.canvas import files as canvas
+from autograder.platforms.moodle import download as moodle
 from autograder.platforms.nbgrader import download as nbgrader
 
 MAX_WRAPPERS = 4  # folders or archives around a class
@@ -27,6 +30,12 @@ STAFF_FILE = re.compile(
     r"|.*\.(csv|tsv|xlsx?|ods|json|toml|ya?ml|md|log|db)",
     re.I,
 )
+READERS = {
+    "moodle": moodle.read_names,
+    "brightspace": brightspace.read_names,
+    "blackboard": blackboard.read_names,
+    "canvas": canvas.read_names,
+}
 
 
 class Found(NamedTuple):
@@ -168,3 +177,32 @@ def _as_class(
         else:
             strays += [entry.name for entry in own]
     return Found([submissions[id_] for id_ in sorted(submissions)], passed_over=strays)
+
+
+def read_download(
+    entries: list[Entry],
+    course: Course,
+    ids: Collection[str],
+    is_staff_file: Callable[[Entry], bool],
+) -> tuple[list[Submission], list[Entry]]:
+    """Return a download's submissions, and the entries that are not named in its platform's way.
+
+    The platform is the one that explains the most entries. A student chooses only the end of a
+    name, so the true platform explains that student's entries too, however many there are.
+    """
+    unclaimed = [entry for entry in entries if entry.stem not in ids]
+    readings = {name: read(unclaimed, course, ids) for name, read in READERS.items()}
+    others = [entry for entry in entries if entry.name not in readings["canvas"]]
+    if not canvas.is_download(readings["canvas"], alone=all(map(is_staff_file, others))):
+        readings["canvas"] = {}
+
+    def fit(platform: str) -> tuple[int, bool, int, int]:
+        """Rank a reading. The last resort is whose part of the names ends first."""
+        items = readings[platform].values()
+        on_roster = any(item.id in ids for item in items)
+        evidence = sum(item.evidence for item in items)
+        return len(items), on_roster, evidence, sum(len(item.entry.name) for item in items)
+
+    platform = max(readings, key=fit)
+    others = [entry for entry in entries if entry.name not in readings[platform]]
+    return [submission(platform, items, course) for items in by_student(readings[platform])], others

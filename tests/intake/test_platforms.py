@@ -11,7 +11,7 @@ from autograder.gradebook.lateness import flag_lateness
 from autograder.gradebook.match import match
 from autograder.intake.entries import Entry
 from autograder.model.errors import Refused
-from autograder.platforms.downloads import read_download
+from autograder.platforms.sources import read_download
 from tests.intake.downloads import under, zipped
 from tests.intake.snippets import OTHER, RIGHT, SHOUT, STUB, notebook, sources
 from tests.small_assignment import COURSE

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from autograder.model.results import StudentResult
-from autograder.platforms.git import visibility
+from autograder.platforms.git import publish as to_git
 from autograder.platforms.git.commands import origin_of
 from tests.helpers import commit, git, write
 from tests.term.graded import save, student
@@ -109,16 +109,18 @@ def test_a_public_repository_gets_nothing(hosted, serve, kind):
     assert "a (failed): The repository is public" in said and not sent and not logins
 
 
-@pytest.mark.parametrize("status", [401, 404, 200])  # the last is a page that asks for a login
-def test_a_host_that_turns_strangers_away_has_a_private_repository(hosted, serve, status):
-    host, logins = serve(status=status)
+@pytest.mark.parametrize(
+    ("status", "kind"), [(401, "text/html"), (404, "text/html"), (403, "text/plain")]
+)
+def test_a_host_that_turns_strangers_away_has_a_private_repository(hosted, serve, status, kind):
+    host, logins = serve(status=status, kind=kind)
     assert hosted(host)[1] and not logins
 
 
-@pytest.mark.parametrize("fault", [503, 429, 407, "timeout", "tls", "proxy", "closed"])
+@pytest.mark.parametrize("fault", [200, 403, 503, 429, 407, "timeout", "tls", "proxy", "closed"])
 def test_silence_is_not_taken_for_private(hosted, serve, monkeypatch, fault):
     host, _ = serve(status=fault if isinstance(fault, int) else 401, delay=5 * (fault == "timeout"))
-    monkeypatch.setattr(visibility, "TIMEOUT_SECONDS", 0.2 if fault == "timeout" else 5)
+    monkeypatch.setattr(to_git, "TIMEOUT_SECONDS", 0.2 if fault == "timeout" else 5)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         closed = f"http://127.0.0.1:{unused.getsockname()[1]}"
@@ -127,7 +129,7 @@ def test_silence_is_not_taken_for_private(hosted, serve, monkeypatch, fault):
             monkeypatch.setenv("http_proxy", closed)
         if fault in ("tls", "closed"):  # as for a repository that is reached by SSH
             website = closed if fault == "closed" else host.replace("http", "https")
-            monkeypatch.setattr(visibility, "web_address", lambda url: website * (host in url))
+            monkeypatch.setattr(to_git, "web_address", lambda url: website * (host in url))
         said, sent = hosted(host)
         assert "a (held back)" in said and "--assume-private" in said and not sent
         assert hosted(host, "--assume-private")[1]
@@ -154,7 +156,7 @@ def test_a_token_tells_an_internal_repository_on_github(hosted, serve, monkeypat
 def test_the_token_is_not_shown_to_another_host(serve, monkeypatch):
     other, logins = serve(api=200)
     monkeypatch.setenv("GITHUB_SERVER_URL", serve()[0])
-    assert visibility.visibility(f"{other}/a", "sample-token") == "private" and not logins
+    assert to_git.visibility(f"{other}/a", "sample-token") == "private" and not logins
 
 
 def test_the_check_does_not_log_in_after_a_redirect(serve, tmp_path, monkeypatch):
@@ -162,14 +164,14 @@ def test_the_check_does_not_log_in_after_a_redirect(serve, tmp_path, monkeypatch
     moved_to, logins = serve()
     write(tmp_path, {"netrc": "default login staff password s3cret"})
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    assert visibility.visibility(f"{serve(redirect=moved_to)[0]}/a", "") == "private"
+    assert to_git.visibility(f"{serve(redirect=moved_to)[0]}/a", "") == "private"
     assert not logins
 
 
 def test_a_repository_is_checked_on_the_web_however_it_is_reached():
     urls = ["https://h.invalid/o/r", "git@h.invalid:o/r", "ssh://git@h.invalid:22/o/r"]
-    assert {*map(visibility.web_address, urls)} == {urls[0]}
-    assert not any(map(visibility.web_address, ["a", "../a:b", "file:///a", "C:\\a", "/a/b"]))
+    assert {*map(to_git.web_address, urls)} == {urls[0]}
+    assert not any(map(to_git.web_address, ["a", "../a:b", "file:///a", "C:\\a", "/a/b"]))
 
 
 def test_the_spellings_of_one_repository():

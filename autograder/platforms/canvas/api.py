@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
@@ -24,6 +24,12 @@ TIMEOUT_SECONDS = 60
 PAUSES: list[float] = [1, 2, 4, 8, 16]  # seconds before each retry
 Time = Annotated[datetime, msgspec.Meta(tz=True)]
 Reply = TypeVar("Reply")
+CLEARED = ", lateness included"
+# Feedback that is already published may say "version", and not whether lateness was cleared.
+STAMP = re.compile(
+    rf"\(autograder (?P<word>feedback|version) (?:(?P<homework>[\w-]+)/)?(?P<digest>\w+)"
+    rf"(?P<cleared>{CLEARED})?\)$"
+)
 
 
 class CanvasFailed(Exception):
@@ -48,7 +54,7 @@ class Attempt(msgspec.Struct):
 
     @property
     def has_files(self) -> bool:
-        """Whether the student uploaded any. Canvas attaches its own screenshot to a link."""
+        """Say whether the student uploaded any. Canvas attaches its own screenshot to a link."""
         is_upload = self.submission_type in (None, "online_upload")
         return bool(self.submitted_at and self.attachments and is_upload)
 
@@ -90,7 +96,7 @@ class CanvasStudent(Attempt, kw_only=True):
 
     @property
     def attempts_with_files(self) -> dict[datetime, Attempt]:
-        """Those attempts by their times, the last first."""
+        """Return those attempts by their times, the last first."""
         by_time = {
             attempt.submitted_at: attempt
             for attempt in [*self.submission_history, self]
@@ -284,3 +290,44 @@ def _is_worth_a_retry(request: requests.PreparedRequest, response: requests.Resp
 def _is_called(assignment: Details, wanted: str) -> bool:
     names = [str(assignment.id), assignment.name, f"{assignment.name} ({assignment.id})"]
     return wanted.casefold().split() in [name.casefold().split() for name in names]
+
+
+# Each comment from `publish` ends in a stamp, so that Canvas itself says what was sent.
+
+
+class Stamp(NamedTuple):
+    homework: str
+    digest: str  # of the page and the mark
+    cleared: bool  # `publish` set this attempt's late status to None
+
+    def __str__(self) -> str:
+        label = f"{self.homework}/{self.digest}".lstrip("/")
+        return f"(autograder feedback {label}{CLEARED if self.cleared else ''})"
+
+
+class Ruling(NamedTuple):
+    status: str  # "" if no person set one
+    seconds_late: int | None  # if the status says
+
+
+def last_stamp(student: CanvasStudent, classmates: set[int]) -> Stamp:
+    """Return the stamp of the last feedback sent. A student may quote one, which does not count."""
+    for comment in sorted(student.submission_comments, key=lambda comment: -comment.id):
+        found = STAMP.search(comment.comment or "")
+        if found and comment.author_id not in classmates:
+            cleared = bool(found["cleared"]) or found["word"] == "version"
+            if comment.created_at and student.submitted_at:  # a new attempt resets the status
+                cleared = cleared and comment.created_at >= student.submitted_at
+            return Stamp(found["homework"] or "", found["digest"], cleared)
+    return Stamp("", "", cleared=False)
+
+
+def ruling_on(student: CanvasStudent, stamp: Stamp) -> Ruling:
+    """Return the late status that a person set, which the None that `publish` sets is not."""
+    status = student.late_policy_status or ""
+    if status == "none" and stamp.cleared:
+        return Ruling("", None)
+    if status == "late":  # 0 is what Canvas fills in when the person gives no delay
+        seconds = int(student.seconds_late_override or student.seconds_late or 0)
+        return Ruling(status, seconds or None)
+    return Ruling(status, 0 if status in ("none", "extended") else None)

@@ -15,8 +15,9 @@ from autograder.platforms.canvas.api import (
     CanvasAssignment,
     CanvasFailed,
     CanvasStudent,
+    last_stamp,
+    ruling_on,
 )
-from autograder.platforms.canvas.stamps import last_stamp, ruling_on
 from autograder.platforms.collection import EARLIER_ATTEMPT, Collected, Record
 
 MAX_ATTEMPTS = 10

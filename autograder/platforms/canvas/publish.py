@@ -16,8 +16,11 @@ from autograder.platforms.canvas.api import (
     CanvasFailed,
     CanvasStudent,
     Details,
+    Ruling,
+    Stamp,
+    last_stamp,
+    ruling_on,
 )
-from autograder.platforms.canvas.stamps import Ruling, Stamp, last_stamp, ruling_on
 from autograder.platforms.collection import assignment_of
 from autograder.platforms.outcome import Outcome, not_ready
 
