@@ -88,9 +88,13 @@ def test_a_whole_class_can_be_stood_in_for(results):
 
 
 GIVEN = """\
-import asyncio, dataclasses, enum, functools, itertools, random, typing
+import asyncio, contextlib, dataclasses, enum, functools, io, itertools, random, typing, warnings
 from pathlib import Path
 def logged(f): return functools.wraps(f)(lambda *arguments: f(*arguments))
+def noise_of(f):
+    with contextlib.redirect_stdout(io.StringIO()) as o, warnings.catch_warnings(record=True) as w:
+        f()
+    return o.getvalue(), [str(each.message) for each in w]
 class Pair(typing.NamedTuple):
     a: int
 class Colour(enum.Enum):
@@ -125,6 +129,10 @@ FORMS = {
     "member": ("def member(): return ONE and Colour.RED", "member() is Colour.RED"),
     "real": ("def real(): return ONE / 1", "(real() > 0.5) is True"),
     "library": ("def library(): return functools.partial(abs, ONE)", "library()()"),
+    "noisy": (
+        "def noisy(): print(ONE), warnings.warn(str(ONE))",
+        "noise_of(noisy) == ('1\\n', ['1'])",
+    ),
     "draws": (
         "def draws(): return random.random() * ONE",
         "random.seed(3) or [draws(), random.random()] == [0.23796462709189137, 0.5442292252959519]",

@@ -1,17 +1,18 @@
 """Follow-through, on both workers: the student's calls a stand-in, and the reference's answers."""
 
 import inspect
+import io
 import os
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, redirect_stdout, suppress
 from functools import cached_property, reduce
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from msgspec import msgpack
 
@@ -22,9 +23,18 @@ from autograder.engine.proxy.student_side import global_generator
 from autograder.engine.sandbox.inside.loader import own_modules
 
 MISSING = object()
+MAX_WARNINGS = 20  # for one call
 GENERATORS = ("random", "numpy.random")  # the modules that have a global one
-# What the reference's function did. It returned, it is a coroutine, or it needs the generators.
-VALUE, AWAITED, DRAWS = range(3)
+
+
+class Answer(NamedTuple):
+    """What a function of the reference's did."""
+
+    value: Any
+    is_awaited: bool
+    written: dict[str, bytes]  # to the files that its arguments name
+    printed: str
+    warned: list[Any]
 
 
 class Student(Peer):
@@ -102,16 +112,21 @@ class Student(Peer):
 
         sent = [*map(portable, arguments)], {key: portable(v) for key, v in keywords.items()}
         files = {relative: _contents(path, self.folder) for relative, path in paths.items()}
-        is_needed = {relative: relative != path for relative, path in paths.items()}
-        files = {key: data for key, data in files.items() if data is not None or is_needed[key]}
+        # Most text is no path. An absolute one that does not exist yet still needs its folder.
+        files = {key: data for key, data in files.items() if data is not None or paths[key] != key}
         generators = _global_generators() if name in self.drawing else {}
-        outcome, value, written = self.ask(name, [*sent, files, generators], home)
-        if outcome == DRAWS:
+        reply = self.ask(name, [*sent, files, generators], home)
+        if reply is None:  # it drew from generators that it had not been given
             self.drawing.add(name)
             return self._call(name, home, arguments, keywords)
-        for relative, data in written.items():
+        answer = Answer(*reply)
+        for relative, data in answer.written.items():
             Path(paths[relative]).write_bytes(data)
-        return _coroutine_of(value) if outcome == AWAITED else value
+        if answer.printed:
+            sys.stdout.write(answer.printed)
+        for warning in answer.warned:
+            warnings.warn(warning, stacklevel=3)
+        return _coroutine_of(answer.value) if answer.is_awaited else answer.value
 
 
 class Reference(Peer):
@@ -158,17 +173,22 @@ class Reference(Peer):
             _copy_state(generator, global_generator(library))
         states = _generator_states()
 
-        value, outcome = function(*arguments, **keywords), VALUE
-        if inspect.iscoroutine(value):
-            value, outcome = import_module("asyncio").run(value), AWAITED
+        with (
+            redirect_stdout(io.StringIO()) as output,
+            warnings.catch_warnings(record=True) as caught,
+        ):
+            value = function(*arguments, **keywords)
+            if is_awaited := inspect.iscoroutine(value):
+                value = import_module("asyncio").run(value)
 
         if not generators and _generator_states()[: len(states)] != states:
-            return DRAWS, None, {}
+            return None
         for library, generator in generators.items():
             _copy_state(global_generator(library), generator)
         after = {path: _contents(path, self.folder) for path in paths}
         written = {path: data for path, data in after.items() if data not in (None, before[path])}
-        return outcome, value, written
+        warned = [warning.message for warning in caught[:MAX_WARNINGS]]
+        return tuple(Answer(value, is_awaited, written, output.getvalue(), warned))
 
     def _receive_files(self, files: dict[str, bytes | None]) -> None:
         for name, data in files.items():
