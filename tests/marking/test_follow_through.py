@@ -87,6 +87,16 @@ def test_a_whole_class_can_be_stood_in_for(results):
     assert "a right Queue in place of yours" in said(results["stack"], "first")
 
 
+def test_the_reference_has_as_long_as_the_question_was_given(tmp_path):
+    slow = "def power(n):\n    __import__('time').sleep(0.3)\n    return 3 ** n"
+    files = {"solutions/hw.py": changed(SOLUTION, slow), "solutions/questions.toml": QUESTIONS}
+    course = course_in(tmp_path, files | {"grading/test_hw.py": TESTS})
+    # This takes 2.4 s, which is over the default but within ten times the reference's own time.
+    often = "def digits(n): return max(len(str(power(n))) for _ in range(8))"
+    results = graded(course, {"sample": {"hw.py": changed(SOLUTION, NO_POWER + often)}})
+    assert lost(results["sample"]) == ["power"]
+
+
 GIVEN = """\
 import asyncio, contextlib, dataclasses, enum, functools, io, itertools, random, typing, warnings
 from pathlib import Path

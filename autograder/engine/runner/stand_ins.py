@@ -15,6 +15,7 @@ import msgspec
 from msgspec import msgpack
 
 from autograder.course.questions import Question
+from autograder.course.settings import Limits
 from autograder.engine.proxy.stand_in_calls import RAISED, RETURNED, USE, decode_message
 from autograder.engine.proxy.wire import STAND_IN
 from autograder.engine.runner.processes import Processes
@@ -53,7 +54,7 @@ class StandIns:
         }
         self.close()  # or what one attempt left in it would reach the next, and the feedback
 
-        def stand_in(request: bytes) -> bytes:
+        def stand_in(request: bytes, limits: Limits) -> bytes:
             try:
                 name = decode_message(request)[0]
             except (msgspec.MsgspecError, UnicodeError, RecursionError):
@@ -62,7 +63,7 @@ class StandIns:
                 raise Stopped("garbled")
             if name in allowed and allowed[name] not in used:
                 used.append(allowed[name])
-            return self._answer(msgpack.encode((stubs, request)))
+            return self._answer(msgpack.encode((stubs, request)), limits)
 
         replaced = (name.partition(":") for name in allowed)
         return tuple((module, function) for module, _, function in replaced), stand_in
@@ -84,14 +85,14 @@ class StandIns:
             for name in _functions_in(path, text, question.function)
         ]
 
-    def _answer(self, message: bytes) -> bytes:
+    def _answer(self, message: bytes, limits: Limits) -> bytes:
         cached = self.processes.stand_in_replies
         self.history = sha256(self.history + message).digest()
         self.unsent.append(message)
         if self.history in cached:
             return cached[self.history]
         try:
-            reference = self._open()
+            reference = self._open(limits)
             replies = [reference.call(unsent, STAND_IN) for unsent in self.unsent]
         except Stopped:
             self.close()
@@ -102,13 +103,13 @@ class StandIns:
             cached[self.history] = replies[-1]
         return replies[-1]
 
-    def _open(self) -> Program:
+    def _open(self, limits: Limits) -> Program:
         if not self.reference:
             processes = self.processes
             files = processes.solutions
             self.reference = processes.program(files, processes.course.modules, self.budget)
             self.reference.open()
-            self.reference.allow(self.reference.limits)
+            self.reference.allow(limits)
         return self.reference
 
     def close(self) -> None:

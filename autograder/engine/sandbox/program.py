@@ -26,7 +26,7 @@ NEXT_QUESTION = msgpack.encode(protocol.NextQuestion())
 
 decode_reply = msgpack.Decoder(protocol.Reply).decode
 decode_batch = msgpack.Decoder(list[bytes]).decode
-StandIn = Callable[[bytes], bytes]
+StandIn = Callable[[bytes, Limits], bytes]  # answers a request, within the question's limits
 
 
 class Program:
@@ -156,7 +156,7 @@ class Program:
                 return body
             if kind == STAND_IN and self.stand_in:
                 try:
-                    channel.wire.send(STAND_IN, self.stand_in(body))
+                    channel.wire.send(STAND_IN, self.stand_in(body, channel.watch.limits))
                 except Stopped as stopped:
                     channel.stop(stopped.cause)
                 except ConnectionError:
