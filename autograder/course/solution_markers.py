@@ -7,19 +7,24 @@ from autograder.model.errors import UsageError
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 MARKER = re.compile(r"\W*(BEGIN|END) SOLUTION")
+AFTER_CODE = re.compile(r"(\s*[^#\s].*?)\s*(#[#\s]*(BEGIN|END) SOLUTION.*)")
+# otter's marker for one line. It is refused, since the line would be released.
+OTTER_MARKER = re.compile(r"[^#\s]\s*#\s*SOLUTION( NO PROMPT)?$")
 # Whatever nbgrader would take for a marker, and whatever a person may have meant as one.
 LIKE_A_MARKER = re.compile(r"(BEGIN|END) SOLUTION|(?i:#\W*(begin|end)[ _-]*sol)")
 
 
-def regions(origin: str, lines: list[str]) -> dict[int, int]:
+def regions(origin: str, lines: list[str], *, is_code: bool = False) -> dict[int, int]:
     """Map the line number of each opening marker to that of its closing one. Lines count from 1.
 
     A misspelt, stray, nested or unclosed marker is refused, since it would release an answer.
+    In code, a marker may be the comment at the end of a line.
     """
     found: dict[int, int] = {}
     begin = 0
     for number, line in enumerate(map(str.strip, lines), 1):
-        marker = MARKER.match(line)
+        trailing = AFTER_CODE.match(line) if is_code else None
+        marker = MARKER.match(trailing[2] if trailing else line)
         if marker and marker[1] == "BEGIN":
             if begin:
                 raise fault(origin, begin, f"this marker is not closed before line {number}")
@@ -29,6 +34,8 @@ def regions(origin: str, lines: list[str]) -> dict[int, int]:
                 raise fault(origin, number, f"this marker has no {BEGIN} before it")
             found[begin] = number
             begin = 0
+        elif is_code and OTTER_MARKER.search(line):
+            raise fault(origin, number, f"put this line between {BEGIN} and {END}")
         elif _looks_like_a_marker(line):
             raise fault(origin, number, f"a marker is a line of its own: {BEGIN} or {END}")
     if begin:

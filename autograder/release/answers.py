@@ -5,33 +5,22 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from autograder.course.assignment import Assignment
 from autograder.course.questions import Question
-from autograder.course.solution_markers import BEGIN, END, fault, regions
+from autograder.course.solution_markers import BEGIN, END
 from autograder.course.written import WrittenPart, read_written
 from autograder.model.errors import UsageError
 from autograder.model.submission import Files
+from autograder.release.blanks import GUARD, PROMPT, Blank, find_blanks, first_line, is_code
 from autograder.release.folders import BACKUPS, read_folder
-from autograder.source import Function, is_within, own_nodes
-
-PROMPT = "# YOUR CODE HERE"
-STUB = f"{PROMPT}\nraise NotImplementedError()"
-
-
-@dataclass(frozen=True)
-class Blank:
-    """What one pair of markers surrounds."""
-
-    span: range  # the indices of its lines, with the markers
-    indent: str
-    code: str  # as it stands in the file
-    stub: str = STUB  # what students get in its place
+from autograder.source import MARKED_ANSWER, Function, is_within, own_nodes
 
 
 @dataclass(frozen=True)
 class Answer:
-    """A function that has one or more blanks, or one blank that is in no function."""
+    """A function that has one or more blanks, or a blank or a statement that is in no function."""
 
     path: str  # of its file, in solutions/
     names: tuple[str, ...]  # the function's dotted name, or the names that the blank must define
@@ -46,6 +35,12 @@ class Answer:
     @property
     def function(self) -> str:
         return self.names[0] if self.names else f"line {self.line}"
+
+    @property
+    def guard(self) -> str:
+        """Return the line that keeps a stub from running, if its blanks cannot all raise."""
+        is_needed = self.in_function and not all(blank.is_whole for blank in self.blanks)
+        return self.indent + GUARD if is_needed else ""
 
     @property
     def part(self) -> str:
@@ -85,6 +80,8 @@ class Solutions:
                 changes.append((answer.span, textwrap.indent(body.rstrip(), answer.indent)))
             elif answer in bodies:
                 changes += [(b.span, textwrap.indent(b.stub, b.indent)) for b in answer.blanks]
+                if answer.guard:
+                    changes.append((range(answer.span.start, answer.span.start), answer.guard))
             else:
                 changes += [(blank.span, blank.code) for blank in answer.blanks]
         lines = self.modules[path].split("\n")
@@ -102,11 +99,6 @@ def module_name(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-def first_line(node: ast.stmt) -> int:
-    """Return the line where a statement starts, with any decorators."""
-    return min(part.lineno for part in (node, *getattr(node, "decorator_list", [])))
-
-
 def decoded(path: str, data: bytes) -> str:
     try:
         return data.decode()
@@ -116,8 +108,7 @@ def decoded(path: str, data: bytes) -> str:
 
 def without_answers(text: str) -> str:
     """Return a text with empty lines in place of its answers, so that line numbers hold."""
-    region = r"(?s)BEGIN SOLUTION.*?END SOLUTION"
-    return re.sub(region, lambda found: "\n" * found[0].count("\n"), text)
+    return MARKED_ANSWER.sub(lambda found: "\n" * found[0].count("\n"), text)
 
 
 def read_solutions(assignment: Assignment, *, marked_only: bool = True) -> Solutions:
@@ -148,35 +139,9 @@ class _Module:
     """One Python file of a part, while its answers are being found."""
 
     def __init__(self, path: str, text: str) -> None:
-        self.path, self.origin, self.lines = path, f"solutions/{path}", text.split("\n")
-        marked = regions(self.origin, self.lines)
-        try:
-            self.tree = ast.parse(text)
-        except SyntaxError as error:
-            raise fault(self.origin, error.lineno or 1, error.msg) from error
-        self.blanks = [self._blank(begin, end) for begin, end in marked.items()]
-
-    def _blank(self, begin: int, end: int) -> Blank:
-        """Read one region, and rewrite its markers in the usual form, indented like its code."""
-        inside = self.lines[begin : end - 1]
-        opening = next(filter(_is_code, inside), self.lines[begin - 1])
-        indent = opening.removesuffix(opening.lstrip())
-        self._refuse_part_of_a_statement(begin, end)
-        self.lines[begin - 1] = indent + BEGIN
-        self.lines[end - 1] = indent + END
-        return Blank(range(begin - 1, end), indent, "\n".join(inside))
-
-    def _refuse_part_of_a_statement(self, begin: int, end: int) -> None:
-        """Refuse a region whose stub would not be Python, or would change the lines around it."""
-        statements = [node for node in ast.walk(self.tree) if isinstance(node, ast.stmt)]
-        inside = [node for node in statements if begin < first_line(node) < end]
-        opening = min(inside, key=first_line, default=None)
-        code = [n for n in range(begin + 1, end) if _is_code(self.lines[n - 1])]
-        starts_whole = not code or (opening is not None and first_line(opening) == code[0])
-        ends_whole = all((node.end_lineno or 0) < end for node in inside)
-        one_block = not opening or all(node.col_offset >= opening.col_offset for node in inside)
-        if not (starts_whole and ends_whole and one_block):
-            raise fault(self.origin, begin, "markers go around whole statements of one block")
+        self.path = path
+        self.lines, self.blanks = find_blanks(f"solutions/{path}", text)
+        self.tree = ast.parse("\n".join(self.lines))
 
     def answers(self, assignment: Assignment) -> list[Answer]:
         found, loose = [], list(self.blanks)
@@ -188,7 +153,8 @@ class _Module:
                 found.append(self._function_answer(name, function, span, own))
         if loose:
             wanted = self._words_outside_answers(assignment)
-            found += [self._loose_answer(blank, wanted) for blank in loose]
+            for span, blanks in groupby(loose, key=self._span_of):
+                found.append(self._loose_answer(span, tuple(blanks), wanted))
         return sorted(found, key=lambda answer: answer.line)
 
     def whole_functions(self) -> Iterator[Answer]:
@@ -198,7 +164,7 @@ class _Module:
                 yield self._function_answer(name, function, span, [blank])
 
     def _holds(self, function: Function, body: range, blank: Blank) -> bool:
-        is_deeper = len(blank.indent) > function.col_offset
+        is_deeper = len(blank.indent) > function.col_offset or not blank.is_whole
         return is_deeper and function.lineno <= blank.span.start < body.stop
 
     def _function_answer(
@@ -212,25 +178,39 @@ class _Module:
             self.path, (name,), function.lineno, docstring, span, indent, body, tuple(blanks)
         )
 
-    def _loose_answer(self, blank: Blank, wanted: set[str]) -> Answer:
+    def _span_of(self, blank: Blank) -> range:
+        """Return the lines of a blank outside any function, or of the statement that it is in."""
+        if blank.is_whole:
+            return blank.span
+        statements = (node for node in ast.walk(self.tree) if isinstance(node, ast.stmt))
+        spans = (range(node.lineno - 1, node.end_lineno or 0) for node in statements)
+        return min((span for span in spans if blank.span.start in span), key=len)
+
+    def _loose_answer(self, span: range, blanks: tuple[Blank, ...], wanted: set[str]) -> Answer:
         """Make a stub that sets the wanted names to None. Raising would stop the whole import."""
         defined = list(_names_defined(self.tree))
-        inside = dict.fromkeys(name for name, line in defined if line - 1 in blank.span)
+        inside = dict.fromkeys(name for name, line in defined if line - 1 in span)
         hidden = {name for name in inside if name.rpartition(".")[0] in inside}  # a class's own
         names = [n for n in inside if n not in hidden and n.rpartition(".")[2] in wanted]
-        given = {name for name, line in defined if line <= blank.span.start}
-        stub = [f"{name.rpartition('.')[2]} = None" for name in names if name not in given]
-        if blank.indent and not stub:
-            stub = ["pass"]
+        opening = self.lines[span.start]
+        indent = opening.removesuffix(opening.lstrip())
+        if blanks[0].is_whole:
+            given = {name for name, line in defined if line <= span.start}
+            unset = [name.rpartition(".")[2] for name in names if name not in given]
+            # With `__init__ = None`, a class could not be used at all.
+            stub = [f"{name} = None" for name in unset if not name.startswith("__")]
+            if indent and not stub:
+                stub = ["pass"]
+            blanks = (replace(blanks[0], stub="\n".join([PROMPT, *stub])),)
         return Answer(
             self.path,
             tuple(names),
-            line=blank.span.start + 1,
+            line=span.start + 1,
             docstring="",
-            span=blank.span,
-            indent=blank.indent,
-            body=self._body(blank.span, blank.indent),
-            blanks=(replace(blank, stub="\n".join([PROMPT, *stub])),),
+            span=span,
+            indent=indent,
+            body=self._body(span, indent),
+            blanks=blanks,
             in_function=False,
         )
 
@@ -262,7 +242,7 @@ class _Module:
             start = opening.end_lineno or 0
         else:
             start = first_line(opening) - 1
-            while not _is_code(self.lines[start - 1]):
+            while not is_code(self.lines[start - 1]):
                 start -= 1
         for index in range(stop, len(self.lines)):
             if self.lines[index][: function.col_offset + 1].strip():  # no deeper than the `def`
@@ -270,10 +250,6 @@ class _Module:
             if self.lines[index].strip():
                 stop = index + 1
         return range(start, stop)
-
-
-def _is_code(line: str) -> bool:
-    return line.strip()[:1] not in ("", "#")
 
 
 def _functions(scope: ast.AST) -> Iterator[tuple[str, Function]]:

@@ -23,6 +23,7 @@ from autograder.release.stubs import stub
 from autograder.release.templates import DEFAULTS, render
 from autograder.source import definitions
 
+DEFAULT = "a default file"
 KERNEL = {"kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}}
 
 
@@ -59,6 +60,8 @@ def build(
                 "To release it, name it in the handout."
             )
     for name, data in others.items():
+        if origins[name] == DEFAULT:  # it was written before any answer was
+            continue
         text = data.decode(errors="replace").replace("\0", "")  # so that UTF-16 hides nothing
         leaks.refuse_copies(origins[name], text, solutions)
         leaks.refuse_answers(origins[name], text, solutions)
@@ -79,12 +82,14 @@ def _other_files(
     sources = {name: data for name, data in solutions.files.items() if name not in parts}
     sources |= {n: d for n, d in read_folder(DEFAULTS).items() if n.removesuffix(".j2") not in own}
     for source, data in sources.items():
-        origin, name = f"solutions/{source}", source.removesuffix(".j2")
+        origin = f"solutions/{source}" if source in solutions.files else DEFAULT
+        name = source.removesuffix(".j2")
         if _is_withheld(name, given):
             continue
         if name != source:
             data = render(origin, data, described if name == HANDOUT else given, solutions)
         if name == HANDOUT:
+            origin = f"solutions/{source}"  # it gains the docstrings, so it is never a mere default
             data = completed(decoded(source, data), described, solutions).encode()
         if name.endswith(".ipynb"):
             data = _notebook(origin, data, given)

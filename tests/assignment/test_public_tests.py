@@ -112,12 +112,16 @@ def test_code_that_is_only_partly_like_a_known_mistake_gets_no_hint(run_pytest):
 
 def test_an_error_an_endless_loop_and_a_broken_file_each_cost_only_their_own(run_pytest, stubs):
     described = json.loads((stubs / QUESTIONS_FILE).read_bytes())
-    files = modules({"epsilon": "return domain_sizes[9]", "weighted_vote": "while True: pass"})
+    asks = {"best_attribute": "return input()"}
+    files = modules(
+        {"epsilon": "return domain_sizes[9]", "weighted_vote": "while True: pass"} | asks
+    )
     files["perceptron.py"] += "def broken(:\n"
     write(stubs, files | {QUESTIONS_FILE: json.dumps(described | {"seconds": 0.5})})
     done = run_pytest()
     broken = dict.fromkeys(["update", "accuracy", "mistake_bound"], "its tests cannot start")
-    assert not_done(done) == broken | {"epsilon": "wrong", "weighted_vote": "wrong"}
+    assert not_done(done) == broken | dict.fromkeys(["epsilon", "weighted_vote", *asks], "wrong")
+    assert "importlib" not in done.stdout and "the grader has no keyboard" in done.stdout
     assert re.search(r"pac.py:\d+: in epsilon\n +return domain_sizes\[9\]", done.stdout)
     assert re.search(r"(?s)boosting.py:\d+: in weighted_vote.*endless loop", done.stdout)
 
@@ -126,6 +130,10 @@ def test_the_debugger_stops_in_the_students_code_and_q_quits(run_pytest):
     done = run_pytest({"epsilon": "return domain_sizes[9]"}, "pac.py", "--pdb", typed="a\nq\n")
     assert re.search(r"> .*pac.py\(\d+\)epsilon\(\)", done.stdout)
     assert "domain_sizes = [2, 5]" in done.stdout
+
+    wrong = {"epsilon": "share = 7\nreturn share"}
+    done = run_pytest(wrong, "pac.py", "--pdb", typed="p share * 11\nq\n")
+    assert re.search(r"> .*pac.py\(\d+\)epsilon\(\)\n-> return share\n\(Pdb\) 77", done.stdout)
 
     done = run_pytest({"epsilon": "breakpoint()\nreturn 0.1"}, "pac.py", typed="q\n")
     assert re.search(r"> .*pac.py\(\d+\)epsilon\(\)", done.stdout)

@@ -149,6 +149,7 @@ def with_edits(*edits):
 def test_with_no_questions_file_each_stub_is_listed(plain_release, tmp_path):
     done, checklist = run_pytest(write(tmp_path, plain_release))
     assert list(checklist) == STUBS
+    assert checklist.pop("halve") == "no public test"
     assert all(re.match(r"not started: .*tools.py, line", said) for said in checklist.values())
     assert done.returncode == 1 and "FAILURES" not in done.stdout
 

@@ -1,14 +1,18 @@
 """Markers wherever nbgrader takes them: around a part of a body, a variable or a whole helper."""
 
+import ast
 import json
 
 import pytest
 
 from autograder import samples
 from autograder.course.settings import read_course
-from autograder.platforms.nbgrader.edition import Notebook
+from autograder.course.solution_markers import BEGIN, END
+from autograder.model.errors import UsageError
+from autograder.platforms.nbgrader.edition import Notebook, write_course
 from autograder.release.answers import read_solutions
 from autograder.release.build import build
+from autograder.release.stubs import formatted, stub
 from tests.helpers import said, write
 from tests.public.test_checklist import run_pytest
 
@@ -179,16 +183,12 @@ def test_the_given_lines_stay_around_each_blank(course):
     assert "## layers\n" in (released / "README.md").read_text()
 
 
-def test_the_checklist_names_each_blank_and_knows_the_mistake(course, tmp_path):
+def test_the_checklist_names_the_blank_and_knows_the_mistake(course, tmp_path):
     folder = write(tmp_path, build(course))
     _, checklist = run_pytest(folder)
-    lines = {name: status.partition("layers.py, ")[2] for name, status in checklist.items()}
-    assert lines == {
-        "best_k": "line 4 is still None",
-        "rate": "line 6 is still None",
-        "forward": "line 18 still raises NotImplementedError",
-        "train": "line 27 still raises NotImplementedError",
-        "depth": "line 36 is still None",
+    assert checklist == dict.fromkeys(["rate", "train", "depth"], "no public test") | {
+        "best_k": "wrong",
+        "forward": "not started: layers.py, line 18 still raises NotImplementedError",
     }
     work = LAYERS.replace("math.prod([x, w])", "w + x")
     done, checklist = run_pytest(write(folder, {"layers.py": work}))
@@ -228,3 +228,61 @@ def test_nbgrader_clears_every_answer_from_the_edition(course, shared):
     secrets = ["scores", "0.125", "math", "step * step", "- steps", "depth = 4"]
     assert [secret for secret in secrets if secret in text] == []
     assert "return out, cache" in text
+
+
+GUARD = "raise NotImplementedError()  # Delete this when the blanks below are filled in."
+# In these, `<` and `>` are the markers, `?` is the prompt and `!` is the guard.
+PIECES = {
+    "dict": ('P = {\n "a": 1,\n <\n "b": 777,\n >\n}', 'P = {\n "a": 1,\n ?\n}'),
+    "call": (
+        "def f(x):\n return g(\n  x,\n  <\n  777,\n  >\n  1,\n )",
+        "def f(x):\n !\n return g(\n  x,\n  ?\n  1,\n )",
+    ),
+    "operand": (
+        "def f(x):\n return (not\n  <\n  777\n  >\n )",
+        "def f(x):\n !\n return (not\n  ?\n  ...\n )",
+    ),
+    "header": (
+        "def f(x):\n <\n while x == 777:\n >\n  x -= 1",
+        "def f(x):\n !\n ?\n while ...:\n  x -= 1",
+    ),
+    "after code": (
+        "def f(x):\n x += 777  <\n x *= 777  >\n return x",
+        "def f(x):\n ?\n raise NotImplementedError()\n return x",
+    ),
+    "out of a loop": (
+        "def f(x):\n for n in x:\n  <\n  n += 777\n return 777\n >",
+        "def f(x):\n for n in x:\n  ?\n  raise NotImplementedError()",
+    ),
+    "class body": (
+        "class P:\n <\n def __init__(self):\n  self.n = 777\n >",
+        "class P:\n ?\n pass",
+    ),
+}
+
+
+def spelt_out(piece):
+    words = {"<": BEGIN, ">": END, "?": "# YOUR CODE HERE", "!": GUARD}
+    return piece.translate(str.maketrans(words)) + "\n"
+
+
+def with_piece(folder, name):
+    files = {"course.toml": 'source = "."\n', "grading/test_piece.py": "from piece import P"}
+    write(folder, files | {"solutions/piece.py": spelt_out(PIECES[name][0])})
+    course = read_course(folder / "course.toml")
+    return course, read_solutions(course.assignment)
+
+
+@pytest.mark.parametrize("name", PIECES)
+def test_a_blank_in_any_place_gets_a_stub_that_is_python(name, tmp_path):
+    _, solutions = with_piece(tmp_path, name)
+    source, released = map(spelt_out, PIECES[name])
+    assert stub(solutions, "piece.py") == formatted(released)
+    reference = solutions.with_bodies("piece.py", {})
+    assert ast.dump(ast.parse(reference)) == ast.dump(ast.parse(source))
+
+
+def test_the_nbgrader_edition_refuses_a_blank_inside_a_statement(tmp_path):
+    course, solutions = with_piece(tmp_path, "call")
+    with pytest.raises(UsageError, match="f has markers inside a statement"):
+        write_course({}, solutions, course, tmp_path / "course.toml", tmp_path / "nbgrader")

@@ -54,6 +54,7 @@ def write_course(
     files: Files, solutions: Solutions, course: Course, settings: Path, folder: Path
 ) -> Path:
     """Write or update the course in `folder`, and return the path of its notebook."""
+    _refuse_partial_blanks(solutions, course)
     config = folder / "nbgrader_config.py"
     configured = config.exists() and CONFIGURE.encode() in config.read_bytes()
     if not configured and folder.exists() and any(folder.iterdir()):
@@ -88,6 +89,16 @@ def write_course(
     write_folder(folder, top | ({} if configured else {config.name: CONFIG.encode()}))
     write_folder(folder / "source" / name, given)
     return folder / "source" / name / f"{name}.ipynb"
+
+
+def _refuse_partial_blanks(solutions: Solutions, course: Course) -> None:
+    for answer in (answer for answer in solutions.answers if answer.part in course.modules):
+        if not all(blank.is_whole for blank in answer.blanks):
+            raise UsageError(
+                f"solutions/{answer.path}: {answer.function} has markers inside a statement, "
+                "where nbgrader's `raise NotImplementedError()` would not be Python. "
+                "For this edition, put them around the whole statement"
+            )
 
 
 class Notebook:

@@ -13,7 +13,8 @@ from itertools import pairwise
 from autograder.course.settings import Course
 from autograder.course.solution_markers import BEGIN, END
 from autograder.model.submission import Files
-from autograder.release.answers import Answer, Solutions, first_line, part_of
+from autograder.release.answers import Answer, Solutions, part_of
+from autograder.release.blanks import first_line
 from autograder.source import Function, is_main_block, names_read
 
 
