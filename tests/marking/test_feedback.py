@@ -177,3 +177,8 @@ def test_tests_that_share_a_failed_fixture_each_say_why(accounts):
 
 def test_a_large_number_that_is_nearly_right_is_the_one_blamed(accounts):
     assert said(accounts["near"], "test_large").startswith("large()")
+
+
+def test_a_long_account_is_never_cut_inside_a_number():
+    account = read_failure(AssertionError("0.12345 " * 99 + "0.1234567890"), "nowhere").account
+    assert account.endswith("0.12345 ...")

@@ -245,7 +245,7 @@ def test_the_same_bytes_with_more_jobs_and_no_reuse(quick, results, monkeypatch)
     """With reuse, some of these had a verdict or a stand-in's answer from a classmate's run."""
     names = ["right", "also-right", "wrong-mean", "wrong-mean-too", "looping-mean", "two-mistakes"]
     names += ["sorting-mean", "changes-argument", "stateful", "both-fits", "habit", "no-import"]
-    monkeypatch.setattr("autograder.engine.runner.verdict_cache.MAX_ENTRY", 0)
+    monkeypatch.setattr("autograder.engine.runner.testers.MAX_ENTRY", 0)
     monkeypatch.setattr("autograder.engine.runner.stand_ins.MAX_CACHED", 0)
     again = graded(quick, {name: STUDENTS[name] for name in names}, jobs=3)
     for name in names:

@@ -163,6 +163,8 @@ BROUGHT = {
     "solutions/hw.py": SOLUTION,
     "grading/hw.py": "def half(x): raise NotImplementedError",
     "grading/expected.json": "4",
+    "grading/conftest.py": "pytest_plugins = ['pytest_timeout']",
+    "grading/pytest.ini": "[pytest]\ntimeout = 1.5",
     "grading/utils.py": "EIGHT = 8",
     "grading/tests/cases/one.txt": "0.5",
     "grading/tests/helper.py": "CASES = []\nfor n in (2, 6): CASES.append((n, n // 2))",
@@ -217,6 +219,8 @@ BROUGHT_CLASS = {
     "exits": {"hw.py": f"{OWN}import sys\nsys.exit()"},
     "wrong": {"hw.py": f"{WRONG}print(half(1))"},
     "has_tmp": {"hw.py": f"{OWN}open('tmp', 'w').close()"},
+    "slow": {"hw.py": "import time\ndef half(x): return time.sleep(1.8 * (x == 8)) or x / 2"},
+    "unreadable": {"hw.py": "def half(x): print 'x'"},
     "hoards": {"hw.py": "def half(x): return bytearray(1 << 31)"},
     "library": {"hw.py": "def half(x): from json import nothing"},
 }
@@ -248,6 +252,14 @@ def test_a_failure_shows_the_tests_lines_and_no_folder(brought):
         "  failed: 0 != 4",
     ]
     assert "from 'json' (json/__init__.py)" in said(brought["library"], "test_paths")
+
+
+def test_a_plugins_time_limit_is_not_called_the_students_error(brought):
+    assert "failed: Timeout (>1.5s)" in said(brought["slow"], "test_paths")
+
+
+def test_one_unreadable_line_is_flagged_once(brought):
+    assert kinds(brought["unreadable"]) == ["fault"]
 
 
 def test_the_staff_hear_of_a_limit_and_of_a_replaced_module(brought):

@@ -15,24 +15,26 @@ def diagnose(
 ) -> list[Explained]:
     """Explain each attempt of one group of questions."""
     explained = [_classify(code, attempt) for attempt in attempts]
-    failed = [each for each in explained if each.state == "wrong" and each.attempt.failed]
-    findings = [runner.findings(each.attempt) for each in failed]
+    failed = [
+        outcome for outcome in explained if outcome.state == "wrong" and outcome.attempt.failed
+    ]
+    findings = [runner.findings(failure.attempt) for failure in failed]
     unsafe = []
-    for each, found in zip(failed, findings, strict=True):
+    for failure, found in zip(failed, findings, strict=True):
         if found:
-            each.diagnosis = found.diagnosis
-            each.answers, each.has_values = found.answers, found.has_values
-        each.check = _check_to_show(each.attempt, found)
-        quote = _witness(runner, each, found) or _safe_quote(each, earlier)
+            failure.diagnosis = found.diagnosis
+            failure.answers, failure.has_values = found.answers, found.has_values
+        failure.check = _check_to_show(failure.attempt, found)
+        quote = _witness(runner, failure, found) or _safe_quote(failure, earlier)
         if quote is None:
-            unsafe.append((each, each.check))
+            unsafe.append((failure, failure.check))
         else:
-            each.quote = quote
-    quotes = runner.quotes([(each.attempt, check) for each, check in unsafe])
-    for (each, _), quote in zip(unsafe, quotes, strict=True):
-        each.quote = quote
-    for each, found in zip(failed, findings, strict=True):
-        _settle_cause(runner, code, each, found)
+            failure.quote = quote
+    quotes = runner.quotes([(failure.attempt, check) for failure, check in unsafe])
+    for (failure, _), quote in zip(unsafe, quotes, strict=True):
+        failure.quote = quote
+    for failure, found in zip(failed, findings, strict=True):
+        _settle_cause(runner, code, failure, found)
     return explained
 
 

@@ -14,7 +14,7 @@ from autograder.engine.marking.diagnose import diagnose, is_not_started
 from autograder.engine.marking.records import Explained, Scored
 from autograder.engine.marking.retry import retry
 from autograder.engine.marking.score import score
-from autograder.engine.runner.attempts import Attempt, Rubric
+from autograder.engine.runner.attempts import Attempt, Rubric, verdicts_of
 from autograder.engine.runner.runner import Runner
 from autograder.model.flags import Flag, flag
 from autograder.model.results import QuestionResult, StudentResult
@@ -43,7 +43,7 @@ def mark(runner: Runner, id_: str, parts: list[str], give_up_at: float = math.in
     scored: list[Scored] = []
     for group in groups:
         attempts = [as_written[rubric] for rubric in group if rubric.question.points]
-        if round(sum(each.question.points - each.score for each in scored), 6) >= give_up_at:
+        if round(sum(earlier.loss for earlier in scored), 6) >= give_up_at:
             scored += map(_as_written, attempts)
             continue
         if any(_is_worth_a_retry(code, attempt) for attempt in attempts):
@@ -88,7 +88,7 @@ def _broken_before(
     ]
     if needed:
         unmarked |= zip(needed, runner.run(needed), strict=True)
-    handed_in = (each.attempt for each in scored if each.explained.state != "missing")
+    handed_in = (outcome.attempt for outcome in scored if outcome.explained.state != "missing")
     return [
         attempt.question
         for attempt in (*unmarked.values(), *handed_in)
@@ -98,8 +98,8 @@ def _broken_before(
 
 def _result(runner: Runner, code: StudentCode, id_: str, scored: list[Scored]) -> StudentResult:
     questions: dict[str, QuestionResult] = {
-        each.question.id: describe(code, each, scored[:position])
-        for position, each in enumerate(scored)
+        outcome.question.id: describe(code, outcome, scored[:position])
+        for position, outcome in enumerate(scored)
     }
     total = round(sum(question.score for question in questions.values()), 2)
     result = StudentResult(id_, "graded", total, total, questions=questions)
@@ -107,14 +107,18 @@ def _result(runner: Runner, code: StudentCode, id_: str, scored: list[Scored]) -
         flag("forbidden", place=place, where=code.name(place), use=use)
         for place, use in code.forbidden_uses()
     ]
-    result.notes = _notes(runner, code, scored, [each.text for each in flags])
-    flags += [found for each in scored for found in flags_on(code, each)]
-    if any(each.score < each.question.points for each in scored):
+    result.notes = _notes(runner, code, scored, [found.text for found in flags])
+    flags += [found for outcome in scored for found in flags_on(code, outcome)]
+    if any(outcome.loss > 0 for outcome in scored):
         unread = {error.file for error in runner.loading().errors if error.kind == "syntax"}
         if newer := code.newer_python(unread):
             return StudentResult(id_, "error", reason=_advice_on_python(*newer))
         flags += _flags_on_the_whole(runner, code)
-    result.add_flags(*flags[:MAX_FLAGS])
+    # One line that Python cannot read may be behind every question's failure.
+    by_text: dict[str, Flag] = {}
+    for found in flags:
+        by_text.setdefault(found.text, found)
+    result.add_flags(*list(by_text.values())[:MAX_FLAGS])
     return result
 
 
@@ -128,7 +132,7 @@ def _advice_on_python(file: str, version: str) -> str:
 def _notes(runner: Runner, code: StudentCode, scored: list[Scored], first: list[str]) -> list[str]:
     limits = runner.suite.course.limits
     notes = [*first, *notes_on_loading(code, runner.loading(), limits), *runner.notes]
-    if not all(each.attempt.conditions.experiments for each in scored):
+    if not all(outcome.attempt.conditions.experiments for outcome in scored):
         notes += notes_on_loading(code, runner.loading(experiments=False), limits)
     notes = list(dict.fromkeys(portable(note)[:MAX_NOTE_LENGTH] for note in notes))
     if (extra := len(notes) - MAX_NOTES) > 0:
@@ -151,8 +155,7 @@ def _flags_on_the_whole(runner: Runner, code: StudentCode) -> list[Flag]:
 
 def _metrics(runner: Runner, attempts: list[Attempt]) -> dict[str, float]:
     """Return what the tests measured of the code as written, under the reference's names."""
-    verdicts = (verdict for attempt in attempts for verdict in attempt.verdicts.values())
-    measured = {name: value for verdict in verdicts for name, value in verdict.metrics}
+    measured = {name: value for verdict in verdicts_of(attempts) for name, value in verdict.metrics}
     return {name: value for name, value in measured.items() if name in runner.suite.metrics}
 
 
@@ -161,27 +164,27 @@ def second_opinion(marked: Marked, result: StudentResult) -> list[Flag]:
 
     It comes last, and only its verdicts are kept, since the student's code could fake them.
     """
-    known = {each.question.function for each in marked.scored if each.explained.diagnosis.exact}
+    # A known mistake is held against plain pytest when the assignment is released.
+    known = {
+        outcome.question.function for outcome in marked.scored if outcome.explained.diagnosis.exact
+    }
+    finished = [outcome for outcome in marked.scored if not outcome.attempt.stop]
     failures = [
-        (each.attempt, check)
-        for each in marked.scored
-        if result.questions.get(each.question.id) is marked.result.questions.get(each.question.id)
-        if each.explained.state == "wrong" and not each.charged_in and not each.attempt.stop
-        # A known mistake is held against plain pytest when the assignment is released.
-        if not (each.explained.diagnosis.exact or each.question.subject in known - {""})
-        for check in each.attempt.failed
-        if not (check.same_process or check.uses_reference)
+        (outcome.attempt, check)
+        for outcome in finished
+        if result.questions.get(outcome.question.id)
+        is marked.result.questions.get(outcome.question.id)
+        if outcome.explained.state == "wrong" and not outcome.charged_in
+        if not (outcome.explained.diagnosis.exact or outcome.question.subject in known - {""})
+        for check in outcome.attempt.failed
     ]
-    passed = marked.runner.second_opinion(failures) if failures else set()
-    if passed:  # under plain pytest they come after the others, whose leavings may fail them
-        passed &= marked.runner.second_opinion(
-            [
-                (each.attempt, check)
-                for each in marked.scored
-                if not each.attempt.stop
-                for check in each.attempt.rubric.checks
-                if not (check.same_process or check.uses_reference)
-            ]
-        )
+    passed = marked.runner.second_opinion(failures)
+    if passed:  # under plain pytest they follow other tests, and what those leave may fail them
+        every = [
+            (outcome.attempt, check)
+            for outcome in finished
+            for check in outcome.attempt.rubric.checks
+        ]
+        passed &= marked.runner.second_opinion(every)
     doubted = {attempt.question.id: check for attempt, check in failures if check.key in passed}
     return [flag("second-opinion", id_, test=check.test) for id_, check in doubted.items()]

@@ -22,9 +22,7 @@ class Explained:
     check: Check | None = None  # the failed one that the student is shown
     quote: Quote = field(default_factory=Quote)  # from a worker whose words are safe to show
     diagnosis: Diagnosis = field(default_factory=Diagnosis)
-    hints: list[str] = field(
-        default_factory=list
-    )  # those of the diagnosis that the quote bears out
+    hints: list[str] = field(default_factory=list)  # those that the quote bears out
     faults: list[tuple[Place, "Fault"]] = field(default_factory=list)
     answers: str = ""  # a digest of the answers to all of the question's calls, if it is known
     has_values: bool = False  # some answer was neither None nor an error
@@ -42,6 +40,10 @@ class Scored:
     charged_in: str = ""  # the earlier question that has paid for the same cause
     # Earlier questions that also lost marks, and a helper that both call.
     shared_helpers: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def loss(self) -> float:
+        return self.question.points - self.score
 
     @property
     def attempt(self) -> Attempt:

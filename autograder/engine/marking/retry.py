@@ -9,7 +9,7 @@ from autograder.course.questions import Question
 from autograder.engine.hints.errors import missing_import
 from autograder.engine.marking.code import StudentCode
 from autograder.engine.marking.records import Scored
-from autograder.engine.runner.attempts import Attempt, Conditions
+from autograder.engine.runner.attempts import Attempt, Conditions, verdicts_of
 from autograder.engine.runner.runner import Runner
 from autograder.model.submission import Files
 from autograder.source import as_text
@@ -54,6 +54,10 @@ def _lose_marks(attempts: list[Attempt]) -> bool:
 def _best(runner: Runner, attempts: list[Attempt], conditions: Conditions) -> list[Attempt]:
     """Run the questions in a new worker, and keep each attempt that does better."""
     again = runner.run([attempt.rubric for attempt in attempts], conditions, fresh=True)
+    return _better(attempts, again)
+
+
+def _better(attempts: list[Attempt], again: list[Attempt]) -> list[Attempt]:
     return [new if new.share > old.share else old for old, new in zip(attempts, again, strict=True)]
 
 
@@ -104,15 +108,13 @@ def _with_other_files(
         tried = dict(files)
         conditions = conditions._replace(files=tuple(sorted(files.items())))
         latest = runner.run([attempt.rubric for attempt in attempts], conditions, fresh=True)
-        pairs = zip(attempts, latest, strict=True)
-        attempts = [new if new.share > old.share else old for old, new in pairs]
+        attempts = _better(attempts, latest)
     return attempts
 
 
 def _windows_paths(runner: Runner, code: StudentCode, attempts: list[Attempt]) -> Files:
     """Return each file that the code names with backslashes or other capitals, under that name."""
-    verdicts = (verdict for attempt in attempts for verdict in attempt.verdicts.values())
-    errors = [verdict.error for verdict in verdicts if verdict.error]
+    errors = [verdict.error for verdict in verdicts_of(attempts) if verdict.error]
     missing = {error.name for error in errors if error.kind == "FileNotFoundError"}
     if not (missing or runner.loading().errors):
         return {}

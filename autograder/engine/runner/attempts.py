@@ -1,5 +1,6 @@
 """The records that the runner gives the rules of marking."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -106,7 +107,8 @@ class Attempt:
 
     @property
     def failed(self) -> list[Check]:
-        passed = () if self.stop else {key for key, each in self.verdicts.items() if each.passed}
+        verdicts = () if self.stop else self.verdicts.values()
+        passed = {verdict.key for verdict in verdicts if verdict.passed}
         return [check for check in self.rubric.checks if check.key not in passed and check.weight]
 
     @property
@@ -123,3 +125,7 @@ class Attempt:
         earlier = self.verdicts.get(verdict.key)
         if not earlier or verdict.share < earlier.share:
             self.verdicts[verdict.key] = verdict
+
+
+def verdicts_of(attempts: Iterable[Attempt]) -> list[Verdict]:
+    return [verdict for attempt in attempts for verdict in attempt.verdicts.values()]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from autograder.course.settings import Course, Limits
 from autograder.engine.runner import same_process
-from autograder.engine.runner.attempts import Attempt, Rubric, Suite
+from autograder.engine.runner.attempts import Attempt, Rubric, Suite, verdicts_of
 from autograder.engine.runner.processes import Processes
 from autograder.engine.runner.protocol import (
     FOOTPRINT_FILE,
@@ -112,15 +112,14 @@ def load_suite(
     _save(processes, footprint)
 
     rehearsed = {attempt.rubric: _rehearsed(workspace, attempt) for attempt in attempts}
-    verdicts = [verdict for attempt in attempts for verdict in attempt.verdicts.values()]
     stretched = [rubric.limits for rubric in rehearsed.values() if rubric.limits != course.limits]
-    seconds = course.limits.student_seconds + sum(each.question_seconds for each in stretched)
+    seconds = course.limits.student_seconds + sum(limits.question_seconds for limits in stretched)
     return Suite(
         course=replace(course, limits=replace(course.limits, student_seconds=seconds)),
         groups=[[rehearsed[rubric] for rubric in group] for group in groups],
         last=last,
         modules=suite.modules,
-        metrics={name for verdict in verdicts for name, _ in verdict.metrics},
+        metrics={name for verdict in verdicts_of(attempts) for name, _ in verdict.metrics},
         bytecode=suite.bytecode,
     )
 
@@ -204,11 +203,8 @@ def _refuse_faults(workspace: Workspace, attempt: Attempt) -> None:
         plain = (
             None if check.same_process else run_plainly(workspace, [attempt.rubric]).get(check.key)
         )
-        if (
-            verdict.refusals
-            or (plain and plain.passed)
-            or _passes_beside(workspace, attempt, check)
-        ):
+        is_the_boundary = verdict.refusals or (plain and plain.passed)
+        if is_the_boundary or same_process.second_opinion(workspace, [(attempt, check)]):
             seen = verdict.refusals[0] if verdict.refusals else verdict.detail
             problem = f"it does not run across the boundary as under plain pytest ({seen})"
             raise ReferenceFails(question, f"{check.test} cannot be used: {problem}. {WAY_OUT}")
@@ -216,12 +212,6 @@ def _refuse_faults(workspace: Workspace, attempt: Attempt) -> None:
         if check.same_process and attempt.refused:
             detail += f". The sandbox did not let it {attempt.refused[0]}"
         raise ReferenceFails(question, f"the reference solution fails {check.test}: {detail}")
-
-
-def _passes_beside(workspace: Workspace, attempt: Attempt, check: Check) -> bool:
-    if check.same_process or check.uses_reference:
-        return False
-    return bool(same_process.second_opinion(workspace, [(attempt, check)]))
 
 
 def run_plainly(workspace: Workspace, rubrics: list[Rubric]) -> dict[str, Verdict]:

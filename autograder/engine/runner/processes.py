@@ -11,8 +11,7 @@ from typing import Self
 from autograder.course.assignment import Assignment
 from autograder.course.settings import Course
 from autograder.engine.runner.protocol import Setup
-from autograder.engine.runner.testers import Testers
-from autograder.engine.runner.verdict_cache import VerdictCache
+from autograder.engine.runner.testers import Testers, VerdictCache
 from autograder.engine.sandbox import launch
 from autograder.engine.sandbox.host import Sandbox
 from autograder.engine.sandbox.libraries import libraries, modules_of, sources_by_module

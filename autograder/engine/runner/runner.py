@@ -5,9 +5,15 @@ from contextlib import suppress
 from typing import Self
 
 from autograder.engine.runner import same_process
-from autograder.engine.runner.attempts import AS_WRITTEN, Attempt, Conditions, Loading, Rubric
-from autograder.engine.runner.batches import quote_again, run_batch
-from autograder.engine.runner.ordinary import run_ordinary
+from autograder.engine.runner.across import quote_again, run_batch, run_ordinary
+from autograder.engine.runner.attempts import (
+    AS_WRITTEN,
+    Attempt,
+    Conditions,
+    Loading,
+    Rubric,
+    verdicts_of,
+)
 from autograder.engine.runner.protocol import Check, Diagnose, Findings, Quote
 from autograder.engine.runner.workspace import Workspace
 from autograder.engine.sandbox.channel import Stopped
@@ -59,7 +65,7 @@ class Runner:
         workspace = self._workspace
         workspace.use(conditions, fresh)
         attempts = [Attempt(rubric, conditions) for rubric in rubrics]
-        run_ordinary(workspace, [each for each in attempts if each.rubric.calls is None])
+        run_ordinary(workspace, [attempt for attempt in attempts if attempt.rubric.calls is None])
         for attempt in attempts:
             if attempt.rubric.calls is not None and not run_batch(workspace, attempt):
                 run_ordinary(workspace, [attempt])
@@ -87,7 +93,7 @@ class Runner:
         """
         ordinary = [(attempt, check) for attempt, check in failures if attempt.batch is None]
         together = self._quote_ordinary(ordinary) if len(ordinary) > MAX_QUOTED_APART else {}
-        return [together.get(check.key) or self._quote(each, check) for each, check in failures]
+        return [together.get(check.key) or self._quote(tried, check) for tried, check in failures]
 
     def is_repeatable(self, attempt: Attempt, key: str, step: int) -> bool:
         """Say whether one call of a pure check gives the very same reply in a new worker."""
@@ -141,13 +147,13 @@ class Runner:
     def _quote_ordinary(self, failures: Sequence[Failure]) -> dict[str, Quote]:
         """Quote, from one new worker, the checks that failed under the first one's conditions."""
         conditions = failures[0][0].conditions
-        alike = [(each, check) for each, check in failures if each.conditions == conditions]
+        alike = [(tried, check) for tried, check in failures if tried.conditions == conditions]
         attempts = [Attempt(attempt.rubric, conditions) for attempt, _ in alike]
         self._workspace.use(conditions, fresh=True)
         run_ordinary(self._workspace, attempts, quote=[check.key for _, check in alike])
-        verdicts = (verdict for attempt in attempts for verdict in attempt.verdicts.values())
+        quotes = {verdict.key: verdict.quote for verdict in verdicts_of(attempts)}
         # One may have nothing to say, since a fixture that it shares has failed in an earlier test.
-        return {v.key: v.quote for v in verdicts if v.quote and v.quote != Quote()}
+        return {key: quote for key, quote in quotes.items() if quote and quote != Quote()}
 
 
 def _loading_of(program: Program) -> Loading:

@@ -14,7 +14,7 @@ from msgspec import Raw, msgpack
 from msgspec.structs import replace
 
 from autograder.course.settings import Limits
-from autograder.engine.runner.attempts import AS_WRITTEN, Attempt, Conditions, Stop
+from autograder.engine.runner.attempts import AS_WRITTEN, Attempt, Conditions, Stop, verdicts_of
 from autograder.engine.runner.protocol import Check, Quote, RunBeside, Verdict
 from autograder.engine.runner.suite_files import SuiteFiles, suite_files
 from autograder.engine.runner.workspace import Workspace
@@ -113,15 +113,21 @@ def run_beside(
 
 def second_opinion(workspace: Workspace, failures: Sequence[tuple[Attempt, Check]]) -> set[str]:
     """Run ordinary checks beside the student's code, and return the keys of those that pass."""
+    failures = [
+        (attempt, check)
+        for attempt, check in failures
+        if not (check.same_process or check.uses_reference)
+    ]
+    if not failures:
+        return set()
     trials = {attempt: Attempt(attempt.rubric, AS_WRITTEN) for attempt, _ in failures}
     # Nothing that this worker says reaches the student, so it gets those files whole.
     files = {check.file for _, check in failures}
     tests = _files_for(workspace, {c.test for c in workspace.suite.checks if c.file in files})
     order = _order(workspace, tests, explain=False, is_reference=False)
     program = _program(workspace, tests, AS_WRITTEN, imports_first=False)
-    _run_checks(workspace, program, order, {check.key: trials[each] for each, check in failures})
-    verdicts = (verdict for trial in trials.values() for verdict in trial.verdicts.values())
-    return {verdict.key for verdict in verdicts if verdict.passed}
+    _run_checks(workspace, program, order, {check.key: trials[tried] for tried, check in failures})
+    return {verdict.key for verdict in verdicts_of(trials.values()) if verdict.passed}
 
 
 def _program(

@@ -120,7 +120,7 @@ class _Beside:
         if isinstance(error, SyntaxError):
             frames.append((str(error.filename), error.lineno or 0, "<module>"))
         own = [frame for frame in frames if self._is_students(frame[0])]
-        if own:
+        if own and not isinstance(error, pytest.fail.Exception):  # as from a time limit
             quote = Quote(error=self._error(error, *own[-1]))
         else:
             failure = read_failure(error, self.suite)
@@ -153,9 +153,10 @@ class _Beside:
 
 
 @cache
-def _functions_in(file: str) -> list[ast.FunctionDef]:
+def _functions_in(file: str) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
     tree = ast.parse(Path(file).read_bytes())
-    return [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
+    return [node for node in ast.walk(tree) if isinstance(node, kinds)]
 
 
 def _body_down_to(file: str, name: str, last: int) -> list[str]:

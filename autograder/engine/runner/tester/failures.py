@@ -51,7 +51,10 @@ def read_failure(error: BaseException | None, suite: str | tuple[str, ...]) -> F
 def _shortened(text: str) -> str:
     text = SOURCES_INDENT.sub("  ", ADVICE.sub("", text))
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
-    return "\n".join(lines[:MAX_LINES])[:MAX_TEXT]
+    kept = "\n".join(lines[:MAX_LINES])
+    if len(kept) > MAX_TEXT:  # half of a number would read as another number
+        return f"{kept[:MAX_TEXT].rsplit(maxsplit=1)[0]} ..."
+    return kept
 
 
 def detail_for_staff(error: BaseException | None, suite: str | tuple[str, ...]) -> str:

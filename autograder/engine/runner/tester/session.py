@@ -106,6 +106,9 @@ class Session:
             self.items.append((self._describe(item, test, numbers[test]), item))
             numbers[test] += 1
             pytest_internals.skip_tracebacks(item)
+        # Nobody reads pytest's own report, but a plugin such as pytest-timeout writes beside it.
+        writer = self.config.get_terminal_writer()
+        vars(self.config)["get_terminal_writer"] = lambda: writer
         for name in ("terminalreporter", "pdbinvoke"):
             if unused := self.config.pluginmanager.get_plugin(name):
                 self.config.pluginmanager.unregister(unused)
