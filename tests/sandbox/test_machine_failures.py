@@ -19,13 +19,19 @@ FAILED, FULL = ("error", None), ("graded", 100)
 SIGNALS = ["SIGHUP", "SIGINT", "SIGKILL", "SIGTERM"]  # by name: Windows lacks some
 
 
+def results_in(folder):
+    """Leaves out the cache, which a run adds to as it goes."""
+    files = contents(folder / "results")
+    return {path: data for path, data in files.items() if not path.startswith(".cache/")}
+
+
 @pytest.fixture(scope="module")
 def earlier(autograder, tmp_path_factory):
     folder = write_submissions(
         tmp_path_factory.mktemp("earlier"), {"class/a": RIGHT, "class/b": RIGHT}
     )
     assert autograder("grade", "class", "--course", COURSE_FILE, cwd=folder).returncode == 0
-    return contents(folder / "results")
+    return results_in(folder)
 
 
 @pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
@@ -38,7 +44,7 @@ def test_stopping_leaves_earlier_results_and_nothing_else(earlier, tmp_path, how
         assert run.command.wait(60) != 0
     until(lambda: not any(map(is_alive, family)))
     assert list((tmp_path / "tmp").iterdir()) == []
-    assert contents(tmp_path / "results") == earlier
+    assert results_in(tmp_path) == earlier
 
 
 def test_a_signal_to_a_worker(tmp_path):
