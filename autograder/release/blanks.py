@@ -80,13 +80,13 @@ class _Region:
         self.inside = [node for node in statements if begin <= first_line(node) <= end]
         # The statements that start above the region and are still open in it, outermost first.
         self.around = [n for n in statements if first_line(n) < begin <= (n.end_lineno or 0)]
+        self.start = next((n for n in range(begin, end + 1) if is_code(source[n - 1])), begin)
         self.is_whole = self._is_whole()
 
     def _is_whole(self) -> bool:
         if not self.code:
             return not self.around or _has_a_block(self.around[-1])
-        start = next(n for n in range(self.begin, self.end + 1) if is_code(self.source[n - 1]))
-        starts_whole = start in map(first_line, self.inside)
+        starts_whole = self.start in map(first_line, self.inside)
         ends_whole = all((node.end_lineno or 0) <= self.end for node in self.inside)
         return starts_whole and ends_whole and not self.code[0].lstrip().startswith("elif ")
 
@@ -114,8 +114,8 @@ class _Region:
         if re.match(r"\s*(async def|def|class) ", self.source[self.begin - 1]):
             return "this marker would hide the whole definition. Put it on the line above or below"
         if function:
-            if not self.is_whole and self.end < first_line(function.body[0]):
-                return "markers cannot be inside a function's signature, which the tests call"
+            if not self.is_whole and self.start < first_line(function.body[0]):
+                return "markers cannot be inside a function's signature or decorators"
             if any(node.lineno > (function.end_lineno or 0) for node in self.inside):
                 return f"these markers start inside {function.name} and end outside it"
         elif self.is_whole:

@@ -2,6 +2,8 @@
 
 import ast
 import json
+import re
+from itertools import combinations
 
 import pytest
 
@@ -286,3 +288,54 @@ def test_the_nbgrader_edition_refuses_a_blank_inside_a_statement(tmp_path):
     course, solutions = with_piece(tmp_path, "call")
     with pytest.raises(UsageError, match="f has markers inside a statement"):
         write_course({}, solutions, course, tmp_path / "course.toml", tmp_path / "nbgrader")
+
+
+ANYWHERE = '''\
+TABLE = {
+    "k01": 1,
+    "k02": [k03 for k03 in range(2)],
+}
+@staticmethod
+def k04(
+    k05=1,
+):
+    """The docstring,
+    k06."""
+    for k07 in range(3):
+        if k05 > 8008:
+            k09 = max(
+                1010,
+                key=1111,
+            )
+        elif 1212:
+            continue
+        else:
+            print(1313)
+    return 1414
+class K15:
+    k16: int = 1
+    def k17(self):
+        return """
+k18
+"""
+'''
+
+
+def test_markers_around_any_lines_are_refused_or_hide_them_in_valid_python(tmp_path):
+    lines = ANYWHERE.split("\n")
+    course, _ = with_piece(tmp_path, "dict")
+    accepted = 0
+    for first, last in combinations(range(len(lines)), 2):
+        marked = [*lines[:first], BEGIN, *lines[first:last], END, *lines[last:]]
+        write(tmp_path, {"solutions/piece.py": "\n".join(marked)})
+        try:
+            solutions = read_solutions(course.assignment)
+        except UsageError:
+            continue
+        accepted += 1
+        released = solutions.with_bodies("piece.py", dict.fromkeys(solutions.answers))
+        compile(released, "piece.py", "exec")
+        hidden = [line for line in lines[first:last] if re.search(r"\d", line)]
+        assert not set(hidden) & set(released.split("\n"))
+        assert solutions.with_bodies("piece.py", {}) == ANYWHERE
+    assert accepted > 40
