@@ -14,7 +14,9 @@ import traceback
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import dropwhile
 from pathlib import Path
+from types import FrameType, TracebackType
 from typing import Any
 
 import pytest
@@ -77,51 +79,31 @@ def files_of(question: str) -> list[Path]:
     return sorted({ROOT / test.partition("::")[0] for test in QUESTIONS[question]["tests"]})
 
 
-def code_of(question: str) -> list[ast.AST]:
-    """Return the nodes of the question's function or variable, as the student has written it."""
-    found: list[Any] = []
-    with suppress(OSError, SyntaxError, ValueError):
-        found = [ast.parse((ROOT / QUESTIONS[question]["file"]).read_bytes())]
-    for name in QUESTIONS[question]["name"].split("."):
-        inside = [node for outer in found for node in getattr(outer, "body", [])]
-        found = [node for node in inside if name == name_defined_by(node)]
-    return [node for definition in found[-1:] for node in ast.walk(definition)]
+def short_name(question: str) -> str:
+    return str(QUESTIONS[question]["name"]).rpartition(".")[2]
 
 
-def name_defined_by(node: Any) -> str:
-    return ast.unparse(node.targets[0]) if hasattr(node, "targets") else getattr(node, "name", "?")
+def is_part_of(question: str, frame: FrameType) -> bool:
+    return f"{frame.f_code.co_qualname}.".startswith(f"{QUESTIONS[question]['name']}.")
 
 
 def needed_by(question: str) -> list[str]:
-    """Return the earlier questions whose functions this one calls or tests."""
-    names = {getattr(node, "id", getattr(node, "attr", "")) for node in code_of(question)}
-    if not QUESTIONS[question]["own"]:
-        names.add(QUESTIONS[question]["name"].rpartition(".")[2])
+    """Return the earlier questions whose functions this one tests, or the student's code calls."""
+    names = set() if QUESTIONS[question]["own"] else {short_name(question)}
+    with suppress(OSError, SyntaxError, ValueError):
+        for node in ast.walk(ast.parse((ROOT / QUESTIONS[question]["file"]).read_bytes())):
+            if getattr(node, "name", None) == short_name(question):
+                names |= {getattr(n, "id", getattr(n, "attr", "")) for n in ast.walk(node)}
     earlier = list(QUESTIONS)[: list(QUESTIONS).index(question)]
-    return [other for other in earlier if QUESTIONS[other]["name"].rpartition(".")[2] in names]
-
-
-def still_blank(question: str) -> str:
-    """Name the line of a stub that is still there, from the student's file alone."""
-    code, file = code_of(question), QUESTIONS[question]["file"]
-    if code and isinstance(code[0], ast.Assign) and ast.unparse(code[0].value) == "None":
-        return f"not started: {file}, line {code[0].lineno} is still None"
-    raises = [node for node in code if isinstance(node, ast.Raise)]
-    lines = [node.lineno for node in raises if "NotImplementedError" in ast.unparse(node)]
-    if lines and not QUESTIONS[question]["tests"]:  # a test would say whether the line is reached
-        return f"not started: {file}, line {min(lines)} still raises NotImplementedError"
-    return ""
+    return [other for other in earlier if short_name(other) in names]
 
 
 def problem_with(question: str, error: BaseException) -> str:
     """Say whether a failing question is not started, waits for another, or is wrong."""
     if isinstance(error, NotImplementedError):
         *_, (frame, line) = traceback.walk_tb(error.__traceback__)
-        function, file = frame.f_code.co_qualname, Path(frame.f_code.co_filename).name
-        file = file if "__file__" in frame.f_globals else "its cell"
-        asked = [
-            id_ for id_, q in QUESTIONS.items() if q["own"] and q["name"] in enclosing(function)
-        ]
+        file = Path(frame.f_code.co_filename).name if "__file__" in frame.f_globals else "its cell"
+        asked = [id_ for id_ in QUESTIONS if QUESTIONS[id_]["own"] and is_part_of(id_, frame)]
         if question in asked:
             return f"not started: {file}, line {line} still raises NotImplementedError"
         if asked:
@@ -129,12 +111,7 @@ def problem_with(question: str, error: BaseException) -> str:
     for other in needed_by(question):
         if problems.get(other, "").startswith(("wrong", "waiting")):
             return f"waiting for `{other}`"
-    return still_blank(question) or "wrong"
-
-
-def enclosing(name: str) -> list[str]:
-    """Return "a" and "a.b" for "a.b"."""
-    return [name.rsplit(".", cuts)[0] for cuts in range(name.count(".") + 1)]
+    return "wrong"
 
 
 def rounded(value: Any) -> Any:
@@ -181,6 +158,11 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
     with time_limit():
         report = yield
+    if report.failed:  # most of the traceback is pytest's own import of the tests
+        error = report.call.excinfo.value
+        details = traceback.TracebackException.from_exception(error.__cause__ or error)
+        details.stack[:] = dropwhile(lambda frame: frame.name != "<module>", details.stack)
+        report.longrepr = "".join(details.format(chain=False)).rstrip()
     for question in QUESTIONS:
         if report.failed and collector.path.resolve() in files_of(question):
             problems[question] = "its tests cannot start: see the error above"
@@ -222,8 +204,26 @@ def noting_the_outcome(item: pytest.Item) -> Iterator[None]:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    with noting_the_outcome(item), time_limit():
-        yield
+    """Run a test. Under --pdb, end a failed assertion's traceback where the answer returned."""
+    question, returned = question_of(item), None
+
+    def note_return(frame: FrameType, event: str, _: object) -> None:
+        nonlocal returned
+        if event == "return" and is_part_of(question, frame):
+            returned = TracebackType(None, frame, frame.f_lasti, frame.f_lineno)
+
+    if question and item.config.getoption("usepdb", default=False):
+        sys.setprofile(note_return)
+        item.addfinalizer(lambda: sys.setprofile(None))
+    try:
+        with noting_the_outcome(item), time_limit():
+            yield
+    except AssertionError as error:
+        last: Any = error.__traceback__
+        while last.tb_next:
+            last = last.tb_next
+        last.tb_next = returned
+        raise
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -236,6 +236,8 @@ def pytest_runtest_makereport(item: pytest.Item, call: Any) -> Generator[None, A
             problems[question] = problem_with(question, call.excinfo.value)
         if problems[question] == "wrong":
             shown.setdefault(question, report)
+        if call.excinfo.errisinstance(OSError) and "stdin" in str(call.excinfo.value):
+            report.sections.insert(0, ("Hint", "Remove input(): the grader has no keyboard."))
         report.to_do = shown.get(question) is not report
     report.sections = [(title, text[:MOST_OUTPUT]) for title, text in report.sections]
     return report
@@ -264,17 +266,16 @@ def status_of(question: str, selection: str) -> str:
         return "done" if all(passed) else "right so far: some of its tests did not run"
     if passed or (selection and question not in re.findall(r"[\w.-]+", selection)):
         return ""
-    if not QUESTIONS[question]["name"]:
-        return "written answer, marked by a person"
-    return still_blank(question) or "no public test"
+    return "no public test" if QUESTIONS[question]["name"] else "written answer, marked by a person"
 
 
-def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+def pytest_terminal_summary(terminalreporter: Any, exitstatus: int, config: Any) -> None:
     write = terminalreporter.write_line
     selection = config.option.markexpr or config.option.keyword
     checklist = {id_: status for id_ in QUESTIONS if (status := status_of(id_, selection))}
     if not checklist:
-        write(f"No question was tried. `pytest -m NAME` takes one of: {', '.join(QUESTIONS)}")
+        if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            write(f"No question was tried. `pytest -m NAME` takes one of: {', '.join(QUESTIONS)}")
         return
     terminalreporter.section("checklist")
     for question, status in checklist.items():
