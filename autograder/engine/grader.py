@@ -92,7 +92,8 @@ class Grader:
         footprint, assignment = self._collected[1], self.course.assignment
         own = (assignment.solutions, assignment.grading)
         read = [path for path, is_written in footprint.paths.items() if not is_written]
-        paths = [Path(path) for path in (*read, *footprint.listed_by_tests)]
+        read += [*footprint.listed_by_tests, *footprint.read_in_collection]
+        paths = [Path(path) for path in read]
         return [str(path) for path in paths if not any(map(path.is_relative_to, own))]
 
     def differences_from_pytest(self, files: Files, question: str | None) -> list[str]:

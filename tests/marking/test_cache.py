@@ -15,6 +15,8 @@ pytestmark = linux_only
 RIGHT, WRONG = "def double(x): return 2 * x\n", "def double(x): return x + 2\n"
 TESTS = """\
 import pathlib, hw, helper
+AT_IMPORT = int((pathlib.Path(__file__).parents[1] / "at-import.txt").read_text())
+def test_at_import(): assert hw.double(AT_IMPORT) == 2 * AT_IMPORT
 def test_two(): assert hw.double(helper.NUMBER) == 2 * helper.NUMBER
 def test_data(): assert hw.double(n := int(open("data/n.txt").read())) == 2 * n
 def test_elsewhere():
@@ -28,6 +30,7 @@ FILES = {
     "hw/grading/helper.py": "NUMBER = 3\n",
     "hw/data/n.txt": "3",
     "elsewhere.txt": "3",
+    "hw/at-import.txt": "3",
     "class/sample-a/hw.py": RIGHT,
     "class/sample-b/hw.py": WRONG,
     "roster.csv": "id,submitted\nsample-a,2027-03-02 10:00\nsample-b,\nsample-c,\n",
@@ -46,6 +49,7 @@ CHANGES = {
     "data": ({"hw/data/n.txt": "2"}, EVERYONE),
     "data in any folder": ({"hw/data/bundled/more.txt": "2"}, EVERYONE),
     "a file elsewhere": ({"elsewhere.txt": "2"}, EVERYONE),
+    "a file read at import": ({"hw/at-import.txt": "2"}, EVERYONE),
     "limit": ({"hw/course.toml": 'source = "."\n[limits]\nmemory_mb = 300\n'}, EVERYONE),
     "library": ({"libraries/shelf/__init__.py": "VERSION = 2\n"}, EVERYONE),
 }

@@ -18,7 +18,7 @@ def total(): return sum(map(int, open("data/sales.csv")))
 def span(n): return range(n)
 """
 TESTS = """\
-import ctypes, filecmp, pathlib, signal, pytest, hw, ab_test
+import contextlib, ctypes, filecmp, os, pathlib, signal, pytest, hw, ab_test
 from kit.mean import mean
 EXPECTED = pathlib.Path(__file__).with_name("expected.txt")
 def read(path): return pathlib.Path(path).read_text()
@@ -37,7 +37,9 @@ def alarm():
     signal.alarm(0)
 @pytest.mark.parametrize("x", [2, 3])
 def test_square(x, alarm): assert hw.square(x) == x * x
-def test_total(): assert hw.total() == 3
+def test_total():
+    with contextlib.suppress(NotADirectoryError): os.listdir(EXPECTED)
+    assert hw.total() == 3
 def test_lift(): assert ab_test.lift() == mean([1, 3])
 @pytest.mark.parametrize("n", range(4))
 def test_span(n): assert sum(hw.span(n)) == n * (n - 1) // 2

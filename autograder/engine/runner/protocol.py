@@ -133,6 +133,7 @@ class Footprint:
     paths: dict[str, bool] = field(default_factory=dict)  # each file, and whether it was written
     listed: set[str] = field(default_factory=set)  # folders
     listed_by_tests: set[str] = field(default_factory=set)  # and not by an import
+    read_in_collection: set[str] = field(default_factory=set)  # which allows nothing later
     # For each place in a check, how often it opened each file. "" stands for any shared file.
     opens: dict[object, Counter[str]] = field(default_factory=dict)
     unpickled: set[str] = field(default_factory=set)
@@ -142,6 +143,7 @@ class Footprint:
         self.modules |= other.modules
         self.listed |= other.listed
         self.listed_by_tests |= other.listed_by_tests
+        self.read_in_collection |= other.read_in_collection
         self.opens |= other.opens
         self.unpickled |= other.unpickled
         for path, written in other.paths.items():

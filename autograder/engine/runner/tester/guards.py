@@ -34,6 +34,8 @@ SYSTEM = (
 SHARED = ""  # in a footprint, any file that the student's code can reach too
 MAX_PATH = 4096
 
+read_in_collection: set[str] = set()
+
 
 def read_footprint(notes: str) -> Footprint:
     footprint: Footprint = pickle.loads(Path(notes, FOOTPRINT_FILE).read_bytes())
@@ -46,6 +48,20 @@ def _libraries() -> tuple[str, ...]:
     packages = [entry for entry in sys.path if entry.endswith("-packages")]
     prefixes = [f"{prefix}/lib" for prefix in (sys.prefix, sys.base_prefix)]
     return (*SYSTEM, *map(os.path.realpath, {*packages, *prefixes, str(PACKAGE)}))
+
+
+def watch_collection(modules: StudentModules) -> None:
+    """Note each file and folder that the suite reads as it is imported, for the cache's key."""
+    grading = str(modules.assignment.grading)
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if not (modules.collecting and (event == "open" or event in LISTINGS)):
+            return
+        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if isinstance(arguments[0], str | bytes | os.PathLike) and not writes and _place(grading):
+            read_in_collection.add(os.path.abspath(os.fsdecode(arguments[0])))
+
+    sys.addaudithook(note)
 
 
 def confine(assignment: Assignment, notes: str, folder: str | None) -> None:
@@ -68,7 +84,8 @@ def confine(assignment: Assignment, notes: str, folder: str | None) -> None:
         path: read | FSAccess.READ_DIR if os.path.isdir(path) else read
         for path in (*_libraries(), *own)
     }
-    allowed |= dict.fromkeys(footprint.listed - allowed.keys(), FSAccess.READ_DIR)
+    folders = filter(os.path.isdir, footprint.listed - allowed.keys())  # `rglob` tries files too
+    allowed |= dict.fromkeys(folders, FSAccess.READ_DIR)
     for path, written in (footprint.paths | {os.devnull: True}).items():
         if not os.path.isdir(path):
             allowed[path] = read | write if written else read
@@ -104,6 +121,11 @@ class Guard:
     def footprint(self) -> Footprint:
         """Return what the tests have touched, with the modules that were imported before."""
         self.seen.modules = self.modules.imported
+        self.seen.read_in_collection = {
+            path
+            for path in read_in_collection
+            if not (self._is_public(path) or _is_within(path, (self.scratch,)))
+        }
         for module in list(sys.modules.values()):
             file = vars(module).get("__file__") if type(module) is ModuleType else None
             if isinstance(file, str) and not self._is_public(file):
@@ -133,7 +155,7 @@ class Guard:
         elif event == "pickle.find_class":
             self._check_unpickling(side, ":".join(arguments))
         elif event in PROCESSES:
-            if self._place():
+            if _place(self.grading):
                 raise side.refuse("it starts a process, in which the code would not be confined")
         elif event in REMOVALS and arguments[-1] not in (None, -1):
             pass  # a name within a folder, whose own removal has been allowed
@@ -155,7 +177,7 @@ class Guard:
             return
         if is_listing:
             self.seen.listed.add(path)
-            self.seen.listed_by_tests |= {path} if self._place() else set()
+            self.seen.listed_by_tests |= {path} if _place(self.grading) else set()
         else:
             self.seen.paths[path] = writes or self.seen.paths.get(path, False)
 
@@ -163,7 +185,7 @@ class Guard:
         is_shared = self._is_shared(path)
         if is_shared:
             self.read_shared_in = side.check
-        if not (stack := self._place()):
+        if not (stack := _place(self.grading)):
             return
         is_open_to_all = is_shared or path == os.devnull or (not writes and self._is_public(path))
         place = (side.check, stack)
@@ -188,7 +210,7 @@ class Guard:
             raise PermissionError("the tests do not open that file")
 
     def _check_unpickling(self, side: RecordingSide, name: str) -> None:
-        if not self._place():
+        if not _place(self.grading):
             return
         self.seen.unpickled.add(name)
         is_theirs = self.read_shared_in == side.check or bytes in map(type, side.texts)
@@ -208,7 +230,7 @@ class Guard:
         else:  # these evaluate the student's examples and annotations
             tool = os.path.basename(caller).removesuffix(".py")
             is_theirs = tool == "doctest" or (tool in ANNOTATION_READERS and not _only_names(code))
-        if is_theirs and self._place():
+        if is_theirs and _place(self.grading):
             raise side.refuse("it evaluates text from the student's code in its own process")
 
     def _is_shared(self, path: str) -> bool:
@@ -218,18 +240,19 @@ class Guard:
         public = (*_libraries(), self.data, f"/proc/{os.getpid()}")
         return _is_within(path, public) and not _is_within(path, self.modules.own)
 
-    def _place(self) -> tuple[tuple[str, int], ...]:
-        """Return the suite's own frames, or nothing if it is pytest or an import that is acting."""
-        place: list[tuple[str, int]] = []
-        frame: FrameType | None = sys._getframe(1)
-        while frame:
-            file = frame.f_code.co_filename
-            if file.startswith(self.grading):
-                place.append((file, frame.f_lasti))
-            elif not place and (file.startswith("<frozen importlib") or file.endswith(OWN_WORK)):
-                return ()
-            frame = frame.f_back
-        return tuple(place)
+
+def _place(grading: str) -> tuple[tuple[str, int], ...]:
+    """Return the suite's own frames, or nothing if it is pytest or an import that is acting."""
+    place: list[tuple[str, int]] = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        file = frame.f_code.co_filename
+        if file.startswith(grading):
+            place.append((file, frame.f_lasti))
+        elif not place and (file.startswith("<frozen importlib") or file.endswith(OWN_WORK)):
+            return ()
+        frame = frame.f_back
+    return tuple(place)
 
 
 def _is_within(path: str, folders: tuple[str, ...]) -> bool:

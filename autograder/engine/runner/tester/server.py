@@ -90,6 +90,7 @@ def _collect(setup: Setup, modules: StudentModules, then: Callable[[Session], ob
     grading = setup.course.assignment.grading
     options = ["-pno:logging", *(f"--ignore={grading / file}" for file in setup.ignored)]
     adapt_tools(modules)
+    guards.watch_collection(modules)
     session = Session(setup.course, on_collected, modules.imported_by)
     with suppress(NeedsStudent):
         session.start(grading, settings_file(grading), options, plugins=[modules.plugin])
