@@ -25,6 +25,7 @@ DEFAULTS: dict[str, Any] = {
     "IncludeHeaderFooter.header": "",
     "IncludeHeaderFooter.footer": "",
 }
+IGNORE = "CourseDirectory.ignore"
 OTHER_NAMES = {"ExecutePreprocessor.timeout": "Execute.timeout"}
 
 
@@ -37,11 +38,32 @@ def read_config(course_folder: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: {error}") from error
     for statement in tree.body:
         match statement:
-            case ast.Assign([ast.Attribute(ast.Attribute(_, owner), setting)], value):
-                name = OTHER_NAMES.get(f"{owner}.{setting}", f"{owner}.{setting}")
-                if name in DEFAULTS:
-                    config[name] = _value(name, value, path)
+            case ast.Assign([target], value) if name := _setting(target):
+                config[name] = _value(name, value, path)
+            case ast.Expr(ast.Call(ast.Attribute(target, "extend"), [value])) if _is_ignore(target):
+                config[IGNORE] = config[IGNORE] + _value(IGNORE, value, path)
+            case ast.Expr(ast.Call(ast.Attribute(target, "append"), [item])) if _is_ignore(target):
+                value = ast.copy_location(ast.List([item], ast.Load()), item)
+                config[IGNORE] = config[IGNORE] + _value(IGNORE, value, path)
+            case _:
+                # A setting that went unread could put a file of solutions beside a student's code.
+                for node in ast.walk(statement):
+                    if name := _setting(node):
+                        raise _not_plain(name, statement.lineno, path)
     return config
+
+
+def _setting(node: ast.AST) -> str:
+    """Return the name of the setting that this is, as in `c.Execute.timeout`, or ""."""
+    match node:
+        case ast.Attribute(ast.Attribute(_, owner), setting):
+            name = OTHER_NAMES.get(f"{owner}.{setting}", f"{owner}.{setting}")
+            return name if name in DEFAULTS else ""
+    return ""
+
+
+def _is_ignore(node: ast.AST) -> bool:
+    return _setting(node) == IGNORE
 
 
 def _value(name: str, node: ast.expr, path: Path) -> Any:
@@ -57,7 +79,11 @@ def _value(name: str, node: ast.expr, path: Path) -> Any:
             return 0
         if isinstance(value, type(DEFAULTS[name])):
             return value
-    raise UsageError(
-        f"{path}, line {node.lineno}: the grader does not run this file, "
-        f"so write {name} as a plain value, such as {DEFAULTS[name]!r}"
+    raise _not_plain(name, node.lineno, path)
+
+
+def _not_plain(name: str, line: int, path: Path) -> UsageError:
+    return UsageError(
+        f"{path}, line {line}: the grader does not run this file, "
+        f"so set {name} at the top level, as a plain value such as {DEFAULTS[name]!r}"
     )

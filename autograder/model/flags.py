@@ -83,10 +83,6 @@ MARKING: dict[str, Kind] = {
 
 # An nbgrader course. Each is raised only where it may have changed a mark.
 NOTEBOOKS: dict[str, Kind] = {
-    "cell-stopped": Kind("Cells that passed a limit", "{cell} {what}"),
-    "cell-refused": Kind(
-        "Cells that the sandbox refused", "{cell} was not allowed to {what}, and marks were lost."
-    ),
     "source-fails": Kind(
         "Tests that the source notebook fails too",
         "The source notebook's own solution fails {question} here too: {why}",

@@ -58,6 +58,18 @@ TESTS = ["mean_seen", "mean_unseen", "first-shared", "timed", "second-notebook-s
 RIGHT_MEAN = FIRST[2]["source"]
 RIGHT_DOUBLE = FIRST[6]["source"]
 OWN_WORDS = {"why": "Outliers.", "shown": "print(40 + 2)"}
+COMMANDS = """
+import os, subprocess, sys
+!pip install numpy
+%pip install numpy
+%conda install numpy
+%ls
+names = !ls
+print(names.n)
+os.system("ls")
+print(os.popen("ls").read())
+subprocess.check_call([sys.executable, "-m", "pip", "install", "numpy"])
+"""
 LOOK_AROUND = """
 import gc, os, pathlib
 found = [str(path) for path in pathlib.Path().rglob("*.ipynb") if "MODEL" " ANSWER" in path.read_text()]
@@ -107,6 +119,8 @@ def students(source):
         "asks": work(mean="n = input()\n" + RIGHT_MEAN),
         "warns": work(mean="import warnings\ndef mean(v):\n  warnings.warn(str(v))\n  return v[0]"),
         "spawns": work(mean="import os\ndef mean(values):\n    os.fork()"),
+        "commands": work(mean=COMMANDS + RIGHT_MEAN),
+        "needs-a-command": work(mean="def mean(values):\n    out = !echo 2\n    return 2"),
         "awaits": work(mean="import asyncio\nawait asyncio.sleep(0)\n" + RIGHT_MEAN),
         "edits-tests": work(mean="mean = len", mean_unseen="pass", setup="LIMIT = 0"),
         "retypes": work(retyped),
@@ -165,14 +179,16 @@ MEAN = ["mean_seen", "mean_unseen"]
         ("wrong", TESTS[:4], []),
         ("raises", MEAN, []),
         ("syntax", MEAN, []),
-        ("loops", MEAN, ["cell-stopped"]),
+        ("loops", MEAN, ["stopped"]),
         ("loops-after", [], []),
-        ("crashes", MEAN, ["cell-stopped"]),
+        ("crashes", MEAN, ["stopped"]),
         ("exits", [], []),
-        ("memory", MEAN, ["cell-stopped"]),
+        ("memory", MEAN, ["stopped"]),
         ("asks", MEAN, []),
         ("warns", MEAN, ["only-stderr"]),
-        ("spawns", MEAN, ["cell-refused"]),
+        ("spawns", MEAN, ["refused-by-sandbox"]),
+        ("commands", [], []),
+        ("needs-a-command", MEAN, ["refused-by-sandbox"]),
         ("awaits", [], []),
         ("edits-tests", ["mean_unseen"], []),
         ("retypes", MEAN, []),
@@ -223,6 +239,18 @@ def test_the_folder_of_the_source_picks_the_assignment_and_its_time(course):
 )
 def test_feedback_says_what_went_wrong_and_where(course, student, question, words):
     assert words in said(course.students[student], question)
+
+
+@pytest.mark.parametrize(
+    ("student", "words"),
+    [
+        ("loops", "mean_seen: the code in cell 4 of first.ipynb ran out of time"),
+        ("loops", "The limit is `question_seconds`."),
+        ("spawns", "mean_seen: the sandbox did not let the code start a process in cell 4 of"),
+    ],
+)
+def test_a_flag_names_the_question_the_cell_and_the_setting(course, student, words):
+    assert words in " ".join(course.students[student]["flags"])
 
 
 def test_no_student_is_shown_a_hidden_test_a_solution_or_a_mark_scheme(course):

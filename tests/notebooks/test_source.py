@@ -47,6 +47,8 @@ CONFIG = "nbgrader_config.py"
         ({"source/ps1/a.ipynb": notebook([check("a", "### AUTOTEST 1")])}, "generate_assignment"),
         ({"source/ps1/a.ipynb": notebook([check("a", "", points=-1)])}, "has -1 points"),
         ({CONFIG: "c.CourseDirectory.ignore = usual + ['key.py']"}, "as a plain value"),
+        ({CONFIG: "if True:\n    c.CourseDirectory.ignore = ['key.py']"}, "at the top level"),
+        ({CONFIG: "c.ClearSolutions.code_stub.update(python='')"}, "at the top level"),
         ({"submitted/x/ps2/timestamp.txt": ""}, "nobody in submitted has handed in ps1"),
     ],
 )
@@ -80,6 +82,8 @@ def test_the_settings_in_nbgraders_own_file_hold(grade, tmp_path):
     config = """c = get_config()
 c.ClearSolutions.code_stub = dict(python="...")
 c.CourseDirectory.ignore = ["key.*"]
+c.CourseDirectory.ignore.append("second_key.*")
+c.CourseDirectory.ignore.extend(["third_key.*"])
 c.Autograde.exclude_overwriting = {"ps1": ["own.py"]}
 c.IncludeHeaderFooter.header = "source/header.ipynb"
 c.IgnorePattern.enabled = True
@@ -88,21 +92,25 @@ c.ExecutePreprocessor.timeout = 45
 """
     header = [cell("import os, sys, own, marked", id_="header", locked=True)]
     source = [
-        check("no_key", "assert not os.path.exists('key.txt')"),
+        check("no_key", "assert not [name for name in os.listdir() if 'key' in name]"),
         check("own", "assert own.n == 1"),
         check("marked", "assert marked.f() == 1"),
         check("noisy", "print('harmless', file=sys.stderr)"),
         check("unknown_markers", "# SECRET BELOW\nassert own.n == 31415, 31415\n# SECRET ABOVE"),
         by_hand("blank", "1"),
+        check("seen", hidden("n = 31415") + "\nassert own.n == 2, n"),
     ]
     marked = "def f():\n    # BEGIN SOLUTION\n    return 1\n    # END SOLUTION\n"
     files = {"a.ipynb": notebook(source), "key.txt": "", "own.py": "n = 0", "marked.py": marked}
+    files |= {"second_key.txt": "", "third_key.txt": ""}
     others = {CONFIG: config, "source/header.ipynb": notebook(header)}
     write_course(tmp_path, files, others=others)
     cells = handed_in(header + source, blank="...", unknown_markers="")
+    cells[-1]["source"] = "assert own.n == 2, n"
     work = {"sample": {"a.ipynb": notebook(cells), "own.py": "n = 1"}}
     student = grade(work, "--course", tmp_path)["sample"]
-    assert lost(student) == ["marked", "unknown_markers", "blank"]
+    assert lost(student) == ["marked", "unknown_markers", "blank", "seen"]
+    assert said(student, "seen") == "assert own.n == 2, n\n  did not hold."
     assert said(student, "unknown_markers") == "A hidden test failed."
     assert student["questions"]["blank"]["state"] == "not started"
     assert read_course(tmp_path / "course.toml").limits.question_seconds == 45

@@ -47,6 +47,7 @@ class NotebookGrader:
         self.sandbox = Sandbox(course.assignment, confinement, private)
         self.modules = self._imported()
         self.references: dict[str, Run] = {}
+        self.outside_files: list[str] = []  # a cell can read only the assignment and the libraries
 
     def _imported(self) -> list[str]:
         """Return what a fork server should import, so that no student's worker has to."""

@@ -10,7 +10,7 @@ from autograder.course.settings import Limits
 from autograder.engine.marking.describe import portable
 from autograder.engine.notebooks.cells import Step
 from autograder.engine.notebooks.protocol import Error, Outcome, Output
-from autograder.engine.runner.stops import stoppage
+from autograder.engine.runner.stops import SETTINGS, stoppage
 from autograder.model.flags import Flag, Place, flag
 from autograder.model.results import MessageKind, QuestionResult
 from autograder.model.wording import clipped, points
@@ -20,6 +20,8 @@ MAX_CAUSES = 3  # earlier cells that are named under a failed test
 SHORTEST_SECRET = 12  # a shorter line of a hidden test, such as `else:`, gives nothing away
 # What an instructor may have meant as a score or a failure, but nbgrader takes for full marks.
 DOUBTFUL_VALUE = re.compile(r"False|np\.False_|np\.(float|u?int)\d+\(.*\)|-?[\d.e+-]+|nan|-?inf")
+# One setting limits both a cell's processor time and its waiting.
+CELL_SETTINGS = SETTINGS | dict.fromkeys(["call", "sleep"], "question_seconds")
 
 Message = tuple[MessageKind, str]
 
@@ -74,8 +76,8 @@ class Run:
     def label(self, index: int) -> str:
         step = self.steps[index]
         if step.number or not step.source:
-            return f"Cell {step.number} of {self.name}.ipynb"
-        return f"The cell {step.source.grade_id} of {self.name}.ipynb"
+            return f"cell {step.number} of {self.name}.ipynb"
+        return f"the cell {step.source.grade_id} of {self.name}.ipynb"
 
     def shown(self, text: str, most: int = MAX_MESSAGE) -> str:
         """Return text from the worker as a student may see it: with no line of a hidden test."""
@@ -180,11 +182,13 @@ def _why(run: Run, index: int) -> Message:
             text += f"\n  {run.shown(verdict.output.text)}"
         return "call", text
     is_plain_assert = error.builtin == "AssertionError" and not run.own_line(error)
-    if run.is_hidden(index, error):
+    is_hidden = run.is_hidden(index, error)  # then so is the error's message
+    line = next((line for place, line in run.frames(error) if place == index), 0)
+    if is_hidden and (not line or line in step.hidden_lines()):
         what = "failed." if is_plain_assert else run.failure(index)
         return "call", f"A hidden test {what}"
-    line = next((line for place, line in run.frames(error) if place == index), 0)
-    what = "did not hold." if is_plain_assert and not error.message else run.failure(index)
+    has_a_message = error.message and not is_hidden
+    what = "did not hold." if is_plain_assert and not has_a_message else run.failure(index)
     return "call", f"{run.line(index, line) if line else 'The test cell'}\n  {what}"
 
 
@@ -195,7 +199,8 @@ def _causes(run: Run, index: int, reference: Run) -> list[Message]:
     for n in _since_last_test(run, index):
         step, failure = run.steps[n], run.failure(n)
         if failure and (step.is_students or step.identity not in expected):
-            found.append(("fault", f"{run.label(n)} {failure}"))
+            label = run.label(n)
+            found.append(("fault", f"{label[0].upper()}{label[1:]} {failure}"))
     return found[:MAX_CAUSES]
 
 
@@ -226,7 +231,7 @@ def _is_not_started(run: Run, index: int) -> bool:
 
 def flags_for(run: Run, reference: Run) -> list[Flag]:
     """Return the reasons to doubt a mark, going by what the source notebook did there."""
-    flags, last_loss = [], -1
+    flags = []
     for question, index in run.tests.items():
         source, verdict = run.steps[index].source, run.verdict(index)
         expected = reference.verdict(reference.tests[question])
@@ -237,7 +242,6 @@ def flags_for(run: Run, reference: Run) -> list[Flag]:
                 facts = {"value": clipped(value, 40), "most": points(source.points)}
                 flags.append(flag("doubtful-value", question, None, **facts))
             continue
-        last_loss = index
         if expected.score < source.points and not expected.is_partial_credit:
             why = _why_the_source_fails(reference, reference.tests[question])
             flags.append(flag("source-fails", question, why=why))
@@ -246,19 +250,34 @@ def flags_for(run: Run, reference: Run) -> list[Flag]:
         if not run.steps[index].own:
             flags.append(flag("cell-restored", question, file=f"{run.name}.ipynb"))
 
+    return flags + _sandbox_flags(run, reference)
+
+
+def _sandbox_flags(run: Run, reference: Run) -> list[Flag]:
+    """Flag each limit and refusal, under the first question that it may have cost marks."""
     # The source notebook may be refused something too, such as a harmless `!ls`.
     usual = {
         (reference.steps[index].identity, refusal)
         for index, outcome in reference.outcomes.items()
         for refusal in outcome.refused
     }
+    lost = [
+        (index, step.question)
+        for index, step in enumerate(run.steps)
+        if step.is_test and step.source and run.verdict(index).score < step.source.points
+    ]
+    flags = []
     for index, outcome in run.outcomes.items():
-        step, cell = run.steps[index], run.label(index)
-        if outcome.stopped and (index <= last_loss or step.question):
-            flags.append(flag("cell-stopped", step.question, cell=cell, what=run.failure(index)))
+        step, where = run.steps[index], f"in {run.label(index)}"
+        next_loss = next((question for later, question in lost if later >= index), "")
+        if outcome.stopped and (question := step.question or next_loss):
+            what = stoppage(outcome.stopped, run.limits).partition(". ")[0].removesuffix(".")
+            name = CELL_SETTINGS.get(outcome.stopped)
+            setting = f" The limit is `{name}`." if name else ""
+            flags.append(flag("stopped", question, stop=f"{where} {what}", setting=setting))
         unusual = [what for what in outcome.refused if (step.identity, what) not in usual]
-        if unusual and index <= last_loss:
-            flags.append(flag("cell-refused", step.question, cell=cell, what=unusual[0]))
+        if unusual and next_loss:
+            flags.append(flag("refused-by-sandbox", next_loss, refused=f"{unusual[0]} {where}"))
     return flags
 
 

@@ -16,6 +16,7 @@ class Order(msgspec.Struct):
     number: int
     code: str
     figures: Figures
+    is_test: bool = False
     statements: int | None = None  # run only so many, since the next one ended an earlier worker
 
 

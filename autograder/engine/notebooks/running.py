@@ -33,7 +33,8 @@ def run_cells(program: Program, steps: list[Step], figures: list[Figures]) -> di
             break
         _start(program)
         for index in (index for index in waiting if cut_short.get(index) != 0):
-            order = Order(index, steps[index].text, figures[index], cut_short.get(index))
+            step = steps[index]
+            order = Order(index, step.text, figures[index], step.is_test, cut_short.get(index))
             outcome = _run(program, order)
             outcomes.setdefault(index, outcome)
             if outcome.stopped:

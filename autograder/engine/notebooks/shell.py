@@ -24,6 +24,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.pylabtools import print_figure
+from IPython.utils.text import LSString, SList
 from msgspec import msgpack
 from traitlets.config import Config
 
@@ -42,6 +43,8 @@ INLINE = "module://matplotlib_inline.backend_inline"
 PICTURES = ["image/png", "image/jpeg"]
 TEXTS = ["text/markdown", "text/latex", "text/plain"]
 KERNEL_MAGICS = ["autosave", "clear", "connect_info", "less", "man", "more"]
+INSTALLERS = ["conda", "mamba", "micromamba"]  # they raise an error outside conda, unlike %pip
+NO_COMMANDS = "The grader does not run shell commands."
 
 
 class Stream(io.TextIOBase):
@@ -153,7 +156,22 @@ class Shell(InteractiveShell):
             return True
         running[0].progress.begin_call(self.statements_begun)
         self.statements_begun += 1
-        return await super().run_code(code_obj, result, async_=async_)
+        ends_the_cell = await super().run_code(code_obj, result, async_=async_)
+        if result and self._is_skipped(result.error_in_exec):
+            result.error_in_exec = None
+            print(NO_COMMANDS)
+            return False
+        return ends_the_cell
+
+    def _is_skipped(self, error: BaseException | None) -> bool:
+        """Say whether the error is only the sandbox's refusal of a command, such as pip.
+
+        The cell goes on after one, unless it is a test, which must not pass without its command.
+        """
+        if self.order.is_test or not isinstance(error, PermissionError):
+            return False
+        frames = traceback.walk_tb(error.__traceback__)
+        return any(frame.f_globals is vars(subprocess) for frame, _ in frames)
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
         self._record((exc_tuple or sys.exc_info())[1])
@@ -168,7 +186,7 @@ class Shell(InteractiveShell):
         return {}
 
     def _record(self, error: BaseException | None) -> None:
-        if error is None:
+        if error is None or self._is_skipped(error):
             return
         if isinstance(error, MemoryError | OSError):  # this ends the worker, if it was a limit
             running[0].report(error, listening=False)
@@ -195,14 +213,25 @@ class Shell(InteractiveShell):
     def system(self, cmd: str) -> None:
         """Run a `!` line. As in a kernel, a command that fails does not stop the cell."""
         try:
-            command = self.var_expand(cmd, depth=1)
-            done = subprocess.run(command, shell=True, capture_output=True, check=False)
+            print(self._output_of(self.var_expand(cmd, depth=1)), end="")
         except OSError:
-            print("The grader does not run shell commands.")
-            self.user_ns["_exit_code"] = 126
-        else:
-            print((done.stdout + done.stderr).decode(errors="replace"), end="")
-            self.user_ns["_exit_code"] = done.returncode
+            print(NO_COMMANDS)
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+        """Run a line such as `names = !ls`. Outside a test, a refusal does not stop the cell."""
+        try:
+            output = self._output_of(self.var_expand(cmd, depth=depth + 1))
+        except OSError as error:
+            if not self._is_skipped(error):
+                raise
+            output = NO_COMMANDS  # since no output could pass for a checker's approval
+        return SList(output.splitlines()) if split else LSString(output)
+
+    def _output_of(self, command: str) -> str:
+        self.user_ns["_exit_code"] = 126  # a shell's, for a command that cannot be run
+        done = subprocess.run(command, shell=True, capture_output=True, check=False)
+        self.user_ns["_exit_code"] = done.returncode
+        return (done.stdout + done.stderr).decode(errors="replace")
 
     def enable_matplotlib(self, gui: Any = None) -> Any:
         backend = super().enable_matplotlib("inline")
@@ -291,7 +320,7 @@ def _new_shell() -> Shell:
         )
     made.db = {}
     made.set_hook("show_in_pager", lambda *_, **__: None)
-    for name in KERNEL_MAGICS:
+    for name in KERNEL_MAGICS + INSTALLERS:
         made.register_magic_function(lambda _: None, magic_name=name)
     return made
 
