@@ -177,6 +177,8 @@ GRADEBOOK: dict[str, Kind] = {
         for kind, template in {
             "late-attempt": "The last attempt was late and counts, but an earlier one was on time.",
             "late-commit": "The commit is late. The last one on time was {commit}.",
+            "later-than-partner": "It counts as later than a partner's copy of the same work, who "
+            "has their own deadline or late status in {platform}. Should that cover the group?",
             "late-rewrite": "The commit is late, but it merges or rewrites work that is dated on "
             "time. Was that work there by the deadline?",
             "backdated-commit": "The commit is dated before {time}, when the repository did not "

@@ -158,6 +158,16 @@ def test_lateness_by_a_sections_earlier_date_is_not_reset(staff, canvas, time):
     assert (canvas.score(1, 101), status_in(canvas)) == (40 if time == EARLY else 30, None)
 
 
+def test_a_member_who_is_late_without_a_partners_extension_is_flagged(staff, canvas):
+    canvas.assignments[1]["group_category_id"] = 1
+    canvas.groups[7] = ("Pair", [101, 102])
+    canvas.submissions[1][102]["cached_due_date"] = "2027-03-05T23:59:00Z"
+    canvas.submit(1, 101, WORK, LATE)
+    alone = staff.grade("id\n101\n102\n")
+    assert (alone.score, [flag.kind for flag in alone.flag_details]) == (45, ["later-than-partner"])
+    assert staff.grade("id,group\n101,a\n102,a\n").score == 50
+
+
 def test_an_attempt_after_the_collection_gets_no_old_mark(staff, canvas):
     canvas.submit(1, 101, WORK, EARLY)
     staff.grade("id,override\n101,\n102,0\n")

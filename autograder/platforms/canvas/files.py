@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from autograder.course.settings import Course
 from autograder.formats.table import Table, key
@@ -97,6 +97,8 @@ def review(pairings: list[Pairing], course: Course) -> list[str]:
         if work := pairing.submission:
             pairing.flags += _lateness_flags(pairing, work, course)
             may_pay_twice |= work.marked_late and _days_late(pairing, course) > 0
+    for pairing in _later_than_a_partner(pairings, course):
+        pairing.flags.append(flag("later-than-partner", platform="Canvas"))
     if may_pay_twice and course.late_percent_per_day:
         warnings.append(
             "Lateness is charged here. Turn off Canvas's late policy before you import a CSV, "
@@ -112,6 +114,16 @@ def review(pairings: list[Pairing], course: Course) -> list[str]:
 
 def _days_late(pairing: Pairing, course: Course) -> int:
     return lateness(counted_time(pairing, course), deadline(pairing, course), 0, course).days
+
+
+def _later_than_a_partner(pairings: list[Pairing], course: Course) -> Iterator[Pairing]:
+    """Yield members of collected groups, for whom Canvas keeps a deadline and a status each."""
+    groups: dict[str, dict[Pairing, int]] = defaultdict(dict)
+    for pairing in pairings:
+        if (work := pairing.submission) and work.origin and work.group:
+            groups[work.group][pairing] = _days_late(pairing, course)
+    for members in groups.values():
+        yield from (member for member, days in members.items() if days > min(members.values()))
 
 
 def _lateness_flags(pairing: Pairing, work: Submission, course: Course) -> list[Flag]:
