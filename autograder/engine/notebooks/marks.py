@@ -225,7 +225,9 @@ def _is_not_started(run: Run, index: int) -> bool:
     steps = [run.steps[n] for n in _since_last_test(run, index)]
     if any(step.is_students for step in steps):
         return False
-    has_a_stub = any(step.source and step.source.role == "answer" for step in steps)
+    # A blank that a person marks may have nothing to do with the test below it.
+    sources = (step.source for step in steps if step.source and not step.question)
+    has_a_stub = any(source.role == "answer" for source in sources)
     return has_a_stub or error.builtin == "NotImplementedError"
 
 
