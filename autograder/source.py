@@ -41,6 +41,14 @@ RETURN = re.compile(r"return\b")
 CONFLICT = re.compile(r"([<=>|])\1{6}(?: |$)")
 IMPORT_BY_NAME = re.compile(r"""(?:__import__|import_module)\(\s*+["']([\w.]++)""")
 MARKED_ANSWER = re.compile(r"(?m)^([ \t]*+).*BEGIN SOLUTION[\s\S]*?END SOLUTION.*")
+# What a release puts for a blank inside a statement: a block's header, or the first that parses.
+BLANK_HEADERS = {
+    "if": "if ...:",
+    "elif": "elif ...:",
+    "while": "while ...:",
+    "for": "for _ in ...:",
+}
+BLANK_IN_BRACKETS = ["", "...", "...,", "...: ...,"]
 
 
 class Line(NamedTuple):
@@ -482,11 +490,12 @@ def given_stubs(original: str) -> dict[str, Function]:
     """Return each function of a solution that has markers, as students receive it."""
     if "BEGIN SOLUTION" not in original:
         return {}
-    released = outline(MARKED_ANSWER.sub(r"\1raise NotImplementedError(__blank__)", original))
+    solution, released = outline(original), outline(_with_blanks(original))
     stubs = {
         name: nodes[-1]
         for name, nodes in released.functions.items()
-        if "__blank__" in names_read(nodes[-1])
+        if name in solution.functions
+        and _substance(nodes[-1]) != _substance(solution.functions[name][-1])
     }
     inside_stubs = {
         name: nodes[-1]
@@ -494,6 +503,24 @@ def given_stubs(original: str) -> dict[str, Function]:
         if name.rpartition(".")[0] in stubs
     }
     return stubs | inside_stubs
+
+
+def _with_blanks(text: str) -> str:
+    """Replace each answer of a solution with what a release would put there, but for comments."""
+    usual = MARKED_ANSWER.sub(r"\1raise NotImplementedError()", text)
+    if not outline(usual).errors:  # one parse, where the loop needs one for each answer
+        return usual
+    for answer in reversed(list(MARKED_ANSWER.finditer(text))):
+        code = next((line for line in bare_code(answer[0]).split("\n") if line.strip()), answer[1])
+        indent, keyword = re.findall(r"(\s*)(\w*)", code)[0]
+        fillers = [
+            "raise NotImplementedError()",
+            BLANK_HEADERS.get(keyword, ""),
+            *BLANK_IN_BRACKETS,
+        ]
+        tries = (text[: answer.start()] + indent + f + text[answer.end() :] for f in fillers)
+        text = next((new for new in tries if isinstance(_parse(new), ast.Module)), text)
+    return text
 
 
 def is_stub(function: Function, given: Function | None = None) -> bool:

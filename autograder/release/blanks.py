@@ -6,14 +6,11 @@ import textwrap
 from dataclasses import dataclass
 
 from autograder.course.solution_markers import AFTER_CODE, BEGIN, END, fault, regions
-from autograder.source import Function, is_filler
+from autograder.source import BLANK_HEADERS, BLANK_IN_BRACKETS, Function, is_filler
 
 PROMPT = "# YOUR CODE HERE"
 STUB = f"{PROMPT}\nraise NotImplementedError()"
 GUARD = "raise NotImplementedError()  # Delete this when the blanks below are filled in."
-# What can stand for a part of a statement. The first that parses is used.
-IN_BRACKETS = ["", "...", "...,", "...: ...,"]
-HEADERS = {"if": "if ...:", "elif": "elif ...:", "while": "while ...:", "for": "for _ in ...:"}
 
 
 @dataclass(frozen=True)
@@ -94,7 +91,7 @@ class _Region:
         """Return the prompt, with the least that leaves the rest of the statement as Python."""
         keyword = re.findall(r"\w*", self.code[0].lstrip())[0] if self.code else ""
         opens_a_block = any((node.end_lineno or 0) > self.end for node in self.inside)
-        fillers = [HEADERS.get(keyword, "")] if opens_a_block else IN_BRACKETS
+        fillers = [BLANK_HEADERS.get(keyword, "")] if opens_a_block else BLANK_IN_BRACKETS
         stubs = [f"{PROMPT}\n{filler}".rstrip() for filler in fillers]
         return next(filter(self._parses_with, stubs), stubs[0])
 

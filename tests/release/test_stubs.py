@@ -15,6 +15,7 @@ from autograder.platforms.nbgrader.edition import Notebook, write_course
 from autograder.release.answers import read_solutions
 from autograder.release.build import build
 from autograder.release.stubs import formatted, stub
+from autograder.source import is_untouched
 from tests.helpers import said, write
 from tests.public.test_checklist import run_pytest
 
@@ -281,6 +282,8 @@ def test_a_blank_in_any_place_gets_a_stub_that_is_python(name, tmp_path):
     source, released = map(spelt_out, PIECES[name])
     assert stub(solutions, "piece.py") == formatted(released)
     reference = solutions.with_bodies("piece.py", {})
+    if source.startswith("def f"):  # the grader calls it "not started"
+        assert is_untouched(released, "f", source) and not is_untouched(reference, "f", source)
     assert ast.dump(ast.parse(reference)) == ast.dump(ast.parse(source))
 
 
