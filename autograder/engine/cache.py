@@ -1,6 +1,5 @@
 """Keeps each result under a key of all that it depends on, so that a rerun grades only changes."""
 
-import dataclasses
 import os
 import shutil
 import site
@@ -17,8 +16,8 @@ from msgspec import msgpack
 from autograder.course.assignment import PACKAGE
 from autograder.course.questions import Question
 from autograder.course.settings import Course
-from autograder.model.results import StudentResult
-from autograder.model.submission import Files, Graded, Work
+from autograder.model.errors import Refused
+from autograder.model.submission import Files, Graded, Reader, Submission, Work
 
 FOLDER = ".cache"  # among the results
 SUITE = "suite"
@@ -39,12 +38,6 @@ class LoadedSuite(msgspec.Struct):
     questions: dict[str, list[tuple[str, float]]]  # by part: each id and its points
     same_process: list[str]
     outside_files: dict[str, str]  # the digest of each file elsewhere that the tests read
-
-
-class Entry(msgspec.Struct):
-    result: StudentResult
-    files: dict[str, str]  # the digest of each file that was graded
-    made: dict[str, bytes]  # by digest, those that are not in the work as it was read
 
 
 class ResultCache:
@@ -90,27 +83,28 @@ class ResultCache:
             SUITE, LoadedSuite(self.fingerprint, questions, same_process, _digests_of(outside))
         )
 
-    def key(self, work: Work) -> str:
-        return _digest(self.fingerprint.encode() + ascii(_described(work)).encode())
+    def key(self, submission: Submission) -> str:
+        """Return the key of a submission's result, or "" if it cannot be read."""
+        reader = submission.open
+        with suppress(Refused):
+            digest = reader.digest() if isinstance(reader, Reader) else ""
+            return _digest(f"{self.fingerprint} {digest or _described(reader())}".encode())
+        return ""
 
-    def get(self, key: str, work: Work, id_: str) -> Graded | None:
-        """Return the result that this work has had, for the student who has now handed it in."""
-        if not (entry := self._read(key, Entry)):
-            return None
-        known = _by_digest(work) | entry.made
-        entry.result.id = id_
-        return Graded(entry.result, {path: known[digest] for path, digest in entry.files.items()})
+    def get(self, key: str, id_: str) -> Graded | None:
+        """Return the result that is kept under this key, for the student who has this id."""
+        graded = self._read(key, Graded) if key else None
+        if graded:
+            graded.result.id = id_
+        return graded
 
-    def put(self, key: str, work: Work, graded: Graded) -> None:
+    def put(self, key: str, graded: Graded) -> None:
         """Keep a result, unless the grader failed to reach it or the machine's load had a say."""
         kinds = {flag.kind for flag in graded.result.flag_details}
-        if graded.result.status == "error" or kinds & BY_CHANCE:
+        if key and graded.result.status == "graded" and not kinds & BY_CHANCE:
+            self._write(key, Graded(msgspec.structs.replace(graded.result, id=""), graded.files))
+        elif key:
             (self.folder / key).unlink(missing_ok=True)
-            return
-        files = {path: _digest(data) for path, data in graded.files.items()}
-        known = _by_digest(work)
-        made = {digest: graded.files[path] for path, digest in files.items() if digest not in known}
-        self._write(key, Entry(msgspec.structs.replace(graded.result, id=""), files, made))
 
     def keep_only(self, keys: Iterable[str]) -> None:
         """Drop every other result."""
@@ -148,21 +142,15 @@ def _digest(data: bytes) -> str:
     return sha256(data).hexdigest()[:32]
 
 
-def _described(work: Work) -> object:
+def _described(work: Work) -> str:
     def digests(files: Files) -> list[tuple[str, str]]:
         return [(path, _digest(data)) for path, data in files.items()]
 
     copies = {
-        part: [dataclasses.replace(copy, files=digests(copy.files)) for copy in listed]  # type: ignore[arg-type]
+        part: [(copy.source, digests(copy.files), copy.notes) for copy in listed]
         for part, listed in work.copies.items()
     }
-    return digests(work.files), work.notes, work.doubts, work.flags, copies
-
-
-def _by_digest(work: Work) -> dict[str, bytes]:
-    sets = [work.files, *(copy.files for copies in work.copies.values() for copy in copies)]
-    distinct = {id(data): data for files in sets for data in files.values()}
-    return {_digest(data): data for data in distinct.values()}
+    return ascii((digests(work.files), work.notes, work.doubts, work.flags, copies))
 
 
 def _digest_of_file(path: str | Path) -> str:

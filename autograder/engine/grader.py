@@ -2,7 +2,6 @@
 
 import copy
 import math
-import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from typing import Self
 from autograder.course.settings import Course
 from autograder.engine.marking.best_copy import grade_best_copy
 from autograder.engine.marking.pipeline import Marked, mark, second_opinion
-from autograder.engine.proxy.wire import MB
 from autograder.engine.runner import loading, rubrics
 from autograder.engine.runner.attempts import Suite
 from autograder.engine.runner.processes import Processes
@@ -137,9 +135,6 @@ class Grader:
         def mark_files(files: Files, parts: list[str], give_up_at: float) -> StudentResult:
             with Runner(Workspace(self.processes, self.suite, files, budget)) as runner:
                 tried.append(mark(runner, id_, parts, give_up_at))
-            lost_marks = any(each.score < each.question.points for each in tried[-1].scored)
-            if lost_marks and shutil.disk_usage(self.processes.sandbox.scratch).free < MB:
-                raise GraderError("the disk is full")
             return tried[-1].result
 
         graded = grade_best_copy(work, self.course, mark_files)

@@ -95,13 +95,13 @@ class Engine:
         return [done[index][1] for index in range(len(submissions))]
 
     def _look_up(self, submission: Submission) -> tuple[str, Graded] | None:
+        """Return the key and result of work that is cached or unreadable, and so needs no run."""
         assert self.cache
+        key = self.cache.key(submission)
+        if graded := self.cache.get(key, submission.id):
+            return key, graded
         work = _open(submission)
-        if isinstance(work, Graded):
-            return "", work
-        key = self.cache.key(work)
-        graded = self.cache.get(key, work, submission.id)
-        return (key, graded) if graded else None
+        return ("", work) if isinstance(work, Graded) else None
 
     def _run(
         self,
@@ -133,14 +133,14 @@ class Engine:
 
     def _grade(self, grader: "AnyGrader", submission: Submission) -> tuple[str, Graded]:
         """Grade one submission, and cache it at once so that an interrupted run can go on."""
+        key = self.cache.key(submission) if self.cache else ""
         work = _open(submission)
         if isinstance(work, Graded):
             return "", work
-        key = self.cache.key(work) if self.cache else ""
         result, files = grader.grade(replace(submission, open=lambda: work))
         graded = Graded(result, _without_large_files(files))
         if self.cache:
-            self.cache.put(key, work, graded)
+            self.cache.put(key, graded)
         return key, graded
 
 

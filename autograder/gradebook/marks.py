@@ -33,7 +33,7 @@ def marks_of(earlier: Results | None) -> Marks:
 def group_ids(group: str, question: str) -> list[str]:
     """List the ids by which a row can mark this answer group, the longest first.
 
-    A group that was split from `entropy-1a2b3c4d` has that id and a suffix, and shares its mark.
+    A group that was split from `area-1a2b3c4d` has that id and a suffix, and shares its mark.
     """
     ids = [group] if group else []
     while len(group := group.rpartition("-")[0]) > len(question):

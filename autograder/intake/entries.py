@@ -9,9 +9,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache, partial
+from hashlib import sha256
 from typing import IO, NamedTuple
 
-from autograder.intake.limits import MB
+from autograder.intake.limits import MAX_ENTRIES, MAX_READ, MB
 from autograder.model.errors import Refused
 
 CHUNK = 2**16
@@ -132,6 +133,25 @@ def on_disk(name: str, path: str, status: os.stat_result) -> Entry:
     if stat.S_ISREG(status.st_mode):
         return Entry(name, chunks=partial(_chunks, path, 0, size), size=size, path=path)
     return Entry(name)
+
+
+def digest_of(root: Entry, context: object) -> str:
+    """Return a digest of every name and byte under an entry, or "" if they pass the limits."""
+    digest, room = sha256(ascii(context).encode()), MAX_READ
+    entries = [(0, root)]
+    try:
+        for place, (parent, entry) in enumerate(entries, 1):
+            room -= entry.size
+            if room < 0 or len(entries) > MAX_ENTRIES:
+                return ""
+            facts = (parent, entry.name, entry.is_folder, entry.is_file, entry.size, entry.age)
+            digest.update(ascii(facts).encode())
+            for chunk in entry.stream(entry.size) if entry.is_file else ():
+                digest.update(chunk)
+            entries += [(place, child) for child in entry.children()] if entry.is_folder else []
+    except Refused:
+        return ""
+    return digest.hexdigest()
 
 
 def nest(members: Iterable[Entry]) -> list[Entry]:

@@ -1,6 +1,7 @@
 """Reads one submission: the copies of each part that are worth grading, and its written answers."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from autograder.course.settings import Course
 from autograder.intake.answers import find_answers
 from autograder.intake.beside import Beside
 from autograder.intake.copies import Place, check_count, find_places, guess_place
-from autograder.intake.entries import Entry
+from autograder.intake.entries import Entry, digest_of
 from autograder.intake.expected import expected_of
 from autograder.intake.limits import MAX_COPIES
 from autograder.intake.listing import Contents
@@ -17,7 +18,7 @@ from autograder.intake.names import are_unrelated, own_words, part_named
 from autograder.intake.source_notebooks import notebooks_in, read_notebooks
 from autograder.model.errors import Refused
 from autograder.model.flags import Flag, flag
-from autograder.model.submission import Copy, Files, Work
+from autograder.model.submission import Copy, Files, Reader, Work
 from autograder.model.wording import clipped, listed
 
 MAX_NOTES = 20
@@ -25,6 +26,12 @@ MAX_NOTE = 500  # characters
 UNREADABLE = "?"  # stands for the parts that an unreadable file may hold
 
 Places = dict[str, list[Place]]  # by part
+
+
+def reader_of(root: Entry, course: Course, *, one_author: bool = True) -> Reader:
+    """Return what reads this submission later, in any process."""
+    read = partial(read_work, root, course, one_author=one_author)
+    return Reader(read, partial(digest_of, root, one_author))
 
 
 def read_work(root: Entry, course: Course, *, one_author: bool = True) -> Work:

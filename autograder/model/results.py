@@ -101,9 +101,7 @@ class StudentResult(msgspec.Struct):
 
     def set_flags(self, flags: list[Flag]) -> None:
         """Replace the student's flags, and keep `flags` as their text."""
-        known = {flag.text for flag in (*self.flag_details, *flags)}
-        untyped = [Flag("other", text) for text in self.flags if text not in known]
-        self.flag_details = list(dict.fromkeys([*flags, *untyped]))
+        self.flag_details = list(dict.fromkeys(flags))
         self.flags = [flag.text for flag in self.flag_details]
 
     @property

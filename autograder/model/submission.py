@@ -48,6 +48,17 @@ class Graded(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Reader:
+    """Opens a submission, and can tell more cheaply than that whether it has changed."""
+
+    read: Callable[[], Work]
+    digest: Callable[[], str]  # of all that `read` depends on; "" if that is too much to go through
+
+    def __call__(self) -> Work:
+        return self.read()
+
+
+@dataclass(frozen=True)
 class Submission:
     id: str
     open: Callable[[], Work]  # reads the files, in any process; may raise Refused

@@ -13,7 +13,7 @@ from autograder.course.settings import Course
 from autograder.formats.times import parse_time
 from autograder.intake.beside import work_in_use
 from autograder.intake.entries import Entry
-from autograder.intake.work import read_work
+from autograder.intake.work import read_work, reader_of
 from autograder.model.errors import Refused
 from autograder.model.submission import Files, Submission, refused
 
@@ -67,7 +67,7 @@ def submission(platform: str, items: list[Item], course: Course) -> Submission:
     ]
     return Submission(
         first.id,
-        partial(read_work, _as_folder(first.id, entries), course),
+        reader_of(_as_folder(first.id, entries), course),
         first.name,
         submitted=time_of_work(entries, times, course) if times else None,
         first_submitted=times[-1] if times else None,

@@ -17,13 +17,13 @@ import msgspec
 
 from autograder.course.settings import Course
 from autograder.formats.zips import zipped
-from autograder.intake.entries import CODE, DOCUMENTS, Entry, folder_of, on_disk
+from autograder.intake.entries import CODE, DOCUMENTS, Entry, digest_of, folder_of, on_disk
 from autograder.intake.limits import MAX_READ, MB
 from autograder.intake.listing import Listing, opened
 from autograder.intake.work import read_work
 from autograder.model.errors import Refused, UsageError
 from autograder.model.flags import Flag, flag
-from autograder.model.submission import Submission, Work
+from autograder.model.submission import Reader, Submission, Work
 from autograder.model.wording import listed
 
 MANIFEST = "collected.json"
@@ -212,9 +212,16 @@ def _decode(manifest: bytes) -> dict[str, Record]:
 
 def _submission(id_: str, record: Record, archive: Entry | None, course: Course) -> Submission:
     flags = [flag("other", text=f) if isinstance(f, str) else f for f in record.flags]
+    # The time of collection is in a note, unless the commit's own date is.
+    told = record.time if record.problem or record.note or not record.submitted else None
+    context = (record.problem, record.note, record.commit, record.submitted, told, record.doubts)
+    digest = (
+        partial(digest_of, archive, (context, record.files, course.timezone)) if archive else str
+    )
+    reader = Reader(partial(_open, record, archive, course), digest)
     return Submission(
         id_,
-        partial(_open, record, archive, course),
+        reader,
         name=record.name,
         submitted=record.submitted,
         first_submitted=record.first_submitted,

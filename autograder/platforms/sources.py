@@ -13,7 +13,7 @@ from autograder.intake.expected import expected_of
 from autograder.intake.layout import are_sections, is_class, is_nobodys, is_part
 from autograder.intake.limits import MAX_COPIES
 from autograder.intake.listing import opened
-from autograder.intake.work import UNREADABLE, parts_in, read_work
+from autograder.intake.work import UNREADABLE, parts_in, reader_of
 from autograder.model.errors import Refused, UsageError
 from autograder.model.submission import Submission, refused
 from autograder.platforms import blackboard, brightspace
@@ -69,7 +69,7 @@ def find_submissions(path: Path, course: Course, ids: Collection[str] = ()) -> F
 def one_submission(path: Path, course: Course) -> Submission:
     """Take a path as one student's submission, whatever it looks like."""
     root = _root(path)
-    return Submission(root.stem, partial(read_work, root, course))
+    return Submission(root.stem, reader_of(root, course))
 
 
 def _root(path: Path) -> Entry:
@@ -80,7 +80,7 @@ def _root(path: Path) -> Entry:
 
 
 def _submission(entry: Entry, course: Course) -> Submission:
-    return Submission(entry.stem, partial(read_work, entry, course, one_author=False))
+    return Submission(entry.stem, reader_of(entry, course, one_author=False))
 
 
 def _find_class(

@@ -40,7 +40,7 @@ REFUSED = {
     "a subclass of the student's Money": "def test_a():\n    class Cash(hw.Money): pass",
     "passes an object of type Pair": "class Pair:\n    def first(self): return 1\n"
     "def test_a(): assert hw.first(Pair()) == 1",
-    "compares a Money of the student's with plain data": "def test_a(): assert hw.Money(1) == 1",
+    "compares the student's Money with plain data": "def test_a(): assert hw.Money(1) == 1",
     "can only be called": "from unittest import mock\ndef test_a(): assert hw.first(mock.Mock())",
     "from a thread": "from concurrent.futures import ThreadPoolExecutor\n"
     "def test_a(): ThreadPoolExecutor().submit(lambda: hw.root(4)).exception()",
@@ -70,7 +70,8 @@ def graded(folder, tests, *submissions, solution=SOLUTION):
     files = {"course.toml": "source = '.'", "solutions/hw.py": solution}
     write(folder, files | {"grading/test_hw.py": f"import hw, pytest\n{tests}\n"})
     course = with_questions(read_course(folder / "course.toml"))
-    work = [Work({"hw.py": changed(solution, each).encode()}) for each in submissions]
+    texts = [each(solution) if callable(each) else changed(solution, each) for each in submissions]
+    work = [Work({"hw.py": text.encode()}) for text in texts]
     found = grade_all([Submission("sample", lambda w=w: w) for w in work], course, jobs=1)
     return [each.result for each in found]
 
@@ -103,7 +104,7 @@ def test_importing_the_students_code_does_not_make_each_student_collect_the_suit
 
 def test_a_missing_name_fails_only_its_own_tests_and_says_so(tmp_path):
     tests = "from hw import root, primes\ndef test_a(): assert root(4)\ndef test_b(): assert primes"
-    (result,) = graded(tmp_path, tests, "# no primes")
+    (result,) = graded(tmp_path, tests, lambda text: text.replace("primes", "other"))
     assert [each.score for each in result.questions.values()] == [1, 0]
     assert "hw has no `primes`. Under plain pytest" in result.notes[0]
 
@@ -132,7 +133,9 @@ class Yes:
     __eq__ = __lt__ = __le__ = __contains__ = lambda *_: True
     __sub__ = __rsub__ = lambda *_: 0
     __iter__ = lambda _: iter([])
-root = primes = call = lambda *_: Yes()
+def root(_): return Yes()
+def primes(): return Yes()
+def call(_): return Yes()
 """
 SKIPS = "import unittest\ndef root(x): raise {}"
 ROOTS = {"test_equal", "test_near", "test_approx", "test_almost"}
@@ -208,6 +211,6 @@ def test_what_one_student_does_to_a_pure_tests_array_does_not_reach_the_next(tmp
 
 def test_an_answer_that_plain_pytest_might_pass_by_its_own_equality_is_flagged(tmp_path):
     (result,) = graded(
-        tmp_path, "def test_a(): assert hw.root(4) == 2", "root = lambda _: Money(2)"
+        tmp_path, "def test_a(): assert hw.root(4) == 2", "def root(_): return Money(2)"
     )
-    assert result.score == 0 and "compares a Money" in result.flags[0]
+    assert result.score == 0 and "student's Money" in result.flags[0]

@@ -96,11 +96,9 @@ def test_a_killed_grader_process(tmp_path):
         assert run.outcome() == (1, {"a": FAILED, "b": FAILED, "c": FULL})
 
 
-def test_a_write_to_a_full_device():
-    writes = modules(area="open('/dev/full', 'wb', 0).write(b'x')\nreturn width * height")
-    results = graded(COURSE, {"a": writes, "b": RIGHT}, confinement="none")
-    assert [(each["status"], each["score"]) for each in results.values()] == [FAILED, FULL]
-    assert "the disk is full" in results["a"]["reason"]
+def test_a_student_cannot_claim_that_the_disk_is_full():
+    result = graded(COURSE, {"a": modules(area="raise OSError(28, 'No space left')")})["a"]
+    assert (result["status"], result["questions"]["area"]["score"]) == ("graded", 0)
 
 
 def test_a_full_disk(tmp_path):

@@ -226,7 +226,8 @@ class TrustedSide(Shared):
         """Apply an operator here to a container's data, which the student could have returned."""
         content = self.ask("content", handle) if isinstance(handle, Sized) else None
         if content is None or is_handle(content) or not hasattr(content, name):
-            self.compared_with_data = type(handle).__name__
+            if other is not None:  # which an unfinished method returns, and no answer equals
+                self.compared_with_data = type(handle).__name__
             return NotImplemented
         return getattr(content, name)(other)
 

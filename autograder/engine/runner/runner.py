@@ -1,9 +1,11 @@
 """Runs the suite on one set of files. This is all that the rules of marking see of processes."""
 
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
+from autograder.engine.proxy.wire import MB
 from autograder.engine.runner import same_process
 from autograder.engine.runner.across import quote_again, run_batch, run_ordinary
 from autograder.engine.runner.attempts import (
@@ -18,6 +20,7 @@ from autograder.engine.runner.protocol import Check, Diagnose, Findings, Quote
 from autograder.engine.runner.workspace import Workspace
 from autograder.engine.sandbox.channel import Stopped
 from autograder.engine.sandbox.program import Program
+from autograder.model.errors import GraderError
 
 MAX_QUOTED_APART = 2  # ordinary checks; more than that share a new worker
 
@@ -72,6 +75,10 @@ class Runner:
         forgiven = same_process.run_beside(workspace, attempts, conditions)
         if forgiven and not self.suite.modules:  # so no other worker has imported the files
             self._loadings[conditions.experiments] = _loading_of(forgiven)
+        # While the worker's files are still there, since its code may have caught the error.
+        has_failed = any(attempt.failed for attempt in attempts)
+        if has_failed and shutil.disk_usage(workspace.processes.sandbox.scratch).free < MB:
+            raise GraderError("the disk is full")
         return attempts
 
     def findings(self, attempt: Attempt) -> Findings | None:

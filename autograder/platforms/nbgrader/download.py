@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from autograder.course.settings import Course
 from autograder.formats.times import parse_time
 from autograder.intake.entries import Entry
-from autograder.intake.work import parts_in, read_work
+from autograder.intake.work import parts_in, reader_of
 from autograder.model.errors import Refused, UsageError
 from autograder.model.flags import flag
 from autograder.model.submission import Submission, refused
@@ -45,7 +45,7 @@ def with_timestamp(submission: Submission, student: Entry, course: Course) -> Su
         if not ours:
             others = [entry for entry in listed if entry not in assignments]
             loose = student._replace(scan=partial(list, others)) if assignments else student
-            return replace(submission, open=partial(read_work, loose, course))
+            return replace(submission, open=reader_of(loose, course))
     else:
         ours = [folder for folder in assignments if len(listed) == 1 or parts_in(folder, course)]
     if len(ours) > 1:
@@ -54,7 +54,7 @@ def with_timestamp(submission: Submission, student: Entry, course: Course) -> Su
         return refused(submission.id, reason)
     if not ours:
         return submission
-    submission = replace(submission, open=partial(read_work, ours[0], course), platform="nbgrader")
+    submission = replace(submission, open=reader_of(ours[0], course), platform="nbgrader")
     stamp, text = _timestamp(ours[0]), ""
     try:
         text = stamp.head().decode("utf-8-sig", "replace").strip() if stamp else ""

@@ -80,7 +80,7 @@ class Script:
         return "\n".join(reversed(lines))
 
     def _variable(self, origin: Origin) -> str:
-        """Name an object after its class, as `decision_tree` or `decision_tree2`."""
+        """Name an object after its class, as `linear_model` or `linear_model2`."""
         if origin not in self.names:
             word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", origin[3][:40]).lower()
             count = sum(name.rstrip("0123456789") == word for name in self.names.values())

@@ -73,14 +73,18 @@ class Player:
             value = ACTIONS[step.action](*arguments, **keywords)
         if step.result:
             self.results[step.result] = value
-            return "an iterator" if isinstance(value, Iterator) else _described(value)
+            return _Description("an iterator") if isinstance(value, Iterator) else _described(value)
         if self.side and self.side.last_size > 2 * MAX_EXAMINED:
             return TOO_LARGE
         return _without_objects(plain(value))
 
 
+class _Description(str):
+    """Stands for an object among the answers. No hint takes it for text."""
+
+
 def _described(value: object) -> str:
-    return f"an object of type {type(value).__name__}"
+    return _Description(f"an object of type {type(value).__name__}")
 
 
 def _without_objects(value: Any, depth: int = MAX_DEPTH) -> Any:
@@ -91,7 +95,7 @@ def _without_objects(value: Any, depth: int = MAX_DEPTH) -> Any:
     if type(value) is dict:
         return {_without_objects(k): _without_objects(item, depth - 1) for k, item in value.items()}
     if not is_handle(value) and (type(value).__module__ in sys.stdlib_module_names):
-        return "an object" if type(value) is object else value
+        return _Description("an object") if type(value) is object else value
     return _described(value)
 
 

@@ -17,7 +17,7 @@ from autograder.engine.runner.tester.pure import PureSide
 from autograder.engine.runner.tester.quoting import quote_failure
 from autograder.engine.runner.tester.session import Outcome, Session
 
-WITH_DATA = "it compares a {} of the student's with plain data, which its own operators never see"
+WITH_DATA = "it compares the student's {} with plain data, which its own operators never see"
 
 
 def run_checks(

@@ -113,7 +113,7 @@ class _ForgivingRun:
         errors = [(e.lineno or 1, e.msg) for found in outline.errors.values() for e in found]
         errors += [(lines.start, "a merge conflict was left in") for lines in outline.conflicts]
         for line, message in sorted(errors):
-            self._remark("syntax", line, f"has a syntax error: {message}.")
+            self._remark("syntax", line, f"has a syntax error: {message}.".replace("?.", "?"))
         for statement in outline.tree.body:
             decorators = getattr(statement, "decorator_list", [])
             line = (decorators[0] if decorators else statement).lineno

@@ -41,10 +41,10 @@ MAX_BATCH = 4 * MB
 THREAD_STACK = 2 * MB  # the usual 8 MB each would use up the memory limit
 LIMIT_OF_ERRNO: dict[int | None, Exceeded] = {
     errno.ENOMEM: Exceeded("memory"),
-    errno.ENOSPC: Exceeded("disk"),
-    errno.EDQUOT: Exceeded("disk"),
     errno.EFBIG: Exceeded("scratch"),
 }
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+PROBE = 1 << 16  # bytes
 
 decode_request = msgpack.Decoder(protocol.Request).decode
 decode_start = msgpack.Decoder(protocol.Start).decode
@@ -66,6 +66,16 @@ def _counted(sleep: Callable[[Any], None], page: StatusPage) -> Callable[[Any], 
             page.add_sleep(seconds)
 
     return counted_sleep
+
+
+def _is_full(folder: str) -> bool:
+    """Say whether the disk is really full, since a student's code can raise any error."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(PROBE))
+    except OSError as error:
+        return error.errno in NO_ROOM
+    return False
 
 
 class Output(io.RawIOBase):
@@ -231,6 +241,8 @@ class Worker:
             self.give_up(Exceeded("memory"))
         if isinstance(error, OSError) and error.errno in LIMIT_OF_ERRNO:
             self.give_up(LIMIT_OF_ERRNO[error.errno])
+        if isinstance(error, OSError) and error.errno in NO_ROOM and _is_full(self.folder):
+            self.give_up(Exceeded("disk"))
         is_refusal = isinstance(error, PermissionError) and error.errno == errno.EPERM
         if is_refusal and not self.progress.counters[StatusPage.REFUSALS]:
             self.progress.add_refusal("make a system call that is not allowed")
