@@ -105,7 +105,7 @@ def _of_notebooks(root: Path) -> Assignment:
     source = read_notebook_course(root)
     parts = {
         name: Part(
-            title=name,
+            title=f"{root.name}/{name}",  # ps1 and ps2 may both have a problem1
             questions=[
                 Question(cell.question, cell.points, manual=cell.is_marked_by_hand, part=name)
                 for cell in cells

@@ -193,6 +193,7 @@ def _top_level(keys: dict[str, Any], path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: Object contains unknown field `{reserved[0]}`")
     keys |= {"assignment": assignment, "own_settings": own}
     if assignment.nbgrader:
+        keys = {"title": assignment.root.name} | keys
         keys = _for_notebooks(keys, assignment.nbgrader.cell_seconds, path)
     return {"parts": assignment.required_parts} | keys
 

@@ -14,12 +14,14 @@ from autograder.model.wording import plural, points
 
 if TYPE_CHECKING:
     import jinja2
+    from markdown_it.rules_inline import StateInline
 
 FOLDER = Path(__file__).with_name("templates")
 # A quoted value is matched only to pass over it: its backticks are a part of the value.
 QUOTED_OR_CODE = re.compile(
     r"""(?<![\w\\])b?(['"])(?:(?!\1)[^\\\n]|\\.)*+\1 | (?<!`)`(?P<code>[^`\n]+)`(?!`)""", re.VERBOSE
 )
+FORMULA = re.compile(r"(\$\$?)[^$]+\1|\\begin(\{[^{}]+\}).*?\\end\2", re.DOTALL)
 
 
 def compile_templates() -> None:
@@ -90,7 +92,19 @@ def markdown(text: str) -> Markup:
     """Render the staff's question or model answer. A student's answer is shown as typed."""
     from markdown_it import MarkdownIt
 
-    return Markup(MarkdownIt("js-default").disable("image").render(text))
+    parser = MarkdownIt("js-default").disable("image")
+    parser.inline.ruler.before("escape", "formula", _keep_formula)
+    return Markup(parser.render(text))
+
+
+def _keep_formula(state: "StateInline", silent: bool) -> bool:
+    """Pass LaTeX through as typed, since Markdown would eat its stars and backslashes."""
+    if not (found := FORMULA.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
 
 
 def code_span(text: str, most: int = 1000) -> str:

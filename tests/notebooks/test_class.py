@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import zipfile
 from types import SimpleNamespace
 
@@ -9,6 +10,7 @@ import pytest
 
 from tests.helpers import contents, linux_only, lost, said, students_in, write
 from tests.notebooks.building import (
+    SETTINGS,
     answer,
     by_hand,
     cell,
@@ -108,6 +110,7 @@ def students(source):
         "stub": stubs,
         "wrong": work(mean="def mean(values):\n    return 0", double="double = lambda n: 14"),
         "raises": work(mean="def mean(values):\n    raise KeyError(values)"),
+        "prints": work(mean="def mean(values):\n    print('given', values)"),
         "syntax": work(mean="def mean(values)\n    return 0"),
         "loops": work(mean="def mean(values):\n    while True: pass"),
         "loops-after": work(mean=RIGHT_MEAN + "\nwhile True:\n  try: pass\n  except: pass"),
@@ -216,6 +219,15 @@ def test_the_notebooks_are_the_parts_and_the_graded_cells_the_questions(course):
     assert course.students["right"]["raw_score"] == 6
 
 
+def test_the_next_assignment_cannot_take_over_the_results(course, autograder, tmp_path):
+    assert course.results["title"] == "ps1"
+    shutil.copytree(course.folder / "source/ps1", tmp_path / "source/ps2")
+    write(tmp_path, {"course.toml": SETTINGS.replace("ps1", "ps2")})
+    done = autograder("grade", "submitted", "--course", tmp_path, cwd=course.folder)
+    assert done.returncode == 2
+    assert "another assignment (ps1/first" in done.stderr
+
+
 def test_the_folder_of_the_source_picks_the_assignment_and_its_time(course):
     assert "only-ps2" not in course.students
     assert course.students["wrong"]["days_late"] == 1
@@ -229,6 +241,7 @@ def test_the_folder_of_the_source_picks_the_assignment_and_its_time(course):
         ("wrong", "first-shared", "A hidden test failed."),
         ("raises", "mean_seen", "raised KeyError: [1, 3]\n  at line 2 of cell 3: raise KeyError"),
         ("raises", "mean_unseen", "A hidden test raised KeyError\n  at line 2 of cell 3"),
+        ("prints", "mean_seen", "The cell printed:\n    given [1, 3]"),
         ("syntax", "mean_unseen", "Cell 3 of first.ipynb raised SyntaxError"),
         ("loops", "mean_seen", "ran out of time"),
         ("memory", "mean_seen", "ran out of memory"),

@@ -117,6 +117,16 @@ c.ExecutePreprocessor.timeout = 45
 
 
 @linux_only
+def test_output_is_not_quoted_once_a_hidden_line_in_a_loop_may_have_run(grade, tmp_path):
+    loop = "for n in (0, 1):\n    assert n == 0\n" + hidden("    print(31415)")
+    source = [check("looped", loop)]
+    write_course(tmp_path, {"a.ipynb": notebook(source)})
+    work = {"sample": {"a.ipynb": notebook(handed_in(source))}}
+    student = grade(work, "--course", tmp_path)["sample"]
+    assert said(student, "looped") == "assert n == 0\n  did not hold."
+
+
+@linux_only
 def test_the_source_notebook_sets_the_limit_and_its_own_failures_are_flagged(grade, tmp_path):
     spin = "import time\nend = time.process_time() + 0.15\nwhile time.process_time() < end: pass"
     source = [

@@ -4,7 +4,7 @@ import pytest
 
 from autograder.model.flags import KINDS, Flag, Kind, flag
 from autograder.model.results import PartOutline, QuestionResult, StudentResult, Upload
-from autograder.report import markdown, overview, terminal
+from autograder.report import markdown, overview, templating, terminal
 from autograder.report.feedback import group_page
 from autograder.report.output import write_results
 from tests.report.reading import marking_data, page, text_of
@@ -151,3 +151,11 @@ def test_near_misses_come_before_larger_groups(results_for, tmp_path):
     order = [(item["ids"][0], item.get("near_miss", False)) for item in items]
     assert order == [("near", True), ("off-by-one", True), ("nonsense", False), ("credited", False)]
     assert "2 in entropy" in text_of(tmp_path / "report.html")
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [r"$a*b + c*d$", r"$$\{x\}_1 \\ \{y\}_2$$", r"\begin{align}a*b \\ c*d\end{align}"],
+)
+def test_a_formula_in_a_question_or_a_model_answer_stays_as_typed(formula):
+    assert templating.markdown(f"*So* {formula} <") == f"<p><em>So</em> {formula} &lt;</p>\n"

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from autograder.course.notebooks import SourceCell
 from autograder.engine.notebooks.protocol import Figures
@@ -66,6 +66,16 @@ class Step:
         hidden = _lines(self.text) - seen
         numbered = enumerate(map(str.strip, self.text.split("\n")), 1)
         return {number: line for number, line in numbered if line in hidden}
+
+    def hides_part_of_a_block(self) -> bool:
+        """Say whether a visible loop or function has hidden lines, which may run at any time."""
+        hidden = self.hidden_lines()
+        numbered = enumerate(self.text.split("\n"), 1)
+        code = [(n, line) for n, line in numbered if line.strip()[:1] not in ("", "#")]
+        return any(
+            number in hidden and above not in hidden and line[0].isspace()
+            for (above, _), (number, line) in pairwise(code)
+        )
 
 
 def _lines(text: str) -> Counter[str]:

@@ -16,6 +16,7 @@ from autograder.model.results import MessageKind, QuestionResult
 from autograder.model.wording import clipped, points
 
 MAX_MESSAGE = 600
+MAX_PRINTED = 8  # lines of a failed test's output
 MAX_CAUSES = 3  # earlier cells that are named under a failed test
 SHORTEST_SECRET = 12  # a shorter line of a hidden test, such as `else:`, gives nothing away
 # What an instructor may have meant as a score or a failure, but nbgrader takes for full marks.
@@ -144,8 +145,8 @@ def own_code(run: Run) -> tuple[bytes, dict[int, int]]:
         if step.is_code and step.text.strip() and not step.is_instructors:
             lines.append(f"# %% cell {step.number}")
             starts[index] = len(lines)
-            lines += [*step.text.rstrip().split("\n"), ""]
-    return "\n".join(lines).encode(), starts
+            lines += step.text.rstrip().split("\n")
+    return "".join(f"{line}\n" for line in lines).encode(), starts
 
 
 def mark_test(run: Run, index: int, reference: Run, starts: dict[int, int]) -> QuestionResult:
@@ -155,7 +156,8 @@ def mark_test(run: Run, index: int, reference: Run, starts: dict[int, int]) -> Q
     if verdict.score == source.points and not _failed(verdict, outcome):
         return QuestionResult(source.points, source.points, "right")
     result = QuestionResult(round(verdict.score, 4), source.points, "wrong")
-    messages: list[Message] = [_why(run, index), *_causes(run, index, reference)]
+    kind, why = _why(run, index)
+    messages: list[Message] = [(kind, why + _printed(run, index)), *_causes(run, index, reference)]
     if _is_not_started(run, index):
         result.state = "not started"
         messages = [("not-started", "The answer that this cell tests has not been written yet.")]
@@ -190,6 +192,19 @@ def _why(run: Run, index: int) -> Message:
     has_a_message = error.message and not is_hidden
     what = "did not hold." if is_plain_assert and not has_a_message else run.failure(index)
     return "call", f"{run.line(index, line) if line else 'The test cell'}\n  {what}"
+
+
+def _printed(run: Run, index: int) -> str:
+    """Quote the end of what a test printed, which often explains it, unless a hidden line ran."""
+    outcome = run.outcome(index)
+    error, step = outcome.error, run.steps[index]
+    reached_a_hidden_line = run.is_hidden(index, error) if error else bool(step.hidden_lines())
+    if reached_a_hidden_line or any(map(Step.hides_part_of_a_block, run.steps[: index + 1])):
+        return ""
+    text = "".join(output.text for output in outcome.outputs if output.kind == "stdout")
+    lines = run.shown(text, len(text) + MAX_MESSAGE).splitlines()[-MAX_PRINTED:]
+    quoted = "".join(f"\n    {clipped(line, 200)}" for line in lines)
+    return f"\n  The cell printed:{quoted}" if lines else ""
 
 
 def _causes(run: Run, index: int, reference: Run) -> list[Message]:
