@@ -116,9 +116,7 @@ class Engine:
             self.grader.load()
         self.same_process = self.grader.same_process
         if self.cache and not self.kept:
-            self.cache.start_afresh(
-                self.course, self.same_process, getattr(self.grader, "outside_files", [])
-            )
+            self.cache.start_afresh(self.course, self.same_process, self.grader.outside_files)
 
         def grade(grader: "AnyGrader", index: int) -> tuple[str, Graded]:
             return self._grade(grader, submissions[index])
