@@ -8,7 +8,14 @@ import pytest
 from hypothesis import settings
 
 from tests.checkout import copy_checkout, use_default_settings
-from tests.helpers import HAS_SANDBOX, NO_SANDBOX_REASON, run_main, students_in, write_submissions
+from tests.helpers import (
+    HAS_SANDBOX,
+    NEEDS_TORCH,
+    NO_SANDBOX_REASON,
+    run_main,
+    students_in,
+    write_submissions,
+)
 
 ROOT = use_default_settings()
 FAIL_ON_SKIP = bool(os.environ.get("FAIL_ON_SKIP"))
@@ -69,7 +76,7 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and FAIL_ON_SKIP:
+    if report.skipped and FAIL_ON_SKIP and NEEDS_TORCH not in str(report.longrepr):
         report.outcome, report.longrepr = "failed", f"No skip is allowed: {report.longrepr}"
     return report
 

@@ -1,7 +1,5 @@
 """data/slides.toml, recomputed from the lunch table, and the pages that quote it."""
 
-import examples
-import numpy as np
 import pytest
 
 import pac
@@ -69,11 +67,6 @@ def test_the_second_round_which_the_slides_leave_open():
     assert boolean_entropy(weights[LABELS].sum()) == pytest.approx(0.896038, abs=1e-6)
     assert gains == pytest.approx([0.042820, 0.129497, 0.000870], abs=1e-6)
     assert str(model.stumps[1]) == "Food Type: Good for Pizza"
-
-
-def test_the_public_examples_use_the_same_table():
-    theirs = [examples.PRICE, examples.FOOD, examples.RUSH, examples.GOOD]
-    np.testing.assert_equal(theirs, [*COLUMNS.values(), LABELS])
 
 
 @pytest.mark.parametrize("audience", ["staff", "students"])

@@ -82,6 +82,7 @@ def noon(): return __import__("dateutil.parser").parser.parse("2027-01-01 13:00 
 def total(X, axis): return X.sum(axis)
 """
 WRONG = """
+def names(): raise NotImplementedError
 from statistics import mean as names
 cheat = 1
 class Number(float): pass

@@ -9,7 +9,7 @@ from autograder.course.settings import Limits
 from autograder.engine.sandbox.channel import Stopped
 from autograder.engine.sandbox.libraries import libraries, staff_libraries
 from tests.engine import course_in
-from tests.helpers import linux_only
+from tests.helpers import NEEDS_TORCH, linux_only
 from tests.sandbox import everyday
 from tests.sandbox.workers import call, program_in
 
@@ -43,7 +43,7 @@ def test_everyday_use(program, name):
     assert program.refused == []
 
 
-@pytest.mark.skipif(not find_spec("torch"), reason="needs torch")
+@pytest.mark.skipif(not find_spec("torch"), reason=NEEDS_TORCH)
 def test_a_network_trains_and_is_saved(program):
     assert call(program, "outcome", "network") == "True"
     assert program.refused == []

@@ -11,6 +11,7 @@ import os
 import pickle
 import sys
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
@@ -34,7 +35,23 @@ SYSTEM = (
 SHARED = ""  # in a footprint, any file that the student's code can reach too
 MAX_PATH = 4096
 
+Listener = Callable[[str, tuple[Any, ...]], None]
+
 read_in_collection: set[str] = set()
+listeners: list[Listener] = []
+
+
+def _listen(listener: Listener) -> None:
+    """Pass it the watched audit events. All share one hook, since even `id` calls every hook."""
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in WATCHED:
+            for listener in listeners:
+                listener(event, arguments)
+
+    if not listeners:
+        sys.addaudithook(hook)
+    listeners.append(listener)
 
 
 def read_footprint(notes: str) -> Footprint:
@@ -61,7 +78,7 @@ def watch_collection(modules: StudentModules) -> None:
         if isinstance(arguments[0], str | bytes | os.PathLike) and not writes and _place(grading):
             read_in_collection.add(os.path.abspath(os.fsdecode(arguments[0])))
 
-    sys.addaudithook(note)
+    _listen(note)
 
 
 def confine(assignment: Assignment, notes: str, folder: str | None) -> None:
@@ -105,13 +122,14 @@ class Guard:
         self.seen = Footprint()
         self.read_shared_in: str | None = None  # the latest check to open a shared file
         self.compiled = ""
+        self.module_files: set[str] = set()  # those that `footprint` has looked at
         self.first_use: dict[str, bool] = {}  # of each file outside the shared folder: a write?
         assignment = modules.assignment
         self.parts = tuple(str(assignment.solutions / part) for part in assignment.parts)
         self.grading, self.data = str(assignment.grading), str(assignment.data)
         self.scratch = os.path.dirname(notes)
         sys.path_hooks.insert(0, self._no_imports)
-        sys.addaudithook(self._audit)
+        _listen(self._audit)
 
     def _no_imports(self, entry: str) -> Any:
         if not entry.endswith(".py") and self._is_shared(os.path.realpath(entry)):
@@ -128,8 +146,10 @@ class Guard:
         }
         for module in list(sys.modules.values()):
             file = vars(module).get("__file__") if type(module) is ModuleType else None
-            if isinstance(file, str) and not self._is_public(file):
-                self._note(os.path.realpath(file))
+            if isinstance(file, str) and file not in self.module_files:
+                self.module_files.add(file)
+                if not self._is_public(file):
+                    self._note(os.path.realpath(file))
         return self.seen
 
     def check_answer(self, answer: Any, arguments: tuple[Any, ...]) -> None:
@@ -145,13 +165,14 @@ class Guard:
                 raise self.modules.live().refuse("the answer is a path to the staff's own files")
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in WATCHED or not (side := self.modules.side):
+        if not (side := self.modules.side):
             return
         subject = arguments[0] if arguments else None
         if event == "compile":
             self.compiled = os.fsdecode(subject) if type(subject) in (str, bytes) else ""  # type: ignore[arg-type]
         elif event == "exec":
-            self._check_code(side, arguments[0], caller=sys._getframe(1).f_code.co_filename)
+            caller = sys._getframe(2)  # above this method and the hook
+            self._check_code(side, arguments[0], caller=caller.f_code.co_filename)
         elif event == "pickle.find_class":
             self._check_unpickling(side, ":".join(arguments))
         elif event in PROCESSES:
@@ -256,7 +277,12 @@ def _place(grading: str) -> tuple[tuple[str, int], ...]:
 
 
 def _is_within(path: str, folders: tuple[str, ...]) -> bool:
-    return f"{path}{os.sep}".startswith(tuple(os.path.join(folder, "") for folder in folders))
+    return f"{path}{os.sep}".startswith(_prefixes(folders))
+
+
+@cache
+def _prefixes(folders: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(os.path.join(folder, "") for folder in folders)
 
 
 def _only_names(code: CodeType) -> bool:

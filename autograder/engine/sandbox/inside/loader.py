@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import FrozenImporter, ModuleSpec, PathFinder, SourceFileLoader
+from itertools import takewhile
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -28,6 +29,8 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 class Importer:
     """Finds the modules that lie in the student's folder, from the front of `sys.meta_path`."""
 
+    last_preloaded = ""  # the student's modules come after this one in `sys.modules`
+
     def __init__(self, folder: str, request: Load, tell: Callable[[Progress], None]) -> None:
         self.folder, self.request, self.tell = folder, request, tell
         self.forgiving = not request.experiments
@@ -39,6 +42,7 @@ class Importer:
     def load(self) -> Done:
         """Import the modules that the grader asks for, and return what was passed over."""
         self._displace_namesakes()
+        Importer.last_preloaded = next(reversed(sys.modules))
         sys.meta_path.insert(0, self)
         for name in self.request.modules:
             self.tell(Progress(name))
@@ -186,7 +190,9 @@ def own_modules(folder: str) -> list[ModuleType]:
     def is_own(module: object) -> bool:
         return str(getattr(module, "__dict__", {}).get("__file__")).startswith(folder)
 
-    modules = filter(is_own, list(sys.modules.values()))
+    # Touching the preloaded ones would copy their pages from the fork server.
+    names = list(takewhile(Importer.last_preloaded.__ne__, reversed(sys.modules)))
+    modules = filter(is_own, [sys.modules[name] for name in reversed(names)])
     return list({id(module): module for module in modules}.values())
 
 
