@@ -32,7 +32,8 @@ def in_parallel(
 ) -> Iterator[tuple[Task, Result | None]]:
     """Yield each task and its result, or None if the machine killed its process."""
     queue = deque(tasks)
-    jobs = jobs or (len(os.sched_getaffinity(0)) if can_fork() else 1)
+    cores = sorted(os.sched_getaffinity(0)) if can_fork() else [0]
+    jobs = jobs or len(cores)
     if min(jobs, len(queue)) < 2 or not can_fork():
         while queue:
             task = queue.popleft()
@@ -48,6 +49,8 @@ def in_parallel(
                 if not (idle := next((each for each in pids if each not in busy), None)):
                     (idle, theirs), own = Pipe(), grader.branch()
                     pids[idle] = os.fork() or _serve(theirs, own, work)
+                    if jobs == len(cores):
+                        _pin(list(pids.values()), cores)
                     theirs.close()
                     own.let_go()
                 busy[idle] = queue.popleft()
@@ -65,6 +68,13 @@ def in_parallel(
         for pid in pids.values():
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
+
+
+def _pin(pids: list[int], cores: list[int]) -> None:
+    """Give each grader a core. It takes turns with its tester and worker, which follow it there."""
+    for pid, core in zip(pids, cores, strict=False):
+        with suppress(OSError):  # a machine may forbid it, which costs only time
+            os.sched_setaffinity(pid, [core])
 
 
 def _serve(connection: Any, grader: Grader, work: Callable[[Grader, Any], object]) -> NoReturn:

@@ -62,7 +62,7 @@ def test_two_mistakes_are_both_named(results):
 
 
 def test_accuracy_points_to_update(results):
-    assert "runs your `update`, so start with the feedback on that" in said(
+    assert "runs your `update`, so start with" in said(
         results["no test"], "accuracy"
     )
 

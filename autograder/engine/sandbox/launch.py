@@ -135,7 +135,7 @@ class ForkServer:
     def _fork(self) -> Process | None:
         ours, theirs = socket.socketpair()
         with theirs:
-            _send(self.control, ["fork"], theirs)
+            _send(self.control, ["fork", sorted(os.sched_getaffinity(0))], theirs)
         if pid := _receive(self.control):
             return Process(pid, ours, partial(_end, self.control, pid))
         ours.close()

@@ -2,7 +2,7 @@
 
 launch.py has the other end. An order is one of:
 
-    ["fork"]            start a process on the socket sent with it, and reply with its pid
+    ["fork", cores]     start a process on those cores and the socket sent, and reply with its pid
     ["end", pid]        kill that process, and reply with its exit status
     ["branch", groups]  start another server on the socket sent with it, which has also imported
                         these groups of modules. There is no reply, so anyone may send this.
@@ -60,7 +60,9 @@ class _Server:
         if not message:
             return False
         match msgpack.decode(message):
-            case ["fork"]:
+            case ["fork", cores]:
+                with suppress(OSError):
+                    os.sched_setaffinity(0, cores)
                 self.control.send(msgpack.encode(self._fork(descriptors[0], self._run)))
             case ["end", pid]:
                 self.control.send(msgpack.encode(self.end(pid)))
