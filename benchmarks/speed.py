@@ -6,6 +6,7 @@ import random
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,14 +17,14 @@ from benchmarks.classes import GRADIENT, LOOP, SECOND, class_for, untidy_class
 from benchmarks.own_code import own_seconds
 from benchmarks.timing import (
     AUTOGRADER,
-    footprint,
     grading,
+    peak_megabytes,
     prepare_environment,
     report,
     seconds,
 )
 
-CLASS, LARGE, PEER_SAMPLE = 300, 3000, 60
+CLASS, LARGE, PEER_SAMPLE, GRADIENT_CLASS = 300, 3000, 30, 12
 Peer = Callable[[list[Path]], tuple[float, set[str]]]
 
 
@@ -44,7 +45,7 @@ def against_peers(folder: Path, seed: int, earlier: Path | None) -> None:
     samples.write_submissions(folder / "class", students)
     versions = [earlier, None] if earlier else [None]
     # In turns, since the machine's speed drifts. The last run's results are the current version's.
-    turns = [[grading(folder / "class", runs=1, checkout=v) for v in versions] for _ in range(5)]
+    turns = [[grading(folder / "class", runs=1, checkout=v) for v in versions] for _ in range(3)]
     *others, ours = map(statistics.median, zip(*turns, strict=True))
     report("  autograder grade", f"{ours:.2f} s")
     for before in others:
@@ -60,7 +61,10 @@ def rerun(folder: Path) -> None:
     """Time a rerun after one hand mark, beside the first run that it follows."""
     out, marks = folder / "rerun", folder / "marks.csv"
     command = [AUTOGRADER, "grade", folder / "class", "--out", out]
-    first, times = seconds(command), []
+    began = time.perf_counter()
+    megabytes = peak_megabytes(command)
+    first, times = time.perf_counter() - began, []
+    report("  the first run", f"{first:.1f} s, {megabytes:.0f} MB")
     for points in range(3):
         marks.write_text(f"id,question,points\nsample-0001,entropy,{points}\n", encoding="utf-8")
         times.append(seconds([*command, "--marks", marks]))
@@ -81,9 +85,9 @@ def small_assignment(root: Path, folder: Path, count: int, seed: int) -> None:
 
 
 def one_call(folder: Path) -> None:
-    """Time a call, by the difference that 20,000 make to the reference and nine students."""
+    """Time a call, by the difference that 5,000 make to the reference and nine students."""
     times = []
-    for count in (1, 20_001):
+    for count in (1, 5_001):
         test = f"import hw\ndef test_a():\n    for n in range({count}): assert hw.same(n) == n\n"
         files = {"solutions/hw.py": "def same(x): return x", "grading/test_hw.py": test}
         files |= {f"class/sample-{n}/hw.py": files["solutions/hw.py"] for n in range(2, 11)}
@@ -91,13 +95,13 @@ def one_call(folder: Path) -> None:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
         times.append(grading(folder / "class", "--course", folder / "course.toml", "--jobs", 1))
-    report("One call across the boundary", f"{(times[1] - times[0]) / 200_000 * 1e6:.0f} µs")
+    report("One call across the boundary", f"{(times[1] - times[0]) / 50_000 * 1e6:.0f} µs")
 
 
 def one_student(folder: Path) -> None:
     samples.write_submissions(folder, [("one", samples.modules())])
     commands = ([AUTOGRADER, "grade", "."], peers.pytest_command())
-    turns = [[seconds(command, cwd=folder / "one") for command in commands] for _ in range(15)]
+    turns = [[seconds(command, cwd=folder / "one") for command in commands] for _ in range(5)]
     ours, theirs = map(statistics.median, zip(*turns, strict=True))
     report("One submission, cold", f"{ours:.3f} s; plain pytest {theirs:.3f} s")
     report("autograder --help", f"{seconds([AUTOGRADER, '--help'], runs=9):.3f} s")
@@ -115,16 +119,10 @@ def loops(folder: Path) -> None:
 
 
 def scale(folder: Path, seed: int) -> None:
-    for label, draw in (("samples", samples.mixed_class), ("untidy", untidy_class)):
-        times = []
-        for count in (CLASS, LARGE):
-            samples.write_submissions(path := folder / f"{label}-{count}", draw(count, seed))
-            times.append(grading(path, runs=1))
-        megabytes, share = footprint(
-            [AUTOGRADER, "grade", path, "--out", folder / f"{label}-again"]
-        )
-        figure = f"{times[0]:.1f} s and {times[1]:.1f} s, {times[1] / times[0]:.1f} times"
-        report(f"  {label}", f"{figure}; {megabytes:.0f} MB; {share:.1%} in the coordinator")
+    for count in (1, CLASS, LARGE):
+        samples.write_submissions(folder / str(count) / "class", untidy_class(count, seed))
+        print(f"An untidy class of {count}")
+        rerun(folder / str(count))
 
 
 def main() -> None:
@@ -138,16 +136,14 @@ def main() -> None:
         folder = Path(name)
         print(f"{CLASS} submissions (the peers are timed on {PEER_SAMPLE}, and scaled)")
         against_peers(folder / "peers", options.seed, options.earlier)
-        rerun(folder / "peers")
         print(f"{CLASS} submissions to the second assignment")
         small_assignment(SECOND, folder / "second", CLASS, options.seed)
-        print(f"{PEER_SAMPLE} submissions to a numerical gradient check")
-        small_assignment(GRADIENT, folder / "gradient", PEER_SAMPLE, options.seed)
+        print(f"{GRADIENT_CLASS} submissions to a numerical gradient check")
+        small_assignment(GRADIENT, folder / "gradient", GRADIENT_CLASS, options.seed)
         one_call(folder / "call")
         one_student(folder / "one")
         print("One submission in which")
         loops(folder / "loops")
-        print(f"{CLASS} and {LARGE} submissions")
         scale(folder / "scale", options.seed)
 
 

@@ -36,23 +36,22 @@ def grading(path: Path, *options: object, runs: int = 3, checkout: Path | None =
     return statistics.median(times)
 
 
-def footprint(command: Sequence[object]) -> tuple[float, float]:
-    """Return the peak megabytes of all processes, and the first one's share of their time."""
-    began = psutil.cpu_times()
-    run, peak, own = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL), 0, 0.0
-    watching = time.process_time()
-    while run.status() != psutil.STATUS_ZOMBIE:
+def peak_megabytes(command: Sequence[object]) -> float:
+    """Run a command, and return the most memory of all its processes, sampled every 2 seconds."""
+    run, peak = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL), 0
+    while run.poll() is None:
         total = 0
         with suppress(psutil.Error):
-            for process in (run, *run.children(recursive=True)):
+            first = psutil.Process(run.pid)
+            for process in (first, *first.children(recursive=True)):
                 with suppress(psutil.Error):
                     total += process.memory_full_info().pss  # counts each shared page once
         peak = max(peak, total)
-        time.sleep(0.2)
-    own, ended = sum(run.cpu_times()[:2]), psutil.cpu_times()
-    run.wait()
-    used = ended.user + ended.system - began.user - began.system - (time.process_time() - watching)
-    return peak / 1e6, own / used
+        with suppress(subprocess.TimeoutExpired):
+            run.communicate(timeout=2)
+    if run.returncode:
+        raise subprocess.CalledProcessError(run.returncode, run.args)
+    return peak / 1e6
 
 
 def report(label: str, figure: str) -> None:

@@ -62,9 +62,7 @@ def test_two_mistakes_are_both_named(results):
 
 
 def test_accuracy_points_to_update(results):
-    assert "runs your `update`, so start with" in said(
-        results["no test"], "accuracy"
-    )
+    assert "runs your `update`, so start with" in said(results["no test"], "accuracy")
 
 
 def test_a_caret_is_blamed_only_where_there_is_one(results):

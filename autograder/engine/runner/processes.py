@@ -46,6 +46,9 @@ class Processes:
         }
         imported = {name for text in tests.values() for name in imports(text)}
         self.tools = sorted(name for name in imported if name.partition(".")[0] in TOOLS - own)
+        # NumPy would import this on first use, and so once for each student.
+        self.lazy = ["numpy.testing"] if any(b"np.testing" in t for t in tests.values()) else []
+        self.tools += self.lazy
         self.sandbox = Sandbox(assignment, confinement, private, self.libraries)
         self.verdicts = VerdictCache(self.sandbox.notes / "verdicts")
         self.stand_in_replies: dict[bytes, bytes] = {}
@@ -54,7 +57,8 @@ class Processes:
     def start_testers(self, ignored: list[str]) -> None:
         """Start the testers' fork server, which collects every test file but those ignored."""
         if not self._testers:
-            setup = Setup(self.course, str(self.sandbox.notes), modules_of(self.libraries), ignored)
+            preloaded = [*modules_of(self.libraries), *self.lazy]
+            setup = Setup(self.course, str(self.sandbox.notes), preloaded, ignored)
             module = "autograder.engine.runner.tester.server"
             launcher = launch.launcher(module, pickle.dumps(setup), self.sandbox.log)
             self._testers = Testers(launcher)

@@ -26,6 +26,7 @@ ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
     "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs` then starts no process
     "MALLOC_ARENA_MAX": "1",  # an arena for each thread would use up the memory limit
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # far fewer page faults for a large value
     "MPLBACKEND": "Agg",
     "USER": "student",  # for getpass.getuser(), since /etc/passwd cannot be read
 }
