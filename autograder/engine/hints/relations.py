@@ -125,6 +125,9 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "square-root": math.sqrt,
     "sign-lost": abs,
 }
+# Relations in which every answer is the right one but for one step, so the rest is known to work.
+# Such a slip in a helper that several questions call costs marks once.
+SLIPS = {"rounded", "negated", "scaled", "offset", "reciprocal", "complement", "squared"}
 DEFAULTS: list[Any] = [None, "", -1, 0, 1, []]
 SWITCHES = {"is given", "is None or left out", "is True", "is False"}
 WAYS_TO_WHOLE: list[Callable[[float], int]] = [int, round, math.floor, math.ceil]

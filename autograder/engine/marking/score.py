@@ -1,11 +1,10 @@
 """Score: turns an explained attempt into a mark, and charges one cause once."""
 
 from autograder.engine.hints.diagnose import Diagnosis
+from autograder.engine.hints.relations import SLIPS
 from autograder.engine.marking.code import StudentCode
 from autograder.engine.marking.records import Explained, Scored
 
-# Relations in which every answer is the right one but for one step, so the rest is known to work.
-SLIPS = {"rounded", "negated", "scaled", "offset", "reciprocal", "complement", "squared"}
 LEAST_LOSS = 0.01
 
 
