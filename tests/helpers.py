@@ -7,8 +7,8 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 
 import pytest
 
-HAS_SANDBOX, NEEDS_TORCH = "needs PyTorch, which is too large for CI to install"
-NO_SANDBOX_REASON = sys.platform == "linux", "confinement takes Linux"
+NEEDS_TORCH = "needs PyTorch, which is too large for CI to install"
+HAS_SANDBOX, NO_SANDBOX_REASON = sys.platform == "linux", "confinement takes Linux"
 linux_only = pytest.mark.skipif(not HAS_SANDBOX, reason=NO_SANDBOX_REASON)
 IDENTITY = ["-c", "user.name=Sample", "-c", "user.email=sample@example.org"]
 
