@@ -1,4 +1,7 @@
-"""Times every command and every format, on untidy classes of 1, 300 and 3,000 students."""
+"""Times every command and every format, on untidy classes of 1, 300 and 3,000 students.
+
+Other sizes can be given as arguments.
+"""
 
 import json
 import random
@@ -40,8 +43,8 @@ def write_class(folder: Path, count: int, seed: int) -> None:
     seconds([sys.executable, "-m", "tests.intake.downloads", folder / "folders", folder])
 
 
-def time_class(folder: Path, runs: int) -> None:
-    plain = grading(folder / "folders", runs=runs)
+def time_class(folder: Path) -> None:
+    plain = grading(folder / "folders", runs=1)
     report("  grade, folders", f"{plain:.2f} s")
     roster, collected = folder / "roster.csv", folder / "collected"
     took = seconds([AUTOGRADER, "collect", "--roster", roster, "--out", collected])
@@ -53,7 +56,7 @@ def time_class(folder: Path, runs: int) -> None:
         "collected": ["--roster", roster],
     }
     for name, options in sources.items():
-        took = grading(folder / name, *options, runs=runs)
+        took = grading(folder / name, *options, runs=1)
         report(f"  grade, {name}", f"{took:.2f} s, {took / plain:.2f} times folders")
     shards = [folder / "shard-1", folder / "shard-2"]
     for number, out in enumerate(shards, 1):
@@ -81,12 +84,12 @@ def main() -> None:
             took = seconds([AUTOGRADER, "release", "--format", kind, "--to", Path(name, kind)])
             report(f"release --format {kind}", f"{took:.2f} s")
         report("new", f"{seconds([AUTOGRADER, 'new', Path(name, 'new')]):.2f} s")
-        for count, runs in ((1, 5), (300, 3), (3000, 1)):
+        for count in map(int, sys.argv[1:] or (1, 300, 3000)):
             print(f"A class of {count}")
             took = seconds([AUTOGRADER, "samples", Path(name, f"samples-{count}"), count])
             report("  samples", f"{took:.2f} s")
             write_class(Path(name, str(count)), count, seed)
-            time_class(Path(name, str(count)), runs)
+            time_class(Path(name, str(count)))
 
 
 if __name__ == "__main__":

@@ -20,10 +20,10 @@ from tests.helpers import (
 ROOT = use_default_settings()
 FAIL_ON_SKIP = bool(os.environ.get("FAIL_ON_SKIP"))
 SLOWEST = [
-    *("test_gradescope", "test_nbgrader", "test_same_marks", "test_limits", "test_browser"),
-    *("test_catalogue", "test_refusals", "test_regrading", "test_public_tests", "test_samples"),
-    *("test_nbgrader_elsewhere", "test_broken_files", "test_marking", "test_grade_workflow"),
-    *("test_suites", "test_ordinary_tests", "test_independence", "test_command", "test_term"),
+    *("test_suites", "test_nbgrader", "test_gradescope", "test_broken_files", "test_marking"),
+    *("test_same_marks", "test_catalogue", "test_refusals", "test_independence", "test_cache"),
+    *("test_public_tests", "test_marking_page", "test_ordinary_tests", "test_samples"),
+    *("test_limits", "test_browser", "test_command", "test_regrading", "test_right_forms"),
 ]
 
 # As in the command. Idle BLAS threads and frequent collections are a real share of a run.
