@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from autograder.course.settings import Course
+from autograder.engine.failures import grade_or_report
 from autograder.engine.marking.best_copy import grade_best_copy
 from autograder.engine.marking.pipeline import Marked, mark, second_opinion
 from autograder.engine.runner import loading, rubrics
@@ -22,9 +23,9 @@ from autograder.engine.sandbox import launch
 from autograder.engine.sandbox.proof import prove_confinement
 from autograder.engine.sandbox.protocol import Confinement
 from autograder.engine.sandbox.watchdog import Budget
-from autograder.model.errors import GraderError, Refused
+from autograder.model.errors import GraderError
 from autograder.model.results import StudentResult
-from autograder.model.submission import Files, Graded, Submission, Work, failed
+from autograder.model.submission import Files, Graded, Submission, Work
 
 
 @dataclass
@@ -114,18 +115,8 @@ class Grader:
 
     def grade(self, submission: Submission) -> Graded:
         """Return the submission's result. A failure of the grader's is the status `error`."""
-        try:
-            work = submission.open()
-            try:
-                return self._grade(submission.id, work)
-            except GraderError:  # a fork server that has died is started again
-                self.processes.end_idle_tester()
-                return self._grade(submission.id, work)
-        except Refused as refused:
-            return Graded(StudentResult(submission.id, "refused", reason=str(refused)), {})
-        except Exception as error:
-            last_words = self.processes.sandbox.last_words()
-            return failed(submission, f"{type(error).__name__}: {error} {last_words}")
+        last_words = self.processes.sandbox.last_words
+        return grade_or_report(submission, self._grade, last_words, self.processes.end_idle_tester)
 
     def _grade(self, id_: str, work: Work) -> Graded:
         # One budget is for all of the student's copies.

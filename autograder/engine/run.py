@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Protocol, Self
 
 from autograder.course.settings import Course
 from autograder.engine.cache import ResultCache, with_kept_questions
+from autograder.engine.failures import not_graded
 from autograder.engine.sandbox.protocol import Confinement
-from autograder.model.errors import Refused
-from autograder.model.results import StudentResult
 from autograder.model.submission import Files, Graded, Submission, Work, failed
 
 if TYPE_CHECKING:
@@ -146,10 +145,8 @@ def _open(submission: Submission) -> Work | Graded:
     """Return a submission's work, or its result if it cannot be read."""
     try:
         return submission.open()
-    except Refused as refused:
-        return Graded(StudentResult(submission.id, "refused", reason=str(refused)), {})
     except Exception as error:
-        return failed(submission, f"{type(error).__name__}: {error}")
+        return not_graded(submission, error)
 
 
 def _without_large_files(files: Files) -> Files:

@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import Self
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 
 from autograder.course.notebooks import SourceCell
 from autograder.course.settings import Course, Limits
+from autograder.engine.failures import grade_or_report
 from autograder.engine.notebooks.answers import hand_marked
 from autograder.engine.notebooks.cells import Step, arranged, figures_for, last_needed, solved
 from autograder.engine.notebooks.marks import Run, flags_for, mark_test, own_code
@@ -25,10 +25,10 @@ from autograder.engine.sandbox.proof import prove_confinement
 from autograder.engine.sandbox.protocol import Confinement
 from autograder.engine.sandbox.watchdog import Budget
 from autograder.formats.ipynb import read_cells
-from autograder.model.errors import GraderError, Refused
+from autograder.model.errors import GraderError
 from autograder.model.flags import Flag, flag
 from autograder.model.results import QuestionResult, StudentResult
-from autograder.model.submission import Files, Graded, Submission, Work, failed
+from autograder.model.submission import Files, Graded, Submission, Work
 from autograder.source import imports
 
 PATIENCE = 600  # seconds for a cell of the source notebook, unless the course allows more
@@ -92,16 +92,7 @@ class NotebookGrader:
 
     def grade(self, submission: Submission) -> Graded:
         """Return the submission's result. A failure of the grader's is the status `error`."""
-        try:
-            work = submission.open()
-            with suppress(GraderError):  # a fork server that has died is started again
-                return self._grade(submission.id, work)
-            return self._grade(submission.id, work)
-        except Refused as refused:
-            return Graded(StudentResult(submission.id, "refused", reason=str(refused)), {})
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error} {self.sandbox.last_words()}"
-            return failed(submission, cause)
+        return grade_or_report(submission, self._grade, self.sandbox.last_words)
 
     def _grade(self, id_: str, work: Work) -> Graded:
         files, replaced = self._folder_for(work.files)
